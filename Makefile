@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := venv/bin
+# More pytest arguments, as in: make e2e ARGS="--unguarded -k claim"
+ARGS ?=
+
+.PHONY: install demo lint test e2e
+
+install: venv/requirements.installed
+
+demo: venv/requirements-demo.installed
+	@$(BIN)/python -m tools.demo
+
+lint: venv/requirements-dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: lint
+	$(BIN)/pytest tests/unit tests/engine $(ARGS)
+
+e2e: venv/requirements-dev.installed
+	$(BIN)/python -m tools.toolbox
+	$(BIN)/pytest tests/e2e -n 2 $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("k8s-guard needs Python 3.10 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv venv
+
+venv/%.installed: %.txt requirements.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r $<
+	@touch $@

@@ -1,0 +1,3 @@
+import pulumi_kubernetes as k8s
+
+provider = k8s.Provider("production", context="production")

@@ -1,0 +1,116 @@
+"""The forecast from the result of a run: what is gone, and what was replaced unforeseen."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ..model.causes import NotKnown, Removed, SeenInResult
+from ..model.effects import Effect, Fate
+from ..model.kinds import RELEASE
+from ..model.resources import Deployed, Proposed
+from ..model.values import UNKNOWN, Props, get, holds, leaves, list_at, map_at, text_at
+from . import releases
+from .consequences import consequences
+from .diff import name_path
+from .losses import destroyed, is_spared, outermost_first
+from .replacement import Replacement
+from .scene import Scene
+
+Outcomes = Mapping[str, Proposed]
+
+
+def conclude(scene: Scene, results: Sequence[Proposed]) -> list[Effect]:
+    outcomes = {urn: r for r in results for urn in (*r.aliases, r.urn)}
+    entries = [r for r in scene.state.by_urn.values() if scene.targets.includes(r.urn)]
+    scene.progress.removed.update(r.urn for r in entries if r.urn not in outcomes)
+    new_types = {r.type for r in results if scene.state.match(r) is None}
+    # After an update, a read would find every lost object gone and call that harmless.
+    judged = replace(scene, ask_cluster=scene.run.preview)
+
+    effects: list[Effect] = []
+    for old in outermost_first(r for r in entries if r.kind and r in scene.inventory.watched):
+        outcome = outcomes.get(old.urn)
+        if outcome is None:
+            if old.kind == RELEASE and not scene.run.preview and not is_spared(scene, old):
+                stakes = releases.found_gone(scene, old)
+            else:
+                stakes = () if _became_a_read(old, results) else destroyed(judged, old)
+            if stakes:
+                cause = Removed(old.urn, maybe_renamed=old.type in new_types)
+                effects.append(Effect(Fate.DELETED, cause, stakes, in_result=True))
+        elif plan := _unforeseen_replacement(scene, old, outcome):
+            found = consequences(judged, old, outcome, plan).effects
+            effects += (replace(e, in_result=True) for e in found if e.fate is Fate.REPLACED)
+        elif old.kind == RELEASE and scene.run.preview:
+            effects += _release(scene, old, outcome, outcomes)
+    return effects
+
+
+def _became_a_read(old: Deployed, results: Sequence[Proposed]) -> bool:
+    """A `.get()` is missing from the result, and shows only in what still uses its name."""
+    return any(old.urn in r.dependencies and old.ref.name in leaves(r.props) for r in results)
+
+
+def _unforeseen_replacement(scene: Scene, old: Deployed, outcome: Proposed) -> Replacement | None:
+    progress = scene.progress
+    if old.urn in progress.replaced or old.urn in progress.undecided:
+        return None
+    name = text_at(outcome.props, *name_path(old.kind))
+    uid = text_at(outcome.props, "metadata", "uid")
+    same_name = name in ("", old.ref.name)
+    if not same_name:
+        replaced = True
+    elif uid and scene.run.preview:
+        # Another UID alone may only mean that someone recreated the object outside Pulumi.
+        replaced = _has_new_manager(scene, old, outcome.props)
+    elif uid:
+        replaced = uid != old.uid and old.urn in progress.unchanged
+    else:
+        # An update with unknown inputs has no UID either. One that changes nothing keeps it.
+        replaced = bool(old.uid) and old.urn in progress.unchanged
+    plan = Replacement(SeenInResult(), bool(outcome.delete_before_replace), same_name)
+    return plan if replaced else None
+
+
+def _has_new_manager(scene: Scene, old: Deployed, outputs: Props) -> bool:
+    """A previewed create is a dry run on the live object, under a field manager of its own.
+
+    A Patch adds a manager too, but one that does not own all that the resource declares.
+    """
+    proposal = scene.progress.proposals.get(old.urn)
+    declared = proposal.props if proposal else old.inputs
+    fields = [
+        (*path, key)
+        for path in (("spec",), ("metadata", "labels"), ("metadata", "annotations"))
+        for key in map_at(declared, *path)
+    ]
+    known = {text_at(e, "manager") for e in list_at(old.outputs, "metadata", "managedFields")}
+    known.add(text_at(old.outputs, "__fieldManager"))
+    return any(
+        text_at(entry, "manager").startswith("pulumi-kubernetes-")
+        and text_at(entry, "manager") not in known
+        and bool(fields)
+        and all(get(entry, "fieldsV1", *(f"f:{k}" for k in field)) is not None for field in fields)
+        for entry in list_at(outputs, "metadata", "managedFields")
+    )
+
+
+def _release(
+    scene: Scene, old: Deployed, outcome: Proposed, outcomes: Outcomes
+) -> Iterator[Effect]:
+    """Only the result tells whether a Release's values came from something still unknown."""
+    sources = outcome.property_dependencies.get("values", ())
+    if any(_unsettled(scene, urn, outcomes.get(urn)) for urn in sources):
+        if scene.inventory.is_guarded(old):
+            stake = releases.as_recorded(scene, old)
+            yield Effect(Fate.UNDECIDED, NotKnown("an input of the Release"), (stake,))
+    else:
+        yield from scene.progress.held.get(old.urn, ())
+
+
+def _unsettled(scene: Scene, urn: str, outcome: Proposed | None) -> bool:
+    if outcome is None:
+        return urn not in scene.state.by_urn
+    old = scene.state.match(outcome)
+    if old is None or holds(outcome.props, UNKNOWN):
+        return True
+    return any(key not in outcome.props for key in old.outputs if not key.startswith("__"))

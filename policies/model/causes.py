@@ -1,0 +1,145 @@
+"""Why something will happen to an object. `rules/wording.py` has the sentence for each."""
+
+from dataclasses import dataclass
+
+from .values import Path, Value
+
+
+@dataclass(frozen=True)
+class FieldChanged:
+    """A field changes that cannot change in place."""
+
+    path: Path
+    old: Value
+    new: Value
+
+
+@dataclass(frozen=True)
+class ProviderChanged:
+    """The provider's own comparison finds another cluster."""
+
+    old_urn: str
+    new_urn: str
+    setting: str
+    cluster_fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class LegacyMove:
+    """A change of provider under an engine that does not compare them."""
+
+    old_urn: str
+    new_urn: str
+
+
+@dataclass(frozen=True)
+class TakenOver:
+    old_urn: str
+    new_urn: str
+
+
+@dataclass(frozen=True)
+class Requested:
+    urn: str
+    tainted: bool
+
+
+@dataclass(frozen=True)
+class OptionTriggered:
+    option: str
+    trigger: str
+
+
+@dataclass(frozen=True)
+class ForeignChange:
+    """Another provider's resource changes, and only that provider knows if it is replaced."""
+
+
+@dataclass(frozen=True)
+class Cascade:
+    root: str
+    why: "Cause"
+
+
+@dataclass(frozen=True)
+class Interrupted:
+    urn: str
+
+
+@dataclass(frozen=True)
+class Removed:
+    urn: str
+    maybe_renamed: bool
+
+
+@dataclass(frozen=True)
+class SeenInResult:
+    pass
+
+
+@dataclass(frozen=True)
+class Smaller:
+    path: Path
+    old: Value
+    new: Value
+    grown_outside: bool = False
+
+
+@dataclass(frozen=True)
+class ScaledDown:
+    pass
+
+
+@dataclass(frozen=True)
+class DroppedByChart:
+    becomes_hook: bool = False
+
+
+@dataclass(frozen=True)
+class NotKnown:
+    """An input is unknown in this preview."""
+
+    what: str
+
+
+@dataclass(frozen=True)
+class HiddenTrigger:
+    pass
+
+
+@dataclass(frozen=True)
+class NotRead:
+    reason: str
+
+
+@dataclass(frozen=True)
+class NotRendered:
+    reason: str
+
+
+@dataclass(frozen=True)
+class UntrustedRender:
+    reason: str
+
+
+Cause = (
+    FieldChanged
+    | ProviderChanged
+    | LegacyMove
+    | TakenOver
+    | Requested
+    | OptionTriggered
+    | ForeignChange
+    | Cascade
+    | Interrupted
+    | Removed
+    | SeenInResult
+    | Smaller
+    | ScaledDown
+    | DroppedByChart
+    | NotKnown
+    | HiddenTrigger
+    | NotRead
+    | NotRendered
+    | UntrustedRender
+)

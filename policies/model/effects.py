@@ -1,0 +1,58 @@
+"""What the forecast says: the objects at stake, their fate, and the cause."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from .causes import Cause
+from .kinds import ObjectRef
+
+
+class Fate(Enum):
+    REPLACED = auto()
+    DELETED = auto()
+    SHRUNK = auto()
+    # The API server will turn the change down, midway through the update.
+    REJECTED = auto()
+    # A StatefulSet is recreated and finds its claims again, as they were.
+    REATTACHED = auto()
+    # An upgrade goes ahead that could not be looked into.
+    UNCHECKED = auto()
+    UNDECIDED = auto()
+
+
+@dataclass(frozen=True)
+class Stake:
+    """A guarded object at risk."""
+
+    urn: str
+    ref: ObjectRef
+    # Names this one life of the object, for approvals. A UID where there is one.
+    token: str
+    facts: tuple[str, ...] = ()
+    # The claims of a StatefulSet, or the guarded objects of a Release.
+    contents: tuple[str, ...] = ()
+    # A StatefulSet whose claims stay in the cluster, with nothing to use them.
+    leaves_claims: bool = False
+    generated_name: bool = False
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    """The Helm upgrade within which an effect happens. It names values, and holds none."""
+
+    release: ObjectRef
+    old_version: str
+    new_version: str
+    other_chart: bool
+    changed_values: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Effect:
+    fate: Fate
+    cause: Cause
+    stakes: tuple[Stake, ...]
+    upgrade: Upgrade | None = None
+    # Only the result of the run shows it, so it cannot stop an update.
+    in_result: bool = False
+    caveats: tuple[Cause, ...] = ()

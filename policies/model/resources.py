@@ -1,0 +1,112 @@
+"""Resources as they are deployed, and as the program proposes them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from .kinds import RELEASE, Kind, ObjectRef, kind_of
+from .urn import provider_urn
+from .values import HIDDEN, Props, SecretText, get, text_at
+
+
+@dataclass(frozen=True, eq=False)
+class Deployed:
+    """One entry of the state. Two entries can share a URN, so they compare by identity."""
+
+    urn: str
+    type: str
+    id: str = ""
+    custom: bool = True
+    inputs: Props = field(default_factory=dict, repr=False)
+    outputs: Props = field(default_factory=dict, repr=False)
+    provider: str = ""
+    parent: str = ""
+    dependencies: tuple[str, ...] = ()
+    property_dependencies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    protect: bool = False
+    retain_on_delete: bool = False
+    deleted_with: str = ""
+    replace_with: tuple[str, ...] = ()
+    replace_on_changes: tuple[str, ...] = ()
+    ignore_changes: tuple[str, ...] = ()
+    has_trigger: bool = False
+    tainted: bool = False
+    external: bool = False
+    pending_delete: bool = False
+    pending_replacement: bool = False
+    failed: bool = False
+    created: str = ""
+
+    @property
+    def kind(self) -> Kind | None:
+        return kind_of(self.type) if self.custom else None
+
+    @property
+    def provider_urn(self) -> str:
+        return provider_urn(self.provider)
+
+    @property
+    def uid(self) -> str:
+        return text_at(self.outputs, "metadata", "uid")
+
+    @cached_property
+    def ref(self) -> ObjectRef:
+        """The object. Its ID spells it out even where the state holds the name as a secret."""
+        where = self.outputs if self.kind == RELEASE else get(self.outputs, "metadata")
+
+        def part(key: str, from_id: str) -> str:
+            value = get(where, key)
+            if value is None or isinstance(value, str):
+                return value or from_id
+            return SecretText(from_id or HIDDEN)
+
+        namespace, _, name = self.id.rpartition("/")
+        kind = self.kind or Kind("", self.type)
+        return ObjectRef(kind, namespace and part("namespace", namespace), part("name", name))
+
+
+@dataclass(frozen=True)
+class State:
+    """The stack before this run, in dependency order."""
+
+    resources: tuple[Deployed, ...] = ()
+
+    @cached_property
+    def by_urn(self) -> Mapping[str, Deployed]:
+        return {r.urn: r for r in self.resources if not r.pending_delete}
+
+    @cached_property
+    def _by_reference(self) -> Mapping[str, Deployed]:
+        return {f"{r.urn}::{r.id}": r for r in self.resources if ":providers:" in r.type}
+
+    def provider_of(self, resource: Deployed) -> Deployed | None:
+        return self._by_reference.get(resource.provider)
+
+    def match(self, new: "Proposed") -> Deployed | None:
+        """The entry that `new` continues: by its URN first, then by an alias."""
+        return next((self.by_urn[u] for u in (new.urn, *new.aliases) if u in self.by_urn), None)
+
+
+@dataclass(frozen=True)
+class Proposed:
+    """A resource as the engine shows it. Its properties are decoded on first use."""
+
+    urn: str
+    type: str
+    load: Callable[[], Props] = field(repr=False)
+    provider: "Proposed | None" = None
+    aliases: tuple[str, ...] = ()
+    ignore_changes: tuple[str, ...] = ()
+    delete_before_replace: bool | None = None
+    # The engine sends these two only with the result.
+    dependencies: tuple[str, ...] = ()
+    property_dependencies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def props(self) -> Props:
+        """The inputs; in the result of a run, the outputs."""
+        return self.load()
+
+    @property
+    def kind(self) -> Kind | None:
+        return kind_of(self.type)

@@ -1,0 +1,38 @@
+"""URNs: `urn:pulumi:STACK::PROJECT::PARENT$TYPE::NAME`. Only the name may hold `::`."""
+
+import re
+
+# What the engine generates: `default`, then the plugin's version or download URL.
+_GENERATED = re.compile(r"default(_\d+_\d+_\d+.*|_\w+_/.*)?", re.DOTALL)
+
+
+def name_of(urn: str) -> str:
+    return urn.split("::", 3)[-1]
+
+
+def stack_of(urn: str) -> str:
+    """`PROJECT/STACK`."""
+    stack, _, rest = urn.removeprefix("urn:pulumi:").partition("::")
+    return f"{rest.partition('::')[0]}/{stack}"
+
+
+def provider_urn(reference: str) -> str:
+    """The URN in a provider reference, `URN::ID`."""
+    return reference.rpartition("::")[0]
+
+
+def is_default_provider(urn: str) -> bool:
+    return _GENERATED.fullmatch(name_of(urn)) is not None
+
+
+def engine_calls_default(urn: str) -> bool:
+    """The engine's looser test, which also takes in a user's `default-cluster`."""
+    return name_of(urn).startswith("default")
+
+
+def matches_target(pattern: str, urn: str) -> bool:
+    """The engine's glob for `--target` and `--replace`: `*` stops at a colon, `**` does not."""
+    if "*" not in pattern:
+        return pattern == urn
+    spans = ("[^:]*".join(map(re.escape, span.split("*"))) for span in pattern.split("**"))
+    return re.fullmatch(".*".join(spans), urn) is not None

@@ -1,0 +1,155 @@
+"""Property values: JSON, plus marks for what is unknown, secret or still encrypted.
+
+A secret is pushed down to its leaves. They compare like the plain value and format as `[secret]`,
+so the forecast needs no special case and an f-string cannot leak one.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from typing import Any
+
+from .errors import SealedError
+
+Value = Any
+Props = Mapping[str, Value]
+Path = tuple[str | int, ...]
+
+HIDDEN = "[secret]"
+
+
+class Mark(Enum):
+    UNKNOWN = "not known until the update"
+    SEALED = "encrypted in the state"
+
+
+UNKNOWN = Mark.UNKNOWN
+SEALED = Mark.SEALED
+
+
+class Secret:
+    """A scalar that never prints."""
+
+    def __repr__(self) -> str:
+        return HIDDEN
+
+    def __str__(self) -> str:
+        return HIDDEN
+
+    def __format__(self, spec: str) -> str:
+        return HIDDEN
+
+
+class SecretText(Secret, str):
+    pass
+
+
+class SecretNumber(Secret, float):
+    pass
+
+
+def conceal(value: Value) -> Value:
+    """Mark every string and number in `value` as secret."""
+    if isinstance(value, dict):
+        return {key: conceal(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [conceal(item) for item in value]
+    if isinstance(value, str):
+        return SecretText(reveal(value))
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return SecretNumber(value)
+    return value
+
+
+def reveal(text: str) -> str:
+    """The plain string, for a parser or a hash. Never for a message."""
+    return str.__str__(text)
+
+
+def get(value: Value, *path: str | int) -> Value:
+    """The value at `path`: None if absent, or the mark that stands in its way."""
+    for key in path:
+        if isinstance(value, Mark):
+            return value
+        if isinstance(value, Mapping):
+            value = value.get(key)
+        elif isinstance(value, list) and isinstance(key, int) and key < len(value):
+            value = value[key]
+        else:
+            return None
+    return value
+
+
+def need(value: Value, *path: str | int) -> Value:
+    """Like `get`, for a value without which there is no verdict."""
+    found = get(value, *path)
+    if holds(found, SEALED):
+        raise SealedError("A value that the verdict depends on is encrypted in the state.")
+    return found
+
+
+def text_at(value: Value, *path: str | int) -> str:
+    found = get(value, *path)
+    return found if isinstance(found, str) else ""
+
+
+def list_at(value: Value, *path: str | int) -> list[Value]:
+    found = get(value, *path)
+    return found if isinstance(found, list) else []
+
+
+def map_at(value: Value, *path: str | int) -> Props:
+    found = get(value, *path)
+    return found if isinstance(found, Mapping) else {}
+
+
+def leaves(value: Value) -> Iterator[Value]:
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Mapping):
+            pending.extend(item.values())
+        elif isinstance(item, list):
+            pending.extend(item)
+        else:
+            yield item
+
+
+def holds(value: Value, mark: Mark) -> bool:
+    return any(leaf is mark for leaf in leaves(value))
+
+
+def merge(base: Value, over: Value) -> Value:
+    """`over` laid on `base`: maps merge, anything else replaces."""
+    if not (isinstance(base, Mapping) and isinstance(over, Mapping)):
+        return over
+    return {**base, **{key: merge(base.get(key), item) for key, item in over.items()}}
+
+
+def put(value: Value, path: Path, new: Value) -> Value:
+    """A copy of `value` with `new` at `path`."""
+    if not path:
+        return new
+    copy: Value = list(value) if isinstance(value, list) else dict(value or {})
+    copy[path[0]] = put(get(value, path[0]), path[1:], new)
+    return copy
+
+
+def is_true(value: Value) -> bool:
+    """SDKs send a provider's booleans as strings."""
+    return value is True or value == "true"
+
+
+def show(value: Value) -> str:
+    """A scalar or a list of scalars, as a message quotes it."""
+    if isinstance(value, Secret) or value is SEALED:
+        return HIDDEN
+    if value is UNKNOWN:
+        return "[unknown]"
+    if isinstance(value, list):
+        return f"[{', '.join(show(item) for item in value)}]"
+    if isinstance(value, Mapping):
+        return "{...}"
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return json.dumps(value, ensure_ascii=False)

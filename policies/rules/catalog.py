@@ -1,0 +1,46 @@
+"""Every policy, and which one reports an effect."""
+
+from ..model.effects import Effect
+from . import (
+    no_ambient_cluster,
+    no_default_provider,
+    no_delete,
+    no_helm_data_loss,
+    no_replace,
+    no_shrink,
+    setup,
+    undecided_change,
+    unpreviewed_update,
+    unused_approval,
+)
+from .policy import Policy
+
+POLICIES = {
+    policy.name: policy
+    for policy in (
+        no_default_provider.POLICY,
+        no_ambient_cluster.POLICY,
+        no_replace.POLICY,
+        no_shrink.POLICY,
+        no_helm_data_loss.POLICY,
+        no_delete.POLICY,
+        setup.POLICY,
+        undecided_change.POLICY,
+        unpreviewed_update.POLICY,
+        unused_approval.POLICY,
+    )
+}
+# These only inform, so `"all"` never makes them block.
+INFORMING = (undecided_change.POLICY, unpreviewed_update.POLICY, unused_approval.POLICY)
+
+_BY_EFFECT = (
+    (undecided_change.reports, undecided_change.POLICY),
+    (no_delete.reports, no_delete.POLICY),
+    (no_helm_data_loss.reports, no_helm_data_loss.POLICY),
+    (no_shrink.reports, no_shrink.POLICY),
+    (no_replace.reports, no_replace.POLICY),
+)
+
+
+def policy_for(effect: Effect) -> Policy:
+    return next(policy for reports, policy in _BY_EFFECT if reports(effect))

@@ -1,0 +1,19 @@
+"""A guarded object that is gone from the result, or was replaced in a way only the result shows."""
+
+from ..model.effects import Effect
+from .policy import Policy
+
+POLICY = Policy(
+    name="no-delete",
+    description="Objects that hold data must not be deleted.",
+    remediation=(
+        "Deploy retainOnDelete before removing the resource, add an alias if it was renamed, "
+        "or approve the loss by its ID. Never give this policy a Pulumi policy exception."
+    ),
+    severity="critical",
+    on_stack=True,
+)
+
+
+def reports(effect: Effect) -> bool:
+    return effect.in_result

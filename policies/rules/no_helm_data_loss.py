@@ -1,0 +1,18 @@
+"""A Release upgrade that deletes or shrinks a guarded object inside it."""
+
+from ..model.effects import Effect, Fate
+from .policy import Policy
+
+POLICY = Policy(
+    name="no-helm-data-loss",
+    description="Helm upgrades must not delete or shrink objects that hold data.",
+    remediation=(
+        "Annotate the live claim with helm.sh/resource-policy=keep before the upgrade, "
+        "or keep the values that hold it in the chart."
+    ),
+    severity="critical",
+)
+
+
+def reports(effect: Effect) -> bool:
+    return effect.upgrade is not None and effect.fate is not Fate.UNDECIDED

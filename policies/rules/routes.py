@@ -1,0 +1,124 @@
+"""The safe route for each cause. Every one has an end-to-end test that follows it."""
+
+import json
+import shlex
+
+from ..forecast.claims import size_text
+from ..forecast.providers import IDENTIFIER
+from ..model import causes as c
+from ..model import paths
+from ..model.effects import Effect, Fate, Stake
+from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET
+from ..model.urn import is_default_provider
+from ..model.values import show
+
+_RETAIN = (
+    "first deploy retain_on_delete=True on each object named here, and Pulumi leaves them in place"
+)
+_SECOND_CLAIM = "copy the data over, then remove this one"
+_TARGET_FIRST = (
+    "If it is missing only because a value is unknown in this preview (a Chart's, or one behind "
+    "apply), deploy that value first: pulumi up --target <its URN>"
+)
+
+
+def _alias(urn: str) -> str:
+    return f"aliases=[{json.dumps(urn, ensure_ascii=False)}]"
+
+
+def route_lines(effect: Effect) -> list[str]:
+    if effect.fate is Fate.UNDECIDED:
+        protectable = isinstance(effect.cause, c.HiddenTrigger)
+        return ["Keep the data: set protect=True on it."] if protectable else []
+    if effect.fate is Fate.REATTACHED:
+        return ["To grow the claims too, add a PersistentVolumeClaimPatch for each."] * _grows(
+            effect
+        )
+    lines = [f"Keep the data: {_route(effect, effect.stakes[0])}"]
+    if isinstance(effect.cause, c.Removed):
+        lines.append(_TARGET_FIRST)
+    return lines
+
+
+def _grows(effect: Effect) -> bool:
+    return isinstance(effect.cause, c.FieldChanged) and effect.cause.path[-1] == "storage"
+
+
+def _route(effect: Effect, stake: Stake) -> str:  # noqa: C901
+    match effect.cause:
+        case c.Smaller(_, old) if effect.upgrade is None and stake.ref.kind == CLAIM:
+            return f"ask for {size_text(old)} or more. Or add a smaller claim, {_SECOND_CLAIM}."
+        case c.Smaller(_, old):
+            return f"ask for {size_text(old)}."
+        case c.FieldChanged() as change:
+            return _for_field(effect, stake, change)
+        case c.ProviderChanged(setting=setting, cluster_fields=fields) if fields:
+            return (
+                f"if it is the same cluster, deploy a {IDENTIFIER} on the provider first, then "
+                f"change the {setting}. To leave the cluster, {_RETAIN}."
+            )
+        case c.ProviderChanged(setting=setting):
+            return f"keep the {setting} as it was. To leave the cluster, {_RETAIN}."
+        case c.LegacyMove(old_urn, new_urn):
+            if is_default_provider(old_urn) or is_default_provider(new_urn):
+                return "upgrade the Pulumi CLI to 3.151 or later."
+            return f"upgrade the CLI. Or, if the provider was renamed, give it {_alias(old_urn)}"
+        case c.TakenOver(old_urn):
+            return f"if it was renamed or moved, give the new resource {_alias(old_urn)}"
+        case c.Requested(urn, tainted):
+            return f"pulumi state untaint {shlex.quote(urn)}" if tainted else "drop that flag."
+        case c.OptionTriggered(option):
+            return f"remove {option} and deploy that on its own first."
+        case c.SeenInResult():
+            return "remove that option."
+        case c.Cascade(root) if stake.ref.kind == STATEFUL_SET and stake.leaves_claims:
+            return f"{_pin_name(stake)}, then change {root}."
+        case c.Cascade(root):
+            return (
+                f"write out the value that it takes from {root} as a literal, "
+                "and deploy that on its own first."
+            )
+        case c.Interrupted():
+            return (
+                'run pulumi stack export, add "retainOnDelete": true to the entries that have '
+                '"delete": true, and run pulumi stack import.'
+            )
+        case c.Removed(urn, maybe_renamed=True):
+            return f"if it was renamed or moved, give it {_alias(urn)}. If not, {_RETAIN}."
+        case c.ScaledDown():
+            return "set whenScaled to Retain."
+        case c.DroppedByChart():
+            return _for_chart(effect, stake)
+        case c.NotRendered():
+            return "make the chart render with these values, as helm template does."
+    return f"{_RETAIN}."
+
+
+def _pin_name(stake: Stake) -> str:
+    return f"set metadata.name to {show(stake.ref.name)} and deploy that on its own first"
+
+
+def _for_field(effect: Effect, stake: Stake, change: c.FieldChanged) -> str:
+    field = paths.spell(change.path)
+    if effect.upgrade or (effect.fate is Fate.REJECTED and stake.ref.kind != CLAIM):
+        return f"keep {field} as it was."
+    if change.path[-1] in ("name", "namespace") and len(change.path) <= len(("metadata", "name")):
+        return f"keep {field} at {show(change.old)}. Or {_RETAIN}."
+    if stake.ref.kind == STATEFUL_SET and not stake.leaves_claims:
+        return "set whenDeleted to Retain and deploy that on its own first."
+    if stake.ref.kind == STATEFUL_SET and stake.generated_name:
+        return f"{_pin_name(stake)}; the new set then finds the old claims."
+    if change.old is None and effect.fate is Fate.REPLACED:
+        return f"leave the field out, or add ignore_changes=[{json.dumps(field)}]."
+    if stake.ref.kind == CLAIM:
+        on_class = f" on {show(change.new)}" if change.new and "ClassName" in field else ""
+        return f"add a second claim{on_class}, {_SECOND_CLAIM}."
+    return f"keep {field} as it was."
+
+
+def _for_chart(effect: Effect, stake: Stake) -> str:
+    if stake.ref.kind in (STATEFUL_SET, RELEASE) or effect.cause == c.DroppedByChart(True):
+        return "stay on the chart version and values that render it as it is."
+    place = f" -n {shlex.quote(stake.ref.namespace)}" if stake.ref.namespace else ""
+    target = f"{stake.ref.kind.name.lower()} {shlex.quote(f'{stake.ref.name}')}"
+    return f"kubectl annotate{place} {target} helm.sh/resource-policy=keep"

@@ -1,0 +1,54 @@
+"""The stack's previous state, asked of the very CLI that is running the update."""
+
+import json
+import time
+from dataclasses import dataclass
+
+from ..model.kinds import Kind
+from ..model.resources import State
+from . import state
+from .engine import CallError, Engine
+
+_TRIES = 3
+_PAUSE = 0.3
+_DIY_ORGANIZATION = "organization"
+
+
+@dataclass(frozen=True)
+class StackName:
+    organization: str
+    project: str
+    stack: str
+
+    def spellings(self) -> tuple[str, ...]:
+        """A DIY backend of the legacy layout takes only the bare name."""
+        full = f"{self.organization or _DIY_ORGANIZATION}/{self.project}/{self.stack}"
+        return (full, self.stack) if self.organization in ("", _DIY_ORGANIZATION) else (full,)
+
+
+def export(engine: Engine, name: StackName, guarded: frozenset[Kind], *, secrets: bool) -> State:
+    arguments = ["stack", "export", *(["--show-secrets"] if secrets else []), "--stack"]
+    errors: list[CallError] = []
+    for spelling in name.spellings():
+        try:
+            return _read(engine, [*arguments, spelling], guarded)
+        except CallError as error:
+            errors.append(error)
+    raise errors[-1]
+
+
+def _read(engine: Engine, arguments: list[str], guarded: frozenset[Kind]) -> State:
+    """Tried again if it is cut off, as it is when it meets a refresh that is writing."""
+    failure = CallError("`pulumi stack export` gave JSON that is cut off or malformed.")
+    for _ in range(_TRIES):
+        try:
+            text = engine.call(arguments).decode()
+            return state.from_document(json.loads(text, object_hook=state.pruning_hook(guarded)))
+        except CallError as error:
+            if "EOF" not in str(error) and "unexpected end" not in str(error):
+                raise
+            failure = error
+        except ValueError:
+            pass
+        time.sleep(_PAUSE)
+    raise failure

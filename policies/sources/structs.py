@@ -1,0 +1,65 @@
+"""Protobuf Structs, decoded a level at a time.
+
+The protobuf runtime refuses a message nested more than 100 deep, which is 33 levels of JSON; a
+CRD's schema gets there. So messages are read with their Structs left as bytes until someone asks.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, struct_pb2
+from google.protobuf.descriptor import Descriptor
+
+from ..model.values import Props, Value, conceal
+from . import wire
+
+
+def shallow(message: Descriptor, unread: Collection[str]) -> Any:
+    """A class for `message` in which each field of a type named in `unread` is plain bytes."""
+    pool = descriptor_pool.DescriptorPool()
+    _add_imports(pool, message.file)
+    file = descriptor_pb2.FileDescriptorProto.FromString(message.file.serialized_pb)
+    for field in (field for owner in file.message_type for field in owner.field):
+        if field.type_name.rpartition(".")[2] in unread:
+            field.type = field.TYPE_BYTES
+            field.ClearField("type_name")
+    pool.Add(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName(message.full_name))
+
+
+def _add_imports(pool: Any, file: Any) -> None:
+    for dependency in file.dependencies:
+        _add_imports(pool, dependency)
+        pool.AddSerializedFile(dependency.serialized_pb)
+
+
+_Struct = shallow(struct_pb2.Struct.DESCRIPTOR, {"Struct", "ListValue"})
+_List = shallow(struct_pb2.ListValue.DESCRIPTOR, {"Struct", "ListValue"})
+
+
+def decode(data: bytes) -> Props:
+    return {key: _value(value) for key, value in _Struct.FromString(data).fields.items()}
+
+
+def _value(value: Any) -> Value:
+    match value.WhichOneof("kind"):
+        case "string_value":
+            return wire.text_or_unknown(value.string_value)
+        case "struct_value":
+            found = decode(value.struct_value)
+            return (
+                conceal(found.get("value")) if found.get(wire.SIGNATURE) == wire.SECRET else found
+            )
+        case "list_value":
+            return [_value(item) for item in _List.FromString(value.list_value).values]
+        case "number_value":
+            return value.number_value
+        case "bool_value":
+            return value.bool_value
+    return None
+
+
+def encode(props: Props) -> struct_pb2.Struct:
+    struct = struct_pb2.Struct()
+    struct.update(props)
+    return struct

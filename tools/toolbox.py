@@ -1,0 +1,160 @@
+"""The programs that the demo and the tests run: from PATH if they are there, else from a cache.
+
+`python -m tools.toolbox` fetches and builds all of them ahead of the end-to-end tests.
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+OLD_CLI = "3.125.0"
+NEW_CLI = "3.277.0"
+PROVIDER = "4.25.0"
+_GO = Path(__file__).parent / "go"
+_PROVIDER_MODULE = "github.com/pulumi/pulumi-kubernetes/provider/v4"
+_SERVERS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
+_INSTALL_PULUMI = "the Pulumi CLI (https://www.pulumi.com/docs/install/)"
+
+
+class MissingToolError(Exception):
+    pass
+
+
+def _cache() -> Path:
+    folder = (
+        Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "k8s-guard" / "tools"
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _run(title: str, command: Sequence[str], cwd: Path | None = None) -> str:
+    """Shows the time that passes, as the Go builds take minutes."""
+    print(f"{title} ...", file=sys.stderr, flush=True)
+    started = time.monotonic()
+    with subprocess.Popen(
+        command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
+        while True:
+            try:
+                output, errors = process.communicate(timeout=30)
+                break
+            except subprocess.TimeoutExpired:
+                print(f"  {time.monotonic() - started:.0f} s", file=sys.stderr, flush=True)
+    if process.returncode:
+        raise MissingToolError(f"{title} failed:\n{errors[-2000:]}")
+    return output
+
+
+def _conda(name: str, packages: Sequence[str], instead: str, *flags: str) -> Path:
+    prefix = _cache() / name
+    if not (prefix / "complete").exists():
+        installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+        if installer is None:
+            raise MissingToolError(
+                f"{name} is not on PATH. Install {instead}, or install micromamba "
+                "(https://mamba.readthedocs.io) and it is fetched from conda-forge."
+            )
+        shutil.rmtree(prefix, ignore_errors=True)
+        create = [installer, "create", "-y", "-p", str(prefix), "--override-channels"]
+        _run(f"Fetching {name} into {prefix}", [*create, "-c", "conda-forge", *flags, *packages])
+        (prefix / "complete").touch()
+    return prefix / "bin"
+
+
+def _go_build(module: str, program: str, package: str, version_flag: str) -> Path:
+    sources = sorted((_GO / module).iterdir())
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:8]
+    folder = _cache() / f"{module}-{digest}"
+    if (folder / program).exists():
+        return folder
+    if not shutil.which("go"):
+        raise MissingToolError(f"Building {program} needs Go: https://go.dev/doc/install")
+    with tempfile.TemporaryDirectory(dir=_cache()) as scratch:
+        build = Path(shutil.copytree(_GO / module, Path(scratch) / module))
+        if module == "provider":
+            _run(
+                "Downloading the provider's source",
+                ["go", "mod", "download", _PROVIDER_MODULE],
+                build,
+            )
+            where = ["go", "list", "-m", "-f", "{{.Dir}}", _PROVIDER_MODULE]
+            source = Path(_run("Finding its schema", where, build).strip())
+            shutil.copyfile(source / "cmd" / program / "schema.json", build / "schema.json")
+        flags = f"-ldflags=-s -w -X {version_flag}"
+        _run(
+            f"Building {program} (minutes, once)",
+            ["go", "build", flags, "-o", program, package],
+            build,
+        )
+        folder.mkdir(exist_ok=True)
+        (build / program).rename(folder / program)
+    return folder
+
+
+def _on_path(program: str) -> Path | None:
+    found = shutil.which(program)
+    return Path(found).parent if found else None
+
+
+@cache
+def _installed_version() -> str:
+    if not shutil.which("pulumi"):
+        return ""
+    with tempfile.TemporaryDirectory() as home:
+        env = os.environ | {"PULUMI_HOME": home, "PULUMI_SKIP_UPDATE_CHECK": "true"}
+        said = subprocess.run(["pulumi", "version"], env=env, capture_output=True, text=True)
+    return said.stdout.strip().removeprefix("v")
+
+
+def pulumi(version: str | None = None) -> list[Path]:
+    """Folders for PATH that give this CLI, or any, and a Python language host."""
+    installed = _on_path("pulumi")
+    if installed and version in (None, _installed_version()):
+        return [installed]
+    # Without dependencies, since those would bring a second Python.
+    packages = [f"pulumi-core={OLD_CLI}", f"pulumi-sdk-python={OLD_CLI}"]
+    old = _conda(f"pulumi-{OLD_CLI}", packages, _INSTALL_PULUMI, "--no-deps")
+    if version != NEW_CLI:
+        return [old]
+    stamp = f"github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v{NEW_CLI}"
+    return [_go_build("cli", "pulumi", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", stamp), old]
+
+
+def provider() -> Path:
+    program, stamp = (
+        "pulumi-resource-kubernetes",
+        f"{_PROVIDER_MODULE}/pkg/version.Version={PROVIDER}",
+    )
+    return _on_path(program) or _go_build("provider", program, ".", stamp)
+
+
+def program(name: str) -> str:
+    if found := shutil.which(name):
+        return found
+    if name in _SERVERS:
+        packages = ["etcd", "kubernetes-server=1.34.3", "kubernetes-client=1.34.3"]
+        return str(_conda("kubernetes-1.34", packages, ", ".join(_SERVERS)) / name)
+    return str(_conda(name, [name], name) / name)
+
+
+def main() -> None:
+    try:
+        for name in (*_SERVERS, "openssl"):
+            program(name)
+        pulumi(OLD_CLI)
+        pulumi(NEW_CLI)
+        provider()
+    except MissingToolError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
