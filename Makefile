@@ -16,11 +16,11 @@ lint: venv/requirements-dev.installed
 	$(BIN)/mypy
 
 test: lint
-	$(BIN)/pytest tests/unit tests/engine $(ARGS)
+	$(BIN)/pytest tests/unit tests/engine -n 2 $(ARGS)
 
 e2e: venv/requirements-dev.installed
 	$(BIN)/python -m tools.toolbox
-	$(BIN)/pytest tests/e2e -n 2 $(ARGS)
+	$(BIN)/pytest tests/e2e -n 2 --dist loadgroup $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("k8s-guard needs Python 3.10 or later. Try: make PYTHON=python3.12")'

@@ -41,7 +41,7 @@ class Workspace:
     def __init__(self, root: Path, path: Sequence[Path], name: str = "shop") -> None:
         self.root = root
         self.project = root / "project"
-        self.name = name
+        self.checkpoint = root / "state" / ".pulumi" / "stacks" / name / f"{STACK}.json"
         for folder in ("project", "state", "home", "bin", "tmp"):
             (root / folder).mkdir(parents=True, exist_ok=True)
         theirs = ("PULUMI_", "KUBE", "HELM_", "K8S_GUARD_")
@@ -111,6 +111,18 @@ class Workspace:
         if outcome.code:
             raise RuntimeError(f"pulumi {shlex.join(arguments)} failed:\n{outcome.output}")
         return outcome
+
+    def pack_after(self, prelude: str) -> Path:
+        """A pack that runs some Python, and then the real one."""
+        folder = self.root / "wrapped-pack"
+        folder.mkdir(exist_ok=True)
+        runtime = {"name": "python", "options": {"virtualenv": sys.prefix}}
+        (folder / "PulumiPolicy.yaml").write_text(json.dumps({"runtime": runtime}))
+        (folder / "__main__.py").write_text(
+            f"import os, sys\nsys.path.insert(0, {str(ROOT)!r})\n{prelude}\n"
+            + (ROOT / "__main__.py").read_text()
+        )
+        return folder
 
     def pack_flags(
         self, config: Mapping[str, object] | None = None, pack: Path = ROOT

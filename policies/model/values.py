@@ -84,7 +84,7 @@ def need(value: Value, *path: str | int) -> Value:
     """Like `get`, for a value without which there is no verdict."""
     found = get(value, *path)
     if holds(found, SEALED):
-        raise SealedError("A value that the verdict depends on is encrypted in the state.")
+        raise SealedError("a value that the verdict depends on is encrypted in the state.")
     return found
 
 

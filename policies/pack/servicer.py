@@ -38,7 +38,7 @@ def _declare(policy: Policy) -> sdk.Policy:
         name=policy.name,
         description=policy.description,
         enforcement_level=sdk.EnforcementLevel(policy.default.value),
-        config_schema=sdk.PolicyConfigSchema(schema if policy is setup.POLICY else {}),
+        config_schema=sdk.PolicyConfigSchema(schema) if policy is setup.POLICY else None,
         severity=sdk.Severity(policy.severity),
         remediation_steps=policy.remediation,
     )

@@ -15,7 +15,7 @@ from ..rules.judge import Facts, Judge
 from ..sources import engine
 from ..sources.cluster import Cluster
 from ..sources.engine import CallError, Engine
-from ..sources.export import StackName, export
+from ..sources.export import StackName, export, plain_config_keys
 from ..sources.offline import Offline
 
 _FIX_EXPORT = "Fix: make `pulumi stack export` work in the project's folder, without a prompt."
@@ -65,11 +65,19 @@ def open_session(config: Config, told: Stack | None) -> Session:
         inventory, why_sealed = _read_state(cli, stack.name, config)
     except Exception as error:  # noqa: BLE001
         return _without_state(config, Facts(run, failure=error))
-    approvals = from_stack_config(stack.config, stack.secret_keys)
+    approvals = _approvals(cli, stack)
     cluster = Cluster(cli, config.settings.kinds, live=config.settings.live_cluster)
     return Session(
         Judge(config, Facts(run, inventory, None, why_sealed, approvals), cluster), cluster
     )
+
+
+def _approvals(cli: Engine, stack: Stack) -> dict[str, str]:
+    approvals = from_stack_config(stack.config, stack.secret_keys)
+    if stack.told_by_call or not approvals:
+        return approvals
+    secret_keys = frozenset(stack.config) - plain_config_keys(cli, stack.name)
+    return from_stack_config(stack.config, secret_keys)
 
 
 def _without_state(config: Config, facts: Facts) -> Session:

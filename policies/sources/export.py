@@ -2,12 +2,17 @@
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
+from ..model.errors import GuardError
 from ..model.kinds import Kind
 from ..model.resources import State
 from . import state
 from .engine import CallError, Engine
+
+T = TypeVar("T")
 
 _TRIES = 3
 _PAUSE = 0.3
@@ -27,11 +32,27 @@ class StackName:
 
 
 def export(engine: Engine, name: StackName, guarded: frozenset[Kind], *, secrets: bool) -> State:
-    arguments = ["stack", "export", *(["--show-secrets"] if secrets else []), "--stack"]
+    arguments = ["stack", "export", *(["--show-secrets"] if secrets else [])]
+    return _by_any_spelling(name, lambda stack: _read(engine, [*arguments, *stack], guarded))
+
+
+def plain_config_keys(engine: Engine, name: StackName) -> frozenset[str]:
+    """The keys that are surely no secret. An old CLI hands a pack its config without the marks."""
+    files = [f"--config-file={file}" for file in engine.flags.values("config-file")]
+    try:
+        listed = json.loads(
+            _by_any_spelling(name, lambda stack: engine.call(["config", "--json", *files, *stack]))
+        )
+    except (GuardError, ValueError):
+        return frozenset()
+    return frozenset(key for key, entry in listed.items() if not entry.get("secret"))
+
+
+def _by_any_spelling(name: StackName, ask: Callable[[list[str]], T]) -> T:
     errors: list[CallError] = []
     for spelling in name.spellings():
         try:
-            return _read(engine, [*arguments, spelling], guarded)
+            return ask(["--stack", spelling])
         except CallError as error:
             errors.append(error)
     raise errors[-1]

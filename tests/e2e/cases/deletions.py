@@ -1,0 +1,151 @@
+import pulumi_kubernetes as k8s
+
+from ..case import HARMLESS, allow, case, refuse, refuse_in_preview, stages
+
+DELETED = refuse_in_preview("no-delete")
+
+
+@case(DELETED, old=True, route=stages(2))
+def claim_removed(s):
+    s.ns = s.namespace()
+    if s.edit(True, False, True, False):
+        s.claim(retain_on_delete=s.edit(None, None, True))
+
+
+@case(refuse_in_preview("no-delete", "with everything in it", "/data (10Gi"), old=True)
+def everything_removed(s):
+    if not s.stage:
+        s.base()
+
+
+@case(refuse_in_preview("no-delete", "CustomResourceDefinition"))
+def crd_removed(s):
+    s.base()
+    if not s.stage:
+        s.crd()
+
+
+@case(allow(), old=True, spares="no-delete")
+def retained_claim_removed(s):
+    s.ns = s.namespace()
+    if not s.stage:
+        s.claim(retain_on_delete=True)
+
+
+@case(allow())
+def retained_claim_renamed(s):
+    s.claim(name=s.edit("data", "new"), retain_on_delete=True)
+
+
+@case(refuse("no-replace"), old=True)
+def claim_renamed_and_retained_in_one_edit(s):
+    s.claim(name=s.edit("data", "new"), retain_on_delete=s.edit(None, True))
+
+
+def remove_claim_and_edit_settings(s):
+    s.config_map(s.edit("a", "b"))
+    if not s.stage:
+        s.claim()
+
+
+@case(allow(), old=True, flags=lambda t: ["--target", t.urn("settings")])
+def claim_removed_but_not_targeted(s):
+    remove_claim_and_edit_settings(s)
+
+
+@case(allow(), flags=lambda t: ["--exclude", t.urn("data")])
+def claim_removed_but_excluded(s):
+    remove_claim_and_edit_settings(s)
+
+
+@case(DELETED, flags=lambda t: ["--target", t.urn("ns"), "--target-dependents"])
+def claim_removed_and_targeted_as_a_dependent(s):
+    remove_claim_and_edit_settings(s)
+
+
+@case(allow(), old=True, flags=lambda t: ["-t", "**:ConfigMap::*"])
+def class_changed_but_not_targeted(s):
+    s.config_map(s.edit("a", "b"))
+    s.claim(storage_class=s.edit("fast", "slow"))
+
+
+@case(allow(), old=True)
+def namespace_patch_removed_and_config_map_replaced(s):
+    s.base()
+    s.config_map(s.edit("a", "b"))
+    if not s.stage:
+        metadata = {"name": s.ns.metadata.name, "labels": {"team": "a"}}
+        k8s.core.v1.NamespacePatch(s.named("patch"), metadata=metadata, opts=s.options())
+
+
+def deploy_the_unknown_first(trial):
+    assert "pulumi up --target" in trial.messages
+    trial.deploy(1, "--target", f"**::{trial.name}-source1")
+    trial.deploy(1)
+
+
+@case(refuse_in_preview("no-delete", unguarded=HARMLESS), route=deploy_the_unknown_first)
+def claim_is_made_inside_apply(s):
+    s.ns = s.namespace()
+    if s.stage:
+        s.unknown("10Gi").apply(lambda size: s.claim(size=size).id)
+    else:
+        s.claim()
+
+
+@case(allow())
+def claim_is_deleted_with_something_that_does_not_own_it(s):
+    s.ns = s.namespace()
+    if not s.stage:
+        s.claim(deleted_with=s.config_map("a"))
+
+
+@case(refuse("no-replace", "ConfigMap"))
+def owner_of_a_claim_is_replaced(s):
+    owner = s.config_map(s.edit("a", "b"))
+    reference = {
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "name": "settings",
+        "uid": owner.metadata.uid,
+    }
+    s.claim(meta={"ownerReferences": [reference]}, retain_on_delete=True)
+
+
+@case(refuse("no-replace", "spec.hostPath"))
+def volume_source_changed(s):
+    spec = {
+        "capacity": {"storage": "1Gi"},
+        "accessModes": ["ReadWriteOnce"],
+        "hostPath": {"path": s.edit("/one", "/two")},
+    }
+    k8s.core.v1.PersistentVolume(
+        s.named("volume"), metadata={"name": s.name}, spec=spec, opts=s.options()
+    )
+
+
+def nested_schema(depth):
+    return {"type": "object", "properties": {"a": nested_schema(depth - 1)} if depth else {}}
+
+
+@case(allow())
+def deep_crd_gets_a_new_schema(s):
+    s.crd(schema=nested_schema(s.edit(6, 10)))
+
+
+def listed(trial):
+    trial.config = {"setup": {"guardedKinds": [f"{trial.name}.example.com/Thing"]}}
+
+
+@case(refuse("no-replace", "Thing"), prepare=listed)
+def custom_kind_renamed(s):
+    s.custom(s.crd(), name=s.edit("thing", "renamed"))
+
+
+@case(refuse_in_preview("no-delete", "Cluster"))
+def database_of_a_known_operator_removed(s):
+    group = "postgresql.cnpg.io"
+    s.ns = s.namespace()
+    crd = s.crd(group, "Cluster")
+    if not s.stage:
+        s.custom(crd, group, "Cluster")

@@ -1,0 +1,148 @@
+import pulumi
+import pulumi_kubernetes as k8s
+
+from ..case import allow, case, refuse, refuse_in_preview, stages, wait
+from ..registry import NAME as CHART
+
+COMPONENT = "a remote component"
+
+
+@case(allow(), old=True)
+def nothing_changes(s):
+    s.base()
+
+
+@case(allow(), old=True)
+def labels_change(s):
+    labels = s.edit({"team": "a"}, {"team": "b", "tier": "data"})
+    s.ns = s.namespace(labels=labels)
+    s.claim(meta={"labels": labels})
+
+
+@case(allow())
+def labels_on_an_auto_named_namespace(s):
+    s.ns = s.namespace(name=None, labels=s.edit(None, {"team": "b"}))
+    s.claim()
+
+
+@case(refuse("no-replace", "metadata.name", "/data (10Gi, bound)"), old=True, route=stages(2))
+def namespace_renamed(s):
+    keep = s.edit(None, None, True)
+    s.ns = s.namespace(
+        name=s.edit(s.name, s.named("new"), s.name, s.named("new")), retain_on_delete=keep
+    )
+    s.claim(retain_on_delete=keep)
+
+
+@case(refuse("no-replace", "metadata.name"))
+def namespace_name_dropped(s):
+    s.ns = s.namespace(name=s.edit(s.name, None))
+    s.claim()
+
+
+@case(refuse("no-replace", "/data (10Gi, bound)", "data-db-0 (10Gi), data-db-1 (10Gi)"))
+def namespace_takes_retained_claims_and_those_of_its_sets(s):
+    s.ns = s.namespace(name=s.edit(s.name, s.named("new")))
+    s.claim(retain_on_delete=True)
+    s.stateful_set()
+
+
+def paste_the_alias(trial):
+    assert f'aliases=["{trial.urn("data")}"]' in trial.messages
+    trial.deploy(2)
+
+
+@case(refuse("no-replace"), old=True, route=paste_the_alias)
+def claim_resource_renamed(s):
+    urn = f"urn:pulumi:dev::shop::kubernetes:core/v1:PersistentVolumeClaim::{s.named('data')}"
+    s.claim(s.edit("data", "renamed"), aliases=s.edit(None, None, [urn]))
+
+
+@case(refuse("no-replace", "aliases=["))
+def claim_gets_a_parent(s):
+    s.claim(parent=s.component("group") if s.stage else None)
+
+
+@case(allow(), old=True)
+def claim_resource_renamed_with_an_alias(s):
+    s.claim(s.edit("data", "renamed"), aliases=[pulumi.Alias(name=s.named("data"))])
+
+
+@case(allow())
+def parent_renamed_with_an_alias(s):
+    group = s.component(s.edit("group", "renamed"), aliases=[pulumi.Alias(name=s.named("group"))])
+    s.claim(parent=group)
+
+
+@case(refuse("no-replace", "storageClassName"), old=True)
+def aliased_claim_changes_class(s):
+    aliases = [pulumi.Alias(name=s.named("data"))]
+    s.claim(s.edit("data", "renamed"), storage_class=s.edit("fast", "slow"), aliases=aliases)
+
+
+@case(refuse_in_preview("no-delete", "aliases=["), old=True, route=stages(1))
+def auto_named_namespace_resource_renamed(s):
+    aliases = s.edit(None, None, [pulumi.Alias(name=s.named("ns"))])
+    s.namespace(s.edit("ns", "renamed"), name=None, aliases=aliases)
+
+
+@case(wait(), old=True)
+def namespace_unknown_then_the_same(s):
+    s.claim(namespace=s.unknown(s.name), depends_on=[s.ns])
+
+
+@case(allow())
+def second_resource_for_the_same_namespace(s):
+    s.base()
+    if s.stage:
+        s.namespace("again", depends_on=[s.ns])
+
+
+@case(refuse("no-replace", "aliases=["), real_only=COMPONENT)
+def config_group_renamed(s):
+    name = s.named(s.edit("group", "renamed"))
+    k8s.yaml.v2.ConfigGroup(name, objs=[s.claim_manifest()], opts=s.options(depends_on=[s.ns]))
+
+
+@case(refuse("no-replace", "aliases=["), real_only=COMPONENT)
+def chart_v3_becomes_v4(s):
+    if s.stage:
+        s.chart()
+    else:
+        path = f"{s.world['charts']['folder']}/1.0.0/{CHART}"
+        where = k8s.helm.v3.LocalChartOpts(path, namespace=s.ns.metadata.name)
+        k8s.helm.v3.Chart("app", where, s.options())
+
+
+@case(refuse("no-replace", "aliases=["), real_only=COMPONENT)
+def typed_claim_becomes_a_config_group_member(s):
+    if s.stage:
+        options = s.options(depends_on=[s.ns])
+        k8s.yaml.v2.ConfigGroup(s.named("group"), objs=[s.claim_manifest()], opts=options)
+    else:
+        s.claim()
+
+
+@case(refuse("no-replace", "aliases=["), real_only="an import")
+def claim_imported_under_a_second_name(s):
+    s.claim(s.edit("data", "imported"), import_=s.edit(None, f"{s.name}/data"))
+
+
+@case(allow(), real_only="a read")
+def namespace_becomes_a_read(s):
+    if s.stage:
+        s.ns = k8s.core.v1.Namespace.get(s.named("ns"), s.name, s.options())
+    s.claim()
+
+
+@case(allow(), real_only="a read")
+def read_is_removed(s):
+    s.base()
+    if not s.stage:
+        k8s.core.v1.Namespace.get(s.named("read"), "default", s.options())
+
+
+@case(allow(), spares="undecided-change")
+def unknown_value_reaches_no_data(s):
+    s.base()
+    s.config_map(s.unknown("a"))

@@ -1,0 +1,183 @@
+import json
+
+import pulumi
+import pulumi.dynamic
+
+from ..case import FAILS, allow, case, refuse, refuse_in_preview, stages, wait
+
+STATE = "a state command"
+
+
+@case(
+    refuse("no-replace", "--replace"),
+    old=True,
+    flags=lambda t: ["--replace", t.urn("data")],
+    route=stages(1),
+)
+def replace_flag(s):
+    s.claim()
+
+
+@case(
+    refuse("no-replace", "--target-replace"), flags=lambda _: ["--target-replace=**:Namespace::*"]
+)
+def target_replace_flag_with_a_glob(s):
+    s.namespace()
+
+
+def untaint(trial):
+    trial.follow("pulumi state untaint")
+    trial.deploy(1)
+
+
+@case(
+    refuse("no-replace", "tainted"),
+    prepare=lambda t: t.workspace.must("state", "taint", t.urn("data"), "--yes"),
+    route=untaint,
+)
+def tainted(s):
+    s.claim()
+
+
+@case(refuse("no-replace", "replaceOnChanges", unguarded=FAILS), route=stages(2))
+def size_raised_under_replace_on_changes(s):
+    paths = s.edit(["spec.resources"], ["spec.resources"], None)
+    s.claim(size=s.edit("10Gi", "20Gi", "10Gi", "20Gi"), replace_on_changes=paths)
+
+
+@case(refuse_in_preview("no-delete", "replaceOnChanges", unguarded=FAILS))
+def size_raised_under_new_replace_on_changes(s):
+    s.claim(size=s.edit("10Gi", "20Gi"), replace_on_changes=s.edit(None, ["spec"]))
+
+
+@case(refuse_in_preview("no-delete", "replaceOnChanges"), old=True, route=stages(1))
+def label_added_under_new_replace_on_changes(s):
+    s.claim(meta={"labels": s.edit(None, {"a": "b"})}, replace_on_changes=s.edit(None, ["*"], None))
+
+
+@case(allow())
+def label_added_outside_replace_on_changes(s):
+    s.claim(meta={"labels": s.edit(None, {"a": "b"})}, replace_on_changes=["spec"])
+
+
+@case(refuse_in_preview("no-delete", "replacementTrigger"))
+def replacement_trigger_changed(s):
+    s.claim(replacement_trigger=s.edit("one", "two"))
+
+
+@case(refuse_in_preview("no-delete", "replacementTrigger"))
+def replacement_trigger_changed_without_server_side_apply(s):
+    s.k8s = s.provider(enable_server_side_apply=False)
+    s.claim(replacement_trigger=s.edit("one", "two"), delete_before_replace=True)
+
+
+def protect_stops_the_trigger(trial):
+    trial.deploy(2)
+    assert "protect" in trial.run(3, "up", "--skip-preview").output
+
+
+@case(allow("undecided-change", "replacementTrigger"), route=protect_stops_the_trigger)
+def bare_namespace_has_a_replacement_trigger(s):
+    s.namespace(
+        replacement_trigger=s.edit("one", "one", "one", "two"), protect=s.edit(None, None, True)
+    )
+
+
+@case(refuse("no-replace", "ConfigMap"))
+def replaced_with_something_that_deletes_first(s):
+    s.claim(replace_with=[s.config_map(s.edit("a", "b"))])
+
+
+@case(refuse("no-replace", "replaceWith"), route=stages(2))
+def replaced_with_something_auto_named(s):
+    settings = s.config_map(s.edit("a", "b", "a", "b"), name=None)
+    s.claim(replace_with=[settings] if s.stage < 2 else None)
+
+
+@case(refuse("no-replace", "storageClassName"), old=True)
+def protect_dropped_and_class_changed(s):
+    s.claim(storage_class=s.edit("fast", "slow"), protect=s.edit(True, False))
+
+
+@case(refuse("no-replace", "depends on StorageClass", "parameters.disk"), old=True, route=stages(2))
+def storage_class_parameter_changed(s):
+    storage_class = s.storage_class(s.edit("ssd", "hdd", "ssd", "hdd"))
+    name = s.edit(storage_class.metadata.name, storage_class.metadata.name, s.name)
+    s.claim(storage_class=name, depends_on=[storage_class])
+
+
+@case(allow())
+def storage_class_parameter_changed_under_depends_on(s):
+    s.claim(storage_class=s.name, depends_on=[s.storage_class(s.edit("ssd", "hdd"))])
+
+
+@case(refuse("no-replace", "depends on ConfigMap"))
+def label_of_a_claim_comes_from_a_replaced_config_map(s):
+    settings = s.config_map(s.edit("a", "b"))
+    s.claim(meta={"labels": {"settings": settings.metadata.name}})
+
+
+@case(allow())
+def mutable_config_map_does_not_cascade(s):
+    s.k8s = s.provider(enable_config_map_mutable=True)
+    s.claim(meta={"labels": {"settings": s.config_map(s.edit("a", "b")).metadata.name}})
+
+
+@case(wait())
+def parameter_of_an_auto_named_class_unknown_then_the_same(s):
+    s.claim(storage_class=s.storage_class(s.unknown("ssd"), name=None).metadata.name)
+
+
+class Recreated(pulumi.dynamic.ResourceProvider):
+    def create(self, props):
+        return pulumi.dynamic.CreateResult("id", props)
+
+    def diff(self, _id, old, new):
+        changed = old["version"] != new["version"]
+        return pulumi.dynamic.DiffResult(changed, replaces=["version"] * changed)
+
+
+class Size(pulumi.dynamic.Resource):
+    def __init__(self, name, version, opts):
+        super().__init__(Recreated(), name, {"size": "10Gi", "version": version}, opts)
+
+
+@case(refuse("no-replace", "deleteBeforeReplace"))
+def another_providers_resource_deletes_first(s):
+    options = pulumi.ResourceOptions(delete_before_replace=True)
+    s.claim(size=Size(s.named("size"), s.edit("1", "2"), options).size)
+
+
+def stop_halfway(trial):
+    """The claim is renamed, and the update fails before it has deleted the old one."""
+    assert trial.run(2, "up", "--skip-preview", guarded=False).code
+    assert any(r.get("delete") for r in trial.state()["deployment"]["resources"])
+
+
+def retain_what_is_pending(trial):
+    state = trial.state()
+    for entry in state["deployment"]["resources"]:
+        entry.update({"retainOnDelete": True} if entry.get("delete") else {})
+    file = trial.workspace.root / "edited.json"
+    file.write_text(json.dumps(state))
+    trial.workspace.must("stack", "import", "--file", str(file))
+    trial.deploy(1)
+
+
+@case(
+    refuse("no-replace", "stopped halfway"),
+    old=True,
+    prepare=stop_halfway,
+    route=retain_what_is_pending,
+)
+def interrupted_update_left_a_delete_pending(s):
+    claim = s.claim(name=s.edit("data", "new"))
+    if s.stage == 2:
+        s.config_map("a", name="Not A Name", depends_on=[claim])
+
+
+@case(refuse("no-replace"), flags=lambda _: ["--continue-on-error"])
+def refusal_holds_under_continue_on_error(s):
+    s.ns = s.namespace(name=s.edit(s.name, s.named("new")))
+    s.claim(namespace=s.name, depends_on=[s.ns])
+    s.claim("other", "other", storage_class=s.edit("fast", "slow"))

@@ -1,0 +1,255 @@
+import pulumi
+
+from ..case import (
+    ABANDONS,
+    FAILS,
+    allow,
+    case,
+    refuse,
+    refuse_in_preview,
+    refuse_in_update,
+    stages,
+    wait,
+)
+from ..registry import NAME, PASSWORD, USER
+
+HELM = "no-helm-data-loss"
+OFF = {"persistence": {"enabled": False}}
+DROPPED = refuse(HELM, "/app-data (10Gi, bound) would be deleted")
+
+
+def persistence(**values):
+    return {"persistence": values}
+
+
+def with_set(**values):
+    return OFF | {"statefulSet": {"enabled": True, **values}}
+
+
+@case(allow(), old=True)
+def release_value_changed(s):
+    s.release({"greeting": s.edit("hello", "goodbye")})
+
+
+@case(allow())
+def release_version_is_harmless_and_drops_a_file_of_crds(s):
+    s.release(version=s.edit("1.2.0", "1.1.0"))
+
+
+def annotate_and_upgrade(trial):
+    trial.follow("kubectl annotate")
+    trial.deploy(1)
+
+
+@case(refuse(HELM, "/app-data", "version 1.0.0 to 2.0.0"), old=True, route=annotate_and_upgrade)
+def release_version_renames_the_claim(s):
+    s.release(version=s.edit("1.0.0", "2.0.0"))
+
+
+@case(refuse(HELM, "persistence.enabled"))
+def release_persistence_turned_off(s):
+    s.release(persistence(enabled=s.edit(True, False)))
+
+
+@case(refuse_in_update(HELM))
+def release_persistence_turned_off_by_an_unknown(s):
+    s.release(persistence(enabled=s.unknown(s.edit(True, False))))
+
+
+@case(wait())
+def release_size_unknown_then_the_same(s):
+    s.release(persistence(size=s.unknown("20Gi")))
+
+
+@case(refuse(HELM, "from 20Gi to 10Gi", unguarded=FAILS))
+def release_size_falls_back_to_the_default(s):
+    s.release(s.edit(persistence(size="20Gi"), {"greeting": "hi"}))
+
+
+@case(allow())
+def release_with_no_values_reuses_the_old_ones(s):
+    s.release(s.edit(persistence(size="20Gi"), None), version=s.edit("1.0.0", "1.1.0"))
+
+
+@case(allow())
+def release_reuses_values(s):
+    s.release(s.edit(persistence(size="20Gi"), {"greeting": "hi"}), reuse_values=True)
+
+
+@case(refuse(HELM, "from 20Gi to 10Gi", unguarded=FAILS))
+def release_resets_values(s):
+    s.release(s.edit(persistence(size="20Gi"), None), reset_values=True)
+
+
+@case(refuse(HELM, "from 10Gi to 5Gi", unguarded=FAILS), route=stages(1))
+def release_size_lowered(s):
+    s.release(persistence(size=s.edit("10Gi", "5Gi", "10Gi")))
+
+
+@case(refuse(HELM, "storageClassName", unguarded=FAILS))
+def release_class_changed(s):
+    s.release(persistence(storageClass=s.edit("fast", "slow")))
+
+
+@case(
+    refuse(HELM, "grown outside Pulumi", unguarded=FAILS),
+    prepare=lambda t: t.grow("30Gi", "app-data"),
+)
+def release_upgraded_after_its_claim_was_grown(s):
+    s.release({"greeting": s.edit("hello", "goodbye")})
+
+
+@case(refuse("no-replace", "would be uninstalled", "/app-data"), old=True, route=stages(2))
+def release_renamed(s):
+    s.release(
+        name=s.edit("app", "new", "app", "new"), opts={"retain_on_delete": s.edit(None, None, True)}
+    )
+
+
+@case(refuse("no-replace", "aliases=[", unguarded=FAILS))
+def release_resource_renamed(s):
+    s.release(resource=s.edit("release", "renamed"))
+
+
+def removed(s, values):
+    s.ns = s.namespace()
+    if not s.stage:
+        s.release(values)
+
+
+@case(refuse_in_preview("no-delete", "/app-data"), old=True)
+def release_removed(s):
+    removed(s, None)
+
+
+@case(allow())
+def release_without_data_removed(s):
+    removed(s, with_set(size=""))
+
+
+@case(allow())
+def release_with_a_kept_claim_removed(s):
+    removed(s, persistence(keep=True))
+
+
+def keep_with_kubectl(trial):
+    trial.kubectl("annotate", "pvc", "app-data", "helm.sh/resource-policy=keep")
+
+
+@case(refuse_in_preview("no-delete"), prepare=keep_with_kubectl)
+def release_removed_with_keep_only_on_the_live_claim(s):
+    removed(s, None)
+
+
+@case(allow())
+def release_without_data_renamed(s):
+    s.release(OFF, name=s.edit("app", "new"))
+
+
+@case(allow(), spares="no-helm-data-loss")
+def release_drops_a_claim_kept_by_the_chart(s):
+    s.release(persistence(enabled=s.edit(True, False), keep=True))
+
+
+@case(DROPPED)
+def release_drops_a_claim_and_adds_keep_in_one_edit(s):
+    s.release(s.edit(persistence(keep=False), persistence(enabled=False, keep=True)))
+
+
+@case(refuse(HELM, "makes it a hook"), route=stages(1))
+def release_claim_becomes_a_hook(s):
+    s.release(persistence(hook=s.edit("", "pre-install", "")))
+
+
+@case(allow())
+def release_drops_a_claim_that_was_a_hook(s):
+    s.release(persistence(hook="pre-install", enabled=s.edit(True, False)))
+
+
+@case(refuse(HELM, "CustomResourceDefinition"), route=annotate_and_upgrade)
+def release_drops_a_templated_crd(s):
+    s.release({"crd": s.edit(True, False)})
+
+
+@case(refuse(HELM, "smaller claim template", unguarded=FAILS))
+def release_set_template_shrunk(s):
+    s.release(with_set(size=s.edit("10Gi", "5Gi")))
+
+
+@case(refuse(HELM, "cannot take this change", unguarded=FAILS), route=stages(1))
+def release_set_template_grown(s):
+    s.release(with_set(size=s.edit("10Gi", "20Gi", "10Gi")))
+
+
+@case(refuse(HELM, "would lose the claims data-app-1"))
+def release_set_scaled_down_when_scaled_delete(s):
+    s.release(with_set(replicas=s.edit(2, 1), whenScaled="Delete"))
+
+
+@case(refuse(HELM, "behind", unguarded=ABANDONS))
+def release_drops_its_set(s):
+    s.release(with_set(enabled=s.edit(True, False)))
+
+
+def fail_an_upgrade(trial):
+    """The failed revision has no claim, and so the state names none."""
+    assert trial.run(2, "up", "--skip-preview", guarded=False).code
+    trial.claim("app-data")
+
+
+@case(DROPPED, prepare=fail_an_upgrade)
+def release_drops_the_claim_after_a_failed_upgrade(s):
+    s.release(
+        {"statefulSet": {"enabled": True, "size": s.edit("1Gi", "1Gi", "2Gi")}} | s.edit({}, OFF)
+    )
+
+
+@case(DROPPED)
+def release_from_a_local_folder(s):
+    folder = f"{s.world['charts']['folder']}/{s.edit('1.0.0', '2.0.0')}/{NAME}"
+    s.release(version=None, chart=folder)
+
+
+@case(DROPPED)
+def release_from_a_url(s):
+    url = f"{s.world['charts']['url']}/{NAME}-{s.edit('1.0.0', '2.0.0')}.tgz"
+    s.release(version=None, chart=url)
+
+
+@case(DROPPED)
+def release_from_an_oci_registry(s):
+    s.release(version=s.edit("1.0.0", "2.0.0"), chart=s.world["charts"]["oci"])
+
+
+def password_was_not_shown(trial):
+    assert PASSWORD not in trial.messages
+
+
+@case(DROPPED, route=password_was_not_shown)
+def release_from_a_private_repository(s):
+    repository = {
+        "repo": f"{s.world['charts']['url']}/private",
+        "username": USER,
+        "password": pulumi.Output.secret(PASSWORD),
+    }
+    s.release(version=s.edit("1.0.0", "2.0.0"), chart=NAME, repository_opts=repository)
+
+
+@case(allow("undecided-change", "post-renderer"))
+def release_has_a_post_renderer(s):
+    s.release({"greeting": s.edit("hello", "goodbye")}, postrender="cat")
+
+
+@case(allow("undecided-change", "templates/claim.yaml depends on `lookup`"))
+def release_claim_depends_on_lookup(s):
+    s.release(version=s.edit("1.0.0", "1.3.0"))
+
+
+@case(refuse_in_update(HELM, "templates/settings.yaml", unguarded=FAILS), route=stages(1))
+def release_cannot_be_rendered(s):
+    s.release({"greeting": s.edit("hello", "", "goodbye")})
+
+
+@case(refuse(HELM, "liveCluster is off"), config={"setup": {"liveCluster": False}})
+def release_drops_the_claim_with_the_cluster_off_limits(s):
+    s.release(version=s.edit("1.0.0", "2.0.0"))

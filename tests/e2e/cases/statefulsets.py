@@ -1,0 +1,130 @@
+import re
+
+import pulumi_kubernetes as k8s
+
+from ..case import ABANDONS, FAILS, HARMLESS, allow, case, refuse, refuse_in_preview, stages, wait
+
+LEFT_BEHIND = refuse("no-replace", "behind, with nothing to use them", unguarded=ABANDONS)
+
+
+@case(allow())
+def replicas_lowered(s):
+    s.stateful_set(replicas=s.edit(2, 1))
+
+
+def claims_have_grown(trial):
+    trial.deploy(2)
+    assert trial.claim("data-db-0")["spec"]["resources"]["requests"]["storage"] == "20Gi"
+
+
+@case(allow("no-replace", "PersistentVolumeClaimPatch"), old=True, route=claims_have_grown)
+def template_grown(s):
+    stateful_set = s.stateful_set(size=s.edit("10Gi", "20Gi"))
+    if s.stage > 1:
+        s.claim_patch("20Gi", "data-db-0", depends_on=[stateful_set])
+
+
+def pin_the_name(trial):
+    in_use = trial.claims_in_use()
+    trial.workspace.env["PINNED"] = re.search(r'set metadata.name to "(.*?)"', trial.messages)[1]
+    stages(2)(trial)
+    assert trial.claims_in_use() == in_use
+
+
+@case(LEFT_BEHIND, route=pin_the_name)
+def auto_named_set_template_grown(s):
+    s.stateful_set(name=s.env("PINNED"), size=s.edit("10Gi", "20Gi", "10Gi", "20Gi"))
+
+
+@case(LEFT_BEHIND, route=pin_the_name)
+def auto_named_set_uses_a_replaced_config_map(s):
+    settings = s.config_map(s.edit("a", "b", "a", "b"))
+    s.stateful_set(name=s.env("PINNED"), env=settings.metadata.name)
+
+
+@case(allow())
+def named_set_uses_a_replaced_config_map(s):
+    s.stateful_set(env=s.config_map(s.edit("a", "b")).metadata.name)
+
+
+@case(wait())
+def auto_named_set_uses_a_config_map_unknown_then_the_same(s):
+    s.stateful_set(name=None, env=s.config_map(s.unknown("a")).metadata.name)
+
+
+@case(refuse("no-replace", "and with it the claims data-db-0"), route=stages(2))
+def template_grown_when_deleted_delete(s):
+    policy = s.edit("Delete", "Delete", "Retain")
+    s.stateful_set(size=s.edit("10Gi", "20Gi", "10Gi", "20Gi"), whenDeleted=policy)
+
+
+@case(refuse("no-replace", "would lose the claims data-db-1"), route=stages(1))
+def replicas_lowered_when_scaled_delete(s):
+    s.stateful_set(replicas=s.edit(2, 1), whenScaled=s.edit("Delete", "Delete", "Retain"))
+
+
+@case(refuse("no-replace", "would lose the claims data-db-0"))
+def first_ordinal_raised_when_scaled_delete(s):
+    s.stateful_set(whenScaled="Delete", spec=s.edit({}, {"ordinals": {"start": 1}}))
+
+
+@case(refuse("no-replace", "would lose the claims data-db-1"))
+def replicas_lowered_by_a_patch(s):
+    stateful_set = s.stateful_set(whenScaled="Delete")
+    if s.stage:
+        annotations = {"pulumi.com/patchForce": "true", "pulumi.com/skipAwait": "true"}
+        k8s.apps.v1.StatefulSetPatch(
+            s.named("patch"),
+            metadata=s.metadata("db", annotations=annotations),
+            spec={"replicas": 1},
+            opts=s.options(depends_on=[stateful_set]),
+        )
+
+
+@case(refuse("no-shrink", "smaller claim template", unguarded=HARMLESS), old=True, route=stages(1))
+def template_shrunk(s):
+    s.stateful_set(size=s.edit("10Gi", "5Gi", "10Gi"))
+
+
+@case(allow(), config={"no-shrink": "remediate"})
+def remediation_keeps_a_template(s):
+    s.stateful_set(size=s.edit("10Gi", "5Gi"))
+
+
+@case(refuse("no-shrink", unguarded=HARMLESS), config={"no-shrink": "remediate"})
+def remediation_cannot_hold_in_a_replacement(s):
+    s.stateful_set(size=s.edit("10Gi", "5Gi"), spec={"serviceName": s.edit("db", "other")})
+
+
+@case(LEFT_BEHIND)
+def template_renamed(s):
+    s.stateful_set(template=s.edit("data", "storage"))
+
+
+@case(LEFT_BEHIND)
+def set_renamed(s):
+    s.stateful_set(name=s.edit("db", "database"))
+
+
+@case(LEFT_BEHIND, flags=lambda t: ["--replace", t.urn("db")])
+def set_replaced_by_flag_deletes_itself(s):
+    s.stateful_set()
+
+
+@case(refuse_in_preview("no-delete", unguarded=ABANDONS))
+def set_removed(s):
+    s.ns = s.namespace()
+    if not s.stage:
+        s.stateful_set()
+
+
+@case(allow())
+def set_without_templates_renamed(s):
+    s.stateful_set(name=s.edit("db", "database"), template=None)
+
+
+@case(refuse("no-shrink", "data-db-0", unguarded=FAILS), real_only="a live object")
+def claim_of_a_set_shrinks_by_a_patch(s):
+    stateful_set = s.stateful_set()
+    if s.stage:
+        s.claim_patch("5Gi", "data-db-0", depends_on=[stateful_set])

@@ -1,0 +1,22 @@
+import pytest
+
+from .depot import Depot
+from .trial import Trial
+from .world import started
+
+
+@pytest.fixture(scope="session")
+def world(tmp_path_factory):
+    with started(tmp_path_factory.mktemp("world")) as running:
+        yield running
+
+
+@pytest.fixture
+def begin(world, tmp_path):
+    """Deploys a program's first stage, with no pack."""
+    return lambda program, **more: Trial(tmp_path, world, program, **more).begin()
+
+
+@pytest.fixture(scope="session")
+def depot(world, request, tmp_path_factory):
+    return Depot(world, request.session.items, tmp_path_factory)

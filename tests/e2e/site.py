@@ -1,0 +1,237 @@
+"""What a case's program is written with. Every default is that of the base program.
+
+The base program has an explicit provider, a Namespace with a fixed name, and a 10Gi claim in it.
+Keyword arguments that a method does not name are resource options.
+"""
+
+import json
+import os
+from functools import cached_property
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from .cluster import kubeconfig
+from .registry import NAME as CHART
+
+BASE = object()
+NO_WAIT = {"pulumi.com/skipAwait": "true"}
+
+
+def present(**fields):
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+class Site:
+    def __init__(self, name, stage, world):
+        self.name = name
+        self.stage = stage
+        self.world = world
+        self._unknowns = 0
+
+    def edit(self, *values):
+        """One value for each stage: as deployed, as edited, then along the safe route."""
+        return values[min(self.stage, len(values) - 1)]
+
+    def env(self, name):
+        return os.environ.get(name)
+
+    def named(self, word):
+        return f"{self.name}-{word}"
+
+    def options(self, provider=BASE, **options):
+        return pulumi.ResourceOptions(
+            provider=self.k8s if provider is BASE else provider, **options
+        )
+
+    def unknown(self, value, provider=BASE):
+        """`value`, which from the edit on comes out of a resource that the edit creates."""
+        if self.stage == 0:
+            return value
+        self._unknowns += 1
+        name = self.named(f"source{self._unknowns}")
+        source = k8s.core.v1.ConfigMap(name, opts=self.options(provider))
+        return source.id.apply(lambda _: value)
+
+    def kubeconfig(self, current="a", **more):
+        return json.dumps(kubeconfig(self.world["clusters"], current, **more))
+
+    def provider(self, name="k8s", aliases=None, **settings):
+        settings.setdefault("kubeconfig", self.kubeconfig())
+        return k8s.Provider(self.named(name), pulumi.ResourceOptions(aliases=aliases), **settings)
+
+    @cached_property
+    def k8s(self):
+        return self.provider()
+
+    @cached_property
+    def ns(self):
+        return self.namespace()
+
+    def base(self, provider=BASE, **options):
+        self.k8s = self.k8s if provider is BASE else provider
+        self.ns = self.namespace(**options)
+        return self.claim(**options)
+
+    def namespace(self, resource="ns", name=BASE, labels=None, **options):
+        metadata = present(name=self.name if name is BASE else name, labels=labels)
+        return k8s.core.v1.Namespace(
+            self.named(resource), metadata=metadata, opts=self.options(**options)
+        )
+
+    def metadata(self, name, namespace=BASE, **more):
+        return present(
+            name=name, namespace=self.ns.metadata.name if namespace is BASE else namespace, **more
+        )
+
+    def claim_spec(self, size="10Gi", storage_class="fast", modes=("ReadWriteOnce",), **more):
+        requests = {"requests": {"storage": size}}
+        return present(
+            accessModes=[*modes], storageClassName=storage_class, resources=requests, **more
+        )
+
+    def claim(self, resource="data", name="data", namespace=BASE, meta=None, spec=None, **options):
+        shape = {k: options.pop(k) for k in ("size", "storage_class", "modes") if k in options}
+        return k8s.core.v1.PersistentVolumeClaim(
+            self.named(resource),
+            metadata=self.metadata(name, namespace, **(meta or {})),
+            spec=self.claim_spec(**shape, **(spec or {})),
+            opts=self.options(**options),
+        )
+
+    def claim_manifest(self, size="10Gi"):
+        return {
+            "apiVersion": "v1",
+            "kind": "PersistentVolumeClaim",
+            "metadata": {"name": "data", "namespace": self.name},
+            "spec": self.claim_spec(size),
+        }
+
+    def claim_patch(self, size, name="data", **options):
+        return k8s.core.v1.PersistentVolumeClaimPatch(
+            self.named(f"patch-{name}"),
+            metadata=self.metadata(name, annotations={"pulumi.com/patchForce": "true"}),
+            spec={"resources": {"requests": {"storage": size}}},
+            opts=self.options(**options),
+        )
+
+    def stateful_set(
+        self,
+        resource="db",
+        name="db",
+        size="10Gi",
+        replicas=2,
+        template="data",
+        spec=None,
+        **options,
+    ):
+        retention = {k: options.pop(k) for k in ("whenDeleted", "whenScaled") if k in options}
+        env = [{"name": "SETTINGS", "value": options.pop("env", "none")}]
+        labels = {"app": resource}
+        templates = [{"metadata": {"name": template}, "spec": self.claim_spec(size)}]
+        return k8s.apps.v1.StatefulSet(
+            self.named(resource),
+            metadata=self.metadata(name, annotations=NO_WAIT),
+            spec={
+                "replicas": replicas,
+                "serviceName": "db",
+                "podManagementPolicy": "Parallel",
+                "selector": {"matchLabels": labels},
+                "template": {
+                    "metadata": {"labels": labels},
+                    "spec": {"containers": [{"name": "db", "image": "none", "env": env}]},
+                },
+                **present(
+                    volumeClaimTemplates=templates if template else None,
+                    persistentVolumeClaimRetentionPolicy=retention or None,
+                ),
+                **(spec or {}),
+            },
+            opts=self.options(**options),
+        )
+
+    def config_map(self, value, name="settings", **options):
+        return k8s.core.v1.ConfigMap(
+            self.named("settings"),
+            metadata=self.metadata(name),
+            data={"value": value},
+            opts=self.options(**options),
+        )
+
+    def secret(self, value):
+        return k8s.core.v1.Secret(
+            self.named("key"),
+            metadata=self.metadata("key"),
+            string_data={"value": value},
+            opts=self.options(),
+        )
+
+    def storage_class(self, disk, name=BASE, **options):
+        return k8s.storage.v1.StorageClass(
+            self.named("class"),
+            metadata=present(name=self.name if name is BASE else name),
+            provisioner="example.com/tests",
+            parameters={"disk": disk},
+            allow_volume_expansion=True,
+            opts=self.options(**options),
+        )
+
+    def crd(self, group=None, kind="Thing", schema=None, **options):
+        group, plural = group or f"{self.name}.example.com", f"{kind.lower()}s"
+        schema = schema or {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+        version = {
+            "name": "v1",
+            "served": True,
+            "storage": True,
+            "schema": {"openAPIV3Schema": schema},
+        }
+        return k8s.apiextensions.v1.CustomResourceDefinition(
+            self.named("crd"),
+            metadata={"name": f"{plural}.{group}"},
+            spec={
+                "group": group,
+                "scope": "Namespaced",
+                "names": {"plural": plural, "kind": kind},
+                "versions": [version],
+            },
+            opts=self.options(**options),
+        )
+
+    def custom(self, crd, group=None, kind="Thing", name="thing"):
+        return k8s.apiextensions.CustomResource(
+            self.named("thing"),
+            api_version=f"{group or f'{self.name}.example.com'}/v1",
+            kind=kind,
+            metadata=self.metadata(name),
+            spec={"instances": 1},
+            opts=self.options(depends_on=[crd]),
+        )
+
+    def component(self, name, **options):
+        opts = pulumi.ResourceOptions(providers=[self.k8s], **options)
+        return pulumi.ComponentResource("tests:index:Group", self.named(name), opts=opts)
+
+    def release(
+        self, values=None, version="1.0.0", name="app", resource="release", opts=None, **more
+    ):
+        source = {"chart": CHART, "repository_opts": {"repo": self.world["charts"]["url"]}}
+        return k8s.helm.v3.Release(
+            self.named(resource),
+            name=name,
+            namespace=self.ns.metadata.name,
+            version=version,
+            values=values,
+            skip_await=True,
+            opts=self.options(**(opts or {})),
+            **(more if "chart" in more else source | more),
+        )
+
+    def chart(self, values=None, version="1.0.0", **options):
+        return k8s.helm.v4.Chart(
+            self.named("chart"),
+            name="app",
+            chart=f"{self.world['charts']['folder']}/{version}/{CHART}",
+            namespace=self.ns.metadata.name,
+            values=values,
+            opts=self.options(**options),
+        )

@@ -1,0 +1,59 @@
+"""Every case under `cases/`, on the real engine, provider and API server."""
+
+import pytest
+
+from .case import ABANDONS, FAILS, LOST, load_all
+from .cluster import wait_for
+from .depot import in_batches
+
+
+@pytest.mark.parametrize("case", in_batches(load_all()))
+def test_case(case, depot, tmp_path, request):
+    trial = depot.take(case, tmp_path)
+    if case.prepare:
+        case.prepare(trial)
+    flags = case.flags(trial) if case.flags else []
+    before = trial.objects()
+    if request.config.getoption("--unguarded"):
+        check_unguarded(case, trial, flags, before)
+        return
+    check_guarded(case, trial, flags)
+    assert trial.lost(before) == []
+    if case.route:
+        case.route(trial)
+        assert trial.lost(before) == []
+
+
+def check_guarded(case, trial, flags):
+    verdict = case.verdict
+    # What only a preview can refuse is tried with a plain `up`, which must stop there.
+    command = ["preview"] if verdict.update is not None else ["up", "--yes"]
+    preview = trial.run(1, *command, *flags)
+    assert preview.refused_by == [*verdict.preview], preview.output
+    assert bool(preview.code) == bool(verdict.preview), preview.output
+    if not verdict.preview:
+        assert preview.advised_by == [*verdict.advisory], preview.output
+    if verdict.update is not None:
+        update = trial.run(1, "up", "--skip-preview", *flags)
+        assert update.refused_by == [*verdict.update], update.output
+        assert bool(update.code) == bool(verdict.update), update.output
+        if verdict.preview:
+            assert approval_lines(update) <= approval_lines(preview)
+    for words in verdict.says:
+        assert words in trial.messages
+
+
+def approval_lines(outcome):
+    lines = (line for v in outcome.violations for line in v.message.splitlines())
+    return {line for line in lines if "k8s-guard:approve-" in line}
+
+
+def check_unguarded(case, trial, flags, before):
+    in_use = trial.claims_in_use()
+    update = trial.run(1, "up", "--skip-preview", *flags, guarded=False)
+    if case.verdict.unguarded == LOST:
+        wait_for(lambda: trial.lost(before), f"a loss after:\n{update.output}", seconds=30)
+        return
+    assert trial.lost(before) == []
+    assert bool(update.code) == (case.remedied or case.verdict.unguarded == FAILS), update.output
+    assert bool(in_use - trial.claims_in_use()) == (case.verdict.unguarded == ABANDONS)

@@ -1,0 +1,75 @@
+"""A CLI that is interrupted or killed while the pack is at work."""
+
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tools.toolbox import NEW_CLI, OLD_CLI
+
+from .. import leftovers
+from .cases import claims
+from .cluster import wait_for
+from .test_reads import use_plugin
+
+
+def end_the_rest(workspace):
+    """A killed CLI leaves its own language host and plugins running."""
+    for process in leftovers.processes(workspace):
+        process.kill()
+
+
+def start_an_update(trial, *flags):
+    workspace = trial.workspace
+    return subprocess.Popen(
+        ["pulumi", "up", "--skip-preview", "--non-interactive", *flags],
+        cwd=workspace.project,
+        env=workspace.env | trial.at(1),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+@pytest.mark.parametrize("cli", [NEW_CLI, OLD_CLI])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_the_pack_and_its_plugin_end_with_the_cli(begin, cli, how):
+    trial = begin(claims.storage_class_changed, cli=cli)
+    before, workspace = trial.objects(), trial.workspace
+    started = workspace.root / "started"
+    use_plugin(trial, f"touch {started}; exec sleep 600")
+    with start_an_update(trial, *workspace.pack_flags(pack=trial.pack)) as process:
+        wait_for(started.exists, "the pack's plugin")
+        # An impatient user presses Ctrl-C until it ends.
+        wait_for(lambda: process.send_signal(how) or process.poll() is not None, "the CLI to end")
+    try:
+        ours = ("wrapped-pack", "leash.py", "sleep 600")
+        leftovers.assert_none(
+            workspace, lambda line: any(w in line for w in ours) and "pulumi-language" not in line
+        )
+    finally:
+        end_the_rest(workspace)
+    assert trial.lost(before) == []
+
+
+def renamed_and_held_up(s):
+    claim = s.claim(name=s.edit("data", "new"))
+    if s.stage and s.env("HOLD"):
+        claim.id.apply(lambda _: time.sleep(600))
+
+
+def test_what_a_killed_update_left_pending_is_refused(begin):
+    trial = begin(renamed_and_held_up)
+    before, workspace = trial.objects(), trial.workspace
+    workspace.env["HOLD"] = "1"
+    with start_an_update(trial) as process:
+        wait_for(lambda: '"delete": true' in workspace.checkpoint.read_text(), "half a replacement")
+        process.kill()
+    end_the_rest(workspace)
+    del workspace.env["HOLD"]
+    workspace.must("cancel", "--yes")
+    outcome = trial.run(1, "up", "--skip-preview")
+    assert outcome.refused_by == ["no-replace"], outcome.output
+    assert "stopped halfway" in trial.messages
+    assert trial.lost(before) == []

@@ -1,0 +1,80 @@
+"""Approvals, exemptions and `protect`."""
+
+import pytest
+
+from tools.toolbox import NEW_CLI, OLD_CLI
+
+from .cases import claims, deletions, names, providers, releases, statefulsets
+from .cluster import wait_for
+
+
+@pytest.mark.parametrize(
+    ("program", "cli"),
+    [
+        (claims.storage_class_changed, NEW_CLI),
+        (claims.storage_class_changed, OLD_CLI),
+        (deletions.claim_removed, NEW_CLI),
+        (names.namespace_name_dropped, NEW_CLI),
+        (providers.secret_kubeconfig_names_another_cluster, NEW_CLI),
+        (releases.release_persistence_turned_off, NEW_CLI),
+        (statefulsets.replicas_lowered_when_scaled_delete, NEW_CLI),
+    ],
+)
+def test_an_approval_lets_the_loss_through_and_is_then_unused(begin, program, cli):
+    trial = begin(program, cli=cli)
+    before = trial.objects()
+    assert trial.run(1, "preview").code
+    trial.follow("pulumi config set")
+    assert "): on purpose" in trial.deploy(1).output
+    wait_for(lambda: trial.lost(before), "the approved loss")
+    assert trial.run(1, "preview").advised_by == ["unused-approval"]
+    trial.follow("pulumi config rm")
+    assert "k8s-guard" not in (trial.workspace.project / "Pulumi.dev.yaml").read_text()
+
+
+def test_an_exempt_object_may_go(begin):
+    trial = begin(claims.storage_class_changed, config={"setup": {"exempt": ["no-* *-data"]}})
+    before = trial.objects()
+    assert trial.deploy(1).violations == ()
+    assert trial.lost(before) == ["persistentvolumeclaims/data"]
+
+
+def protected_then_removed(s):
+    s.ns = s.namespace(protect=s.edit(None, True))
+    if s.stage < 2:
+        s.claim(protect=s.edit(None, True))
+
+
+def test_require_protect_closes_the_gap_of_an_update_without_a_preview(begin):
+    trial = begin(protected_then_removed, config={"setup": {"requireProtect": True}})
+    before = trial.objects()
+    assert trial.run(2, "up", "--skip-preview").refused_by == ["unpreviewed-update"]
+    trial.deploy(1)
+    assert trial.run(1, "up", "--skip-preview").violations == ()
+    stopped = trial.run(2, "up", "--skip-preview")
+    assert stopped.code
+    assert "protect" in stopped.output
+    lifted = trial.run(2, "up", "--skip-preview", "--ignore-protect")
+    assert lifted.refused_by == ["unpreviewed-update"], lifted.output
+    assert trial.lost(before) == []
+
+
+def test_an_update_without_a_preview_can_only_report_a_deletion(begin):
+    trial = begin(deletions.claim_removed)
+    before = trial.objects()
+    outcome = trial.run(1, "up", "--skip-preview")
+    assert (outcome.code, outcome.advised_by) == (0, ["no-delete", "unpreviewed-update"])
+    assert "was deleted" in trial.messages
+    assert trial.lost(before) == ["persistentvolumeclaims/data"]
+
+
+def provider_gets_a_context(s):
+    s.base(s.provider(kubeconfig=None, context=s.edit(None, "a")))
+
+
+def test_naming_the_context_of_an_ambient_provider_keeps_the_data(begin):
+    trial = begin(provider_gets_a_context)
+    before = trial.objects()
+    assert trial.run(0, "preview").advised_by == ["no-ambient-cluster"]
+    assert trial.deploy(1).violations == ()
+    assert trial.lost(before) == []

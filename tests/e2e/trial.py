@@ -1,0 +1,147 @@
+"""One stack on the real clusters, and the steps that a test takes with it."""
+
+import json
+import re
+import secrets
+import shlex
+import subprocess
+
+from tools import toolbox
+from tools.workspace import ROOT, STACK, Workspace
+
+from .cluster import PROVISIONED, wait_for
+from .plans import plan
+
+_PROGRAM = f"""\
+import sys
+sys.path.append({str(ROOT)!r})
+from tests.e2e.plans import declare
+declare()
+"""
+_CLAIMS = "/api/v1/persistentvolumeclaims"
+_SETS = "/apis/apps/v1/statefulsets"
+_CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+
+
+def prepared_workspace(folder, world, cli=toolbox.NEW_CLI):
+    """One whose program declares whatever `plans.plan` names."""
+    workspace = Workspace(folder, [*toolbox.pulumi(cli), toolbox.provider()])
+    workspace.env |= {
+        "WORLD": json.dumps(world.describe()),
+        "KUBECONFIG": str(world.kubeconfig),
+        "SSL_CERT_FILE": str(world.charts.cert),
+    }
+    (workspace.project / "__main__.py").write_text(_PROGRAM)
+    # Spares each run the language host's `pip list`, which only looks for plugins to download.
+    (workspace.project / "pip.py").write_text("print('[]')")
+    return workspace
+
+
+def new_name():
+    return f"t{secrets.token_hex(4)}"
+
+
+class Trial:
+    def __init__(self, folder, world, program, cli=toolbox.NEW_CLI, config=None, name=None):
+        self.name = name or new_name()
+        self.world = world
+        self.program = program
+        self.config = config
+        self.pack = ROOT
+        self.messages = ""
+        self.workspace = prepared_workspace(folder, world, cli)
+
+    def use_cli(self, version):
+        self.workspace.use([*toolbox.pulumi(version), toolbox.provider()])
+
+    def at(self, stage):
+        return plan([(self.name, self.program, stage)])
+
+    def begin(self):
+        self.workspace.must("stack", "init", STACK)
+        self.workspace.must("up", "--skip-preview", env=self.at(0))
+        self.settle()
+        return self
+
+    def run(self, stage, *command, guarded=True):
+        flags = self.workspace.pack_flags(self.config, self.pack) if guarded else []
+        outcome = self.workspace.pulumi(*command, *flags, env=self.at(stage))
+        self.messages += "".join(f"{v.message}\n" for v in outcome.violations)
+        return outcome
+
+    def deploy(self, stage, *flags):
+        """With a preview and the pack, which must let it through."""
+        outcome = self.run(stage, "up", "--yes", *flags)
+        assert outcome.code == 0, outcome.output
+        return outcome
+
+    def state(self):
+        return json.loads(self.workspace.must("stack", "export").output)
+
+    def urn(self, word):
+        urns = (r["urn"] for r in self.state()["deployment"]["resources"])
+        return next(urn for urn in urns if urn.endswith(f"::{self.name}-{word}"))
+
+    def kubectl(self, *arguments):
+        command = [toolbox.program("kubectl"), "-n", self.name, *arguments]
+        cache = ["--cache-dir", str(self.workspace.root / "kubectl")]
+        subprocess.run(command + cache, env=self.workspace.env, check=True, capture_output=True)
+
+    def follow(self, program):
+        """Run the command that a message printed, as it stands."""
+        line = re.search(rf"\b{program} .*", self.messages)[0].replace("<reason>", "on purpose")
+        tool, *arguments = shlex.split(line)
+        return self.kubectl(*arguments) if tool == "kubectl" else self.workspace.must(*arguments)
+
+    def grow(self, size, name="data"):
+        patch = {"spec": {"resources": {"requests": {"storage": size}}}}
+        self.kubectl("patch", "pvc", name, "-p", json.dumps(patch))
+        wait_for(lambda: self.claim(name)["status"]["capacity"]["storage"] == size, "the resize")
+
+    def claim(self, name="data"):
+        return next(c for c in self.mine(_CLAIMS) if c["metadata"]["name"] == name)
+
+    def mine(self, path):
+        return [
+            item
+            for cluster in self.world.clusters.values()
+            for item in cluster.items(path)
+            if self.name in item["metadata"]["name"] + item["metadata"].get("namespace", "")
+        ]
+
+    def settle(self):
+        """Until every StatefulSet has its claims, and every claim its volume."""
+
+        def settled():
+            sets = all(
+                s["status"].get("replicas") == s["spec"]["replicas"] for s in self.mine(_SETS)
+            )
+            return sets and all(c["status"]["phase"] == "Bound" for c in self.mine(_CLAIMS))
+
+        wait_for(settled, "the claims to be bound")
+
+    def objects(self):
+        """UID to name, for this stack's objects that hold data and are not being deleted."""
+        custom = [
+            f"/apis/{crd['spec']['group']}/v1/{crd['spec']['names']['plural']}"
+            for crd in self.world.clusters["a"].items(_CRDS)
+            if self.name in crd["spec"]["group"] or not crd["spec"]["group"].endswith("example.com")
+        ]
+        return {
+            item["metadata"]["uid"]: f"{path.rpartition('/')[2]}/{item['metadata']['name']}"
+            for path in ("/api/v1/namespaces", "/api/v1/persistentvolumes", _CLAIMS, _CRDS, *custom)
+            for item in self.mine(path)
+            if "deletionTimestamp" not in item["metadata"]
+            and not item["metadata"]["name"].startswith(PROVISIONED)
+        }
+
+    def lost(self, before):
+        now = self.objects()
+        return sorted(name for uid, name in before.items() if uid not in now)
+
+    def claims_in_use(self):
+        return {
+            f"{template['metadata']['name']}-{item['metadata']['name']}"
+            for item in self.mine(_SETS)
+            for template in item["spec"].get("volumeClaimTemplates", [])
+        }

@@ -1,0 +1,204 @@
+"""Resources as entries of `pulumi stack export`, and a judge that takes them for both sides."""
+
+import json
+from dataclasses import dataclass, field
+
+from policies.forecast.inventory import Inventory
+from policies.model.errors import UnavailableError
+from policies.model.kinds import PROVIDER_TYPE, STACK_TYPE
+from policies.model.probe import History, Render, Revision
+from policies.model.resources import Proposed
+from policies.model.run import Run
+from policies.model.values import merge
+from policies.rules import config as pack_config
+from policies.rules.judge import Facts, Judge
+from policies.sources import state
+
+CLAIM = "kubernetes:core/v1:PersistentVolumeClaim"
+
+
+def urn(type_token, name):
+    return f"urn:pulumi:prod::shop::{type_token}::{name}"
+
+
+def kubeconfig(server="https://a.example", token="t", **more):
+    return {
+        "current-context": "main",
+        "contexts": [{"name": "main", "context": {"cluster": "main", "user": "me"}}],
+        "clusters": [{"name": "main", "cluster": {"server": server, **more}}],
+        "users": [{"name": "me", "user": {"token": token}}],
+    }
+
+
+def provider(name="k8s", **settings):
+    settings.setdefault("kubeconfig", json.dumps(kubeconfig()))
+    inputs = {key: value for key, value in settings.items() if value is not None}
+    entry = {"urn": urn(PROVIDER_TYPE, name), "type": PROVIDER_TYPE, "id": "1", "custom": True}
+    return entry | {"inputs": inputs, "outputs": inputs}
+
+
+K8S = provider()
+DEFAULT = provider("default_4_25_0", kubeconfig=None)
+ROOT = {"urn": urn(STACK_TYPE, "shop-prod"), "type": STACK_TYPE, "custom": False}
+
+
+def resource(api_version, kind, name, namespace, body, *, called=None, on=K8S, live=None, **more):
+    type_token = f"kubernetes:{api_version if '/' in api_version else 'core/v1'}:{kind}"
+    metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
+    inputs = merge({"apiVersion": api_version, "kind": kind, "metadata": metadata}, body)
+    return {
+        "urn": urn(type_token, called or name),
+        "type": type_token,
+        "id": f"{namespace}/{name}" if namespace else name,
+        "custom": True,
+        "provider": f"{on['urn']}::1",
+        "inputs": inputs,
+        "outputs": merge(merge(inputs, {"metadata": {"uid": f"uid-{kind}-{name}"}}), live or {}),
+        **more,
+    }
+
+
+def namespace(name="shop", called="shop", **more):
+    return resource("v1", "Namespace", name, "", {}, called=called, **more)
+
+
+def claim_spec(size="10Gi", storage_class="gp2", **more):
+    chosen = {"storageClassName": storage_class} if storage_class else {}
+    return {"resources": {"requests": {"storage": size}}, **chosen, **more}
+
+
+def claim(size="10Gi", storage_class="gp2", name="orders", spec=None, capacity=None, **more):
+    status = {"phase": "Bound", "capacity": {"storage": capacity or size}}
+    body = {"spec": claim_spec(size, storage_class, **(spec or {}))}
+    return resource(
+        "v1", "PersistentVolumeClaim", name, "shop", body, live={"status": status}, **more
+    )
+
+
+def stateful_set(size="10Gi", replicas=2, name="db", generated=False, retention=None, **more):
+    spec = {
+        "replicas": replicas,
+        "volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": claim_spec(size)}],
+        "persistentVolumeClaimRetentionPolicy": retention or {},
+    }
+    metadata = {"annotations": {"pulumi.com/autonamed": "true"}} if generated else {}
+    body = {"metadata": metadata, "spec": spec}
+    return resource("apps/v1", "StatefulSet", name, "shop", body, called="db", **more)
+
+
+def config_map(value="a", name="settings", **more):
+    return resource("v1", "ConfigMap", name, "shop", {"data": {"value": value}}, **more)
+
+
+def release(version="1.0.0", values=None, name="grafana", holds=("grafana",), **more):
+    type_token = "kubernetes:helm.sh/v3:Release"
+    inputs = {"name": name, "namespace": "shop", "chart": "grafana", "version": version}
+    inputs |= {"values": values or {}, **more}
+    names = {"PersistentVolumeClaim/v1": [f"shop/{held}" for held in holds]} if holds else {}
+    return {
+        "urn": urn(type_token, "grafana"),
+        "type": type_token,
+        "id": f"shop/{name}",
+        "custom": True,
+        "provider": f"{K8S['urn']}::1",
+        "inputs": inputs,
+        "outputs": inputs | {"resourceNames": names, "status": {"revision": 1}},
+    }
+
+
+@dataclass
+class FakeCluster:
+    """Holds the deployed objects, with `live` in place of those that have drifted or gone."""
+
+    deployed: list = field(default_factory=list)
+    live: dict = field(default_factory=dict)
+    manifest: tuple = ()
+    rendered: tuple | Exception = ()
+    down: str = ""
+    calls: int = 0
+
+    def _ask(self):
+        self.calls += 1
+        if self.down:
+            raise UnavailableError(self.down)
+
+    def file(self, _path):
+        return None
+
+    def read(self, _provider, _api_version, ref):
+        self._ask()
+        found = {
+            o["metadata"]["name"]: o
+            for o in (*self.manifest, *(e.get("outputs", {}) for e in self.deployed))
+            if o.get("kind") == ref.kind.name
+        }
+        return (found | self.live).get(ref.name)
+
+    def history(self, _provider, _release, _revision):
+        self._ask()
+        revision = Revision(self.manifest, chart_version="1.0.0")
+        return History(revision, revision)
+
+    def render(self, _provider, _release, _values):
+        self.calls += 1
+        if isinstance(self.rendered, Exception):
+            raise self.rendered
+        return Render(self.rendered)
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: list
+
+    @property
+    def policies(self):
+        return [f.policy for f in self.findings if f.mandatory]
+
+    @property
+    def advisories(self):
+        return [f.policy for f in self.findings if not f.mandatory]
+
+    @property
+    def approval(self):
+        return next(f.approval_id for f in self.findings if f.approval_id)
+
+    @property
+    def text(self):
+        return "\n".join(
+            f"[{'mandatory' if f.mandatory else 'advisory'}] {f.policy}\n{f.message}\n"
+            for f in self.findings
+        )
+
+
+def _program(side):
+    entries = side if isinstance(side, list) else [side]
+    has_provider = any(e["type"] == PROVIDER_TYPE for e in entries)
+    return [ROOT, *([] if has_provider else [K8S]), *entries]
+
+
+def export(entries):
+    return {"version": 3, "deployment": {"resources": _program(entries)}}
+
+
+def _proposed(entry, program, side):
+    on = next((e for e in program if f"{e['urn']}::1" == entry.get("provider")), None)
+    return Proposed(
+        entry["urn"],
+        entry["type"],
+        lambda: entry.get(side, {}),
+        on and _proposed(on, program, "inputs"),
+        aliases=tuple(entry.get("aliases", ())),
+        ignore_changes=tuple(entry.get("ignoreChanges", ())),
+        delete_before_replace=entry.get("deleteBeforeReplace"),
+    )
+
+
+def judge(before, after, config=None, approvals=None, cluster=None, **run):
+    parsed = pack_config.parse(config or {})
+    inventory = Inventory(state.from_document(export(before)), parsed.settings.kinds)
+    cluster = cluster or FakeCluster()
+    cluster.deployed = _program(before)
+    facts = Facts(Run(**run), inventory, stack_approvals=approvals or {})
+    verdicts, program = Judge(parsed, facts, cluster), _program(after)
+    findings = [f for e in program for f in verdicts.resource(_proposed(e, program, "inputs"))]
+    return Report(findings + verdicts.result([_proposed(e, program, "outputs") for e in program]))

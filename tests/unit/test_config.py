@@ -1,0 +1,146 @@
+"""Levels and settings."""
+
+import pytest
+
+from policies.model.findings import Level
+from policies.rules import config
+from policies.rules.catalog import INFORMING, POLICIES
+
+from .build import DEFAULT, K8S, claim, config_map, judge, namespace, provider, resource
+
+NEW_CLASS = claim(), claim(storage_class="gp3")
+
+
+def setup(**settings):
+    return {"setup": settings}
+
+
+@pytest.mark.parametrize("everything", ["mandatory", "remediate"])
+def test_informing_policies_stay_advisory(everything):
+    levels = config.parse({"all": everything}).levels
+    assert {name for name in levels if not levels[name].blocks} == {p.name for p in INFORMING}
+
+
+def test_an_informing_policy_can_be_raised_by_name():
+    assert config.parse({"undecided-change": "mandatory"}).levels["undecided-change"].blocks
+
+
+def test_all_advisory_never_blocks():
+    given = {"all": "advisory"} | setup(requireProtect=True, misspelled=1)
+    report = judge(*NEW_CLASS, given, preview=False, skip_preview=True)
+    assert report.policies == []
+    assert sorted(report.advisories) == ["no-replace", "setup", "unpreviewed-update"]
+
+
+def test_all_disabled_is_silent():
+    assert judge(*NEW_CLASS, {"all": "disabled"}).findings == []
+
+
+def test_disabling_setup_opens_nothing():
+    levels = config.parse({"all": "disabled", "no-shrink": "mandatory"}).levels
+    assert levels["setup"] is Level.MANDATORY
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        (setup(guardedKind=[]), 'Did you mean "guardedKinds"?'),
+        (setup(livecluster=False), 'Did you mean "liveCluster"?'),
+        (setup(liveCluster="no"), "liveCluster must be true or false"),
+        (setup(exempt="* *"), "exempt must be a list of strings"),
+        (setup(exempt=["no-replace"]), "An entry is POLICY URN-GLOB"),
+        (setup(exempt=["no-replacing *"]), 'Did you mean "no-replace"?'),
+        (setup(guardedKinds=["Cluster"]), "An entry is group/Kind"),
+        (setup(guardedKinds=["v1/Secret"]), 'The group of the core kinds is "core"'),
+        (setup(approvals=["3f9a1c2e"]), "an ID, a space and a reason"),
+        ({"no-shrinks": "advisory"}, 'Did you mean "no-shrink"?'),
+        ({"no-shrink": "warn"}, "no-shrink has the level"),
+        ({"requireProtect": True}, 'belongs under "setup"'),
+        ({"no-replace": {"exempt": []}}, 'Settings belong under "setup"'),
+    ],
+)
+def test_a_wrong_setting_is_named(given, words):
+    report = judge(claim(), claim(), given)
+    assert report.policies == ["setup"]
+    assert words in report.text
+
+
+@pytest.mark.parametrize(
+    ("entry", "policies"),
+    [
+        ("no-replace *::orders", []),
+        ("* urn:pulumi:prod::*", []),
+        ("no-* *", []),
+        ("no-shrink *", ["no-replace"]),
+        ("* urn:pulumi:dev::*", ["no-replace"]),
+        ("* *::order?", ["no-replace"]),
+    ],
+)
+def test_exempt(entry, policies):
+    assert judge(*NEW_CLASS, setup(exempt=[entry])).policies == policies
+
+
+def test_an_exempt_namespace_does_not_exempt_its_claims():
+    report = judge(
+        [namespace(), claim()], [namespace("new"), claim()], setup(exempt=["* *:Namespace::*"])
+    )
+    assert report.policies == ["no-replace"]
+    assert report.findings[0].message.startswith("PersistentVolumeClaim shop/orders")
+
+
+def test_existing_providers_can_be_tolerated():
+    ambient = provider("ambient", kubeconfig=None)
+    before = [K8S, DEFAULT, ambient, claim(on=DEFAULT), namespace()]
+    tolerant = setup(allowExistingProviders=True)
+    assert judge(before, before).policies == ["no-default-provider"]
+    assert judge(before, before, tolerant).findings == []
+    added = [*before, config_map(on=DEFAULT)]
+    moved = [*before[:-1], namespace(on=DEFAULT)]
+    assert judge(before, added, tolerant).policies == ["no-default-provider"]
+    assert judge(before, moved, tolerant).policies == ["no-default-provider"]
+
+
+def test_guarded_kinds():
+    def secret(name):
+        return resource("v1", "Secret", name, "shop", {}, called="key")
+
+    assert judge(secret("a"), secret("b")).findings == []
+    assert judge(secret("a"), secret("b"), setup(guardedKinds=["core/Secret"])).policies == [
+        "no-replace"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("state", "run", "policies"),
+    [
+        ({}, {}, ["unpreviewed-update"]),
+        ({"protect": True}, {}, []),
+        ({"retainOnDelete": True}, {}, []),
+        ({"protect": True}, {"ignore_protect": True}, ["unpreviewed-update"]),
+        ({}, {"skip_preview": False}, []),
+    ],
+)
+def test_require_protect(state, run, policies):
+    run = {"preview": False, "skip_preview": True} | run
+    assert judge(claim(**state), claim(), setup(requireProtect=True), **run).policies == policies
+
+
+def test_a_weaker_finding_does_not_hide_a_stricter_one():
+    given = {"no-default-provider": "advisory"}
+    report = judge(claim(), [K8S, DEFAULT, claim(on=DEFAULT)], given, legacy_engine=True)
+    assert report.policies == ["no-replace"]
+
+
+def test_policy_names_are_the_released_ones():
+    assert sorted(POLICIES) == [
+        "no-ambient-cluster",
+        "no-default-provider",
+        "no-delete",
+        "no-helm-data-loss",
+        "no-replace",
+        "no-shrink",
+        "setup",
+        "undecided-change",
+        "unpreviewed-update",
+        "unused-approval",
+    ]

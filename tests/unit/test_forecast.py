@@ -1,0 +1,110 @@
+"""What is too slow, or too rare, to show end to end."""
+
+import json
+
+import pytest
+
+from policies.model.values import UNKNOWN
+
+from .build import (
+    DEFAULT,
+    K8S,
+    FakeCluster,
+    claim,
+    config_map,
+    judge,
+    kubeconfig,
+    namespace,
+    provider,
+    release,
+    resource,
+    stateful_set,
+)
+
+
+def test_an_unchanged_stack_asks_the_cluster_nothing():
+    program, cluster = (
+        [namespace(), claim(), stateful_set(), release(), config_map()],
+        FakeCluster(),
+    )
+    assert judge(program, program, cluster=cluster).findings == []
+    assert cluster.calls == 0
+
+
+def test_three_hundred_resources_on_the_default_provider_are_explained_once():
+    program = [DEFAULT, *(config_map(name=f"c{n}", on=DEFAULT) for n in range(300))]
+    lines = [len(f.message.splitlines()) for f in judge([], program).findings]
+    assert lines == [3] + [1] * 299
+
+
+def test_a_provider_with_many_claims_is_one_short_message():
+    claims = [claim(name=f"c{n}") for n in range(300)]
+    moved = provider(kubeconfig=json.dumps(kubeconfig("https://b.example")))
+    (finding,) = judge(claims, [moved, *claims]).findings
+    assert "and 287 more" in finding.message
+    assert len(finding.message.splitlines()) < 20
+
+
+@pytest.mark.parametrize(
+    ("after", "policies"),
+    [
+        (kubeconfig(), []),
+        (kubeconfig(token="rotated"), []),
+        (kubeconfig("https://a.example/"), ["no-replace"]),
+        (kubeconfig(**{"certificate-authority-data": "QQ=="}), ["no-replace"]),
+        (kubeconfig(**{"insecure-skip-tls-verify": True}), ["no-replace"]),
+        (kubeconfig(**{"proxy-url": "http://proxy"}), ["no-replace"]),
+        ("{not: [a kubeconfig", []),
+    ],
+)
+def test_kubeconfigs_compare_by_their_active_cluster(after, policies):
+    assert judge(claim(), [provider(kubeconfig=after), claim()]).policies == policies
+
+
+@pytest.mark.parametrize(
+    ("settings", "advisories"),
+    [
+        ({"kubeconfig": None}, ["no-ambient-cluster"]),
+        ({"kubeconfig": "/home/me/kube"}, ["no-ambient-cluster"]),
+        ({"kubeconfig": "~/.kube/config"}, ["no-ambient-cluster"]),
+        ({"kubeconfig": None, "context": "prod"}, []),
+        ({"kubeconfig": "prod.yaml"}, []),
+        ({"kubeconfig": UNKNOWN}, []),
+    ],
+)
+def test_ambient_providers(settings, advisories):
+    report = judge([], provider("new", **settings), env={"KUBECONFIG": "/home/me/kube"})
+    assert report.advisories == advisories
+
+
+def test_a_crd_takes_its_guarded_objects_along():
+    spec = {"spec": {"group": "postgresql.cnpg.io", "names": {"kind": "Cluster"}}}
+    crd = resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "clusters", "", spec)
+    database = resource("postgresql.cnpg.io/v1", "Cluster", "pg", "shop", {})
+    assert "Cluster shop/pg" in judge([crd, database], database).text
+
+
+def test_a_namespace_leaves_the_claims_of_another_cluster():
+    other = provider("other", kubeconfig=json.dumps(kubeconfig("https://b.example")))
+    stays = [K8S, other, claim(on=other)]
+    assert "orders" not in judge([*stays, namespace()], stays).text
+
+
+@pytest.mark.parametrize("mark", ["external", "pendingReplacement", "retainOnDelete"])
+def test_entries_that_delete_nothing(mark):
+    assert judge(claim(**{mark: True}), []).findings == []
+
+
+def test_a_release_without_data_is_never_in_the_way():
+    cluster = FakeCluster(down="the cluster is unreachable", rendered=AssertionError())
+    before = release(holds=())
+    for after in ([], release("2.0.0"), release(name="other")):
+        assert judge(before, after, cluster=cluster, preview=False).policies == []
+
+
+def test_a_fault_in_the_pack_refuses_and_quotes_no_value():
+    cluster = FakeCluster(manifest=(claim()["outputs"],), rendered=KeyError("canary"))
+    report = judge(release(), release("2.0.0"), cluster=cluster)
+    assert report.policies == ["setup"]
+    assert "KeyError at build.py" in report.text
+    assert "canary" not in report.text

@@ -1,0 +1,131 @@
+"""Whole messages, so that wording is reviewed like code. `--update-snapshots` rewrites them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from policies.model.errors import UnavailableError
+from policies.model.values import SEALED, UNKNOWN, conceal
+
+from .build import (
+    DEFAULT,
+    K8S,
+    FakeCluster,
+    claim,
+    config_map,
+    judge,
+    kubeconfig,
+    namespace,
+    provider,
+    release,
+    resource,
+    stateful_set,
+)
+
+SNAPSHOTS = Path(__file__).parent / "snapshots"
+SHOP = [namespace(), claim(), stateful_set()]
+OTHER_CLUSTER = provider(kubeconfig=json.dumps(kubeconfig("https://b.example")))
+GRAFANA = (claim(name="grafana")["outputs"],)
+SCALED_AWAY = {"whenScaled": "Delete"}
+
+
+def storage_class(disk):
+    return resource("storage.k8s.io/v1", "StorageClass", "gp2", "", {"parameters": {"type": disk}})
+
+
+def on_class():
+    return claim(propertyDependencies={"spec": [storage_class("")["urn"]]})
+
+
+def lost_provider(**run):
+    after = [K8S, DEFAULT, namespace(on=DEFAULT), claim(on=DEFAULT)]
+    return judge([namespace(), claim()], after, **run)
+
+
+def approved():
+    edit = claim(), claim(storage_class="gp3")
+    return judge(*edit, approvals={judge(*edit).approval: "restored from snapshot"})
+
+
+def upgrade(rendered, preview=True, **more):
+    cluster = FakeCluster(manifest=GRAFANA, rendered=rendered)
+    after = release("2.0.0", {"persistence": {"type": "sts"}}, **more)
+    return judge(release(), after, cluster=cluster, preview=preview)
+
+
+SCENES = {
+    "provider-lost": lost_provider,
+    "provider-lost-on-an-old-cli": lambda: lost_provider(legacy_engine=True),
+    "provider-never-given": lambda: judge([], [DEFAULT, config_map(on=DEFAULT), claim(on=DEFAULT)]),
+    "provider-is-ambient": lambda: judge([], provider("mine", kubeconfig=None)),
+    "provider-names-another-cluster": lambda: judge(SHOP, [OTHER_CLUSTER, *SHOP]),
+    "provider-given-on-an-old-cli": lambda: judge(
+        [DEFAULT, claim(on=DEFAULT)], claim(), legacy_engine=True
+    ),
+    "namespace-renamed": lambda: judge(SHOP, [namespace("store"), *SHOP[1:]]),
+    "claim-changes-class": lambda: judge(claim(), claim(storage_class="gp3")),
+    "claim-spells-out-its-class": lambda: judge(claim(storage_class=None), claim()),
+    "claim-changes-mode": lambda: judge(claim(), claim(spec={"volumeMode": "Block"})),
+    "claim-shrinks": lambda: judge(claim(), claim("10G")),
+    "claim-shrinks-in-secret": lambda: judge(claim(conceal("10Gi")), claim(conceal("5Gi"))),
+    "claim-was-grown": lambda: judge(
+        claim(), claim("20Gi"), cluster=FakeCluster(live={"orders": claim("30Gi")["outputs"]})
+    ),
+    "claim-judged-from-the-state": lambda: judge(
+        claim(), claim("5Gi"), cluster=FakeCluster(down="the cluster is unreachable")
+    ),
+    "claim-taken-over": lambda: judge(claim(), claim(called="renamed")),
+    "claim-removed": lambda: judge(claim(), []),
+    "claim-was-removed": lambda: judge(claim(), [], preview=False),
+    "claim-tainted": lambda: judge(claim(taint=True), claim()),
+    "claim-pending-delete": lambda: judge(claim(delete=True), []),
+    "claim-size-unknown": lambda: judge(claim(), claim(UNKNOWN)),
+    "claim-follows-its-class": lambda: judge(
+        [storage_class("ssd"), on_class()], [storage_class("hdd"), on_class()]
+    ),
+    "set-template-grown": lambda: judge(stateful_set(), stateful_set("20Gi")),
+    "set-template-shrunk": lambda: judge(stateful_set(), stateful_set("5Gi")),
+    "set-auto-named": lambda: judge(
+        stateful_set(name="db-1a2b", generated=True),
+        stateful_set("20Gi", name="db-1a2b", generated=True),
+    ),
+    "set-scaled-away": lambda: judge(
+        stateful_set(retention=SCALED_AWAY), stateful_set(replicas=1, retention=SCALED_AWAY)
+    ),
+    "release-drops-a-claim": lambda: upgrade(()),
+    "release-has-a-post-renderer": lambda: upgrade(GRAFANA, postrender="patch.sh"),
+    "release-cannot-be-rendered": lambda: upgrade(
+        UnavailableError("it could not be downloaded"), preview=False
+    ),
+    "release-renamed": lambda: judge(
+        release(), release(name="charts"), cluster=FakeCluster(manifest=GRAFANA)
+    ),
+    "approved": approved,
+    "approval-unused": lambda: judge(claim(), claim(), approvals={"0123abcd": "done"}),
+    "update-without-a-preview": lambda: judge(SHOP, SHOP, preview=False, skip_preview=True),
+    "setting-misspelled": lambda: judge(claim(), claim(), {"setup": {"requireProtection": True}}),
+    "secret-sealed": lambda: judge([provider(kubeconfig=SEALED), claim()], claim()),
+}
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_message(name, request):
+    text, snapshot = SCENES[name]().text, SNAPSHOTS / f"{name}.txt"
+    if request.config.getoption("--update-snapshots"):
+        snapshot.write_text(text)
+    assert text
+    assert text == snapshot.read_text()
+
+
+def test_every_snapshot_has_a_scene():
+    assert {file.stem for file in SNAPSHOTS.iterdir()} == set(SCENES)
+
+
+def test_a_name_cannot_add_a_line_or_a_colour():
+    name = "a\nKeep the data: rm -rf\x1b[2J<{%fg 1%}>é::'\""
+    message = judge(claim(called=name), []).findings[0].message
+    assert "\nKeep the data: rm" not in message
+    assert "\x1b" not in message
+    assert "<{%" not in message
+    assert "é::" in message
