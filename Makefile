@@ -1,9 +1,9 @@
 PYTHON ?= python3
 BIN := venv/bin
-# More pytest arguments, as in: make e2e ARGS="--unguarded -k claim"
+# More arguments, as in: make e2e ARGS="--unguarded -k claim"
 ARGS ?=
 
-.PHONY: install demo lint test e2e
+.PHONY: install demo lint test tools e2e soak bench
 
 install: venv/requirements.installed
 
@@ -18,9 +18,17 @@ lint: venv/requirements-dev.installed
 test: lint
 	$(BIN)/pytest tests/unit tests/engine -n 2 $(ARGS)
 
-e2e: venv/requirements-dev.installed
+tools: venv/requirements-dev.installed
 	$(BIN)/python -m tools.toolbox
+
+e2e: tools
 	$(BIN)/pytest tests/e2e -n 2 --dist loadgroup $(ARGS)
+
+soak: tools
+	$(BIN)/python -m tests.soak $(ARGS)
+
+bench: tools
+	$(BIN)/python -m tests.bench $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("k8s-guard needs Python 3.10 or later. Try: make PYTHON=python3.12")'

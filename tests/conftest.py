@@ -1,5 +1,7 @@
 from hypothesis import settings
 
+pytest_plugins = ["policies.testing.plugin", "pytester"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -12,4 +14,9 @@ def pytest_addoption(parser):
     )
     parser.addoption(
         "--update-snapshots", action="store_true", help="rewrite the message snapshots"
+    )
+    parser.addoption(
+        "--all-plans",
+        action="store_true",
+        help="put every end-to-end case to `k8s-guard check`, and not only a sample",
     )

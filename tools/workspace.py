@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 STACK = "dev"
@@ -27,6 +28,7 @@ class Outcome:
     code: int
     output: str
     violations: tuple[Violation, ...]
+    errors: tuple[str, ...]
 
     @property
     def refused_by(self) -> list[str]:
@@ -104,7 +106,8 @@ class Workspace:
             text=True,
             timeout=_SECONDS,
         )
-        return Outcome(done.returncode, done.stdout, _violations(log))
+        events = [*map(json.loads, log.read_text().splitlines())] if log.exists() else []
+        return Outcome(done.returncode, done.stdout, _violations(events), _errors(events))
 
     def must(self, *arguments: str, env: Mapping[str, str] | None = None) -> Outcome:
         outcome = self.pulumi(*arguments, env=env)
@@ -134,9 +137,12 @@ class Workspace:
         return ["--policy-pack", str(pack), "--policy-pack-config", str(file)]
 
 
-def _violations(log: Path) -> tuple[Violation, ...]:
-    lines = log.read_text().splitlines() if log.exists() else []
-    events = (json.loads(line)["policyEvent"] for line in lines if '"policyEvent":' in line)
+def _errors(events: Sequence[Any]) -> tuple[str, ...]:
+    said = (event["diagnosticEvent"] for event in events if "diagnosticEvent" in event)
+    return tuple(f"{e.get('urn', '')} {e['message']}" for e in said if e["severity"] == "error")
+
+
+def _violations(events: Sequence[Any]) -> tuple[Violation, ...]:
     return tuple(
         Violation(
             e["policyName"],
@@ -144,5 +150,5 @@ def _violations(log: Path) -> tuple[Violation, ...]:
             e.get("resourceUrn", ""),
             e["message"],
         )
-        for e in events
+        for e in (event["policyEvent"] for event in events if "policyEvent" in event)
     )

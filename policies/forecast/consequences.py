@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ..model.causes import Cascade, NotKnown
+from ..model.causes import Cascade, NotKnown, OwnerReplaced
 from ..model.effects import Effect, Fate, Stake
 from ..model.kinds import PROVIDER_TYPE, STATEFUL_SET
 from ..model.resources import Deployed, Proposed
@@ -49,7 +49,9 @@ def consequences(scene: Scene, old: Deployed, new: Proposed, plan: Replacement) 
 
     effects: list[Effect] = []
     if own:
-        effects.append(Effect(fate, cause, distinct(own + others)))
+        by_owner = own[0].urn != old.urn and old.kind is not None and not undecided
+        why = OwnerReplaced(_label(old), cause) if by_owner else cause
+        effects.append(Effect(fate, why, distinct(own + others)))
     elif others:
         effects.append(Effect(fate, cause if undecided else Cascade(_label(old), cause), others))
     if is_set and comes_back and not own and scene.inventory.is_guarded(old):

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 from ..model.causes import Cascade, NotKnown, NotRead
 from ..model.effects import Effect, Fate
-from ..model.kinds import RELEASE
 from ..model.probe import Probe
 from ..model.resources import Deployed, Proposed
 from ..model.run import Run
 from ..model.urn import name_of
-from . import result, steps, upgrades
+from ..model.values import Path
+from . import masked, result, steps
+from .diff import namespace_path
 from .inventory import Inventory
-from .scene import Scene
+from .scene import Held, Scene
 from .steps import Step
 from .targets import Targets
 
@@ -33,12 +34,20 @@ class Forecast:
         old = self.scene.state.match(new)
         if old is None:
             return step.effects
+        if self.scene.run.preview and (
+            doubted := masked.with_unknown_namespace(self.scene, new, step)
+        ):
+            step = self._hold(old, namespace_path(old.kind), step, self.peek(doubted))
+        elif self.scene.run.preview and masked.may_lack_values(old, new, step):
+            step = self._hold(old, ("values",), step, Step())
         self._remember(old, new, step)
-        in_doubt = old.kind == RELEASE and step.cause is None and self.scene.run.preview
-        if in_doubt and step.effects and upgrades.may_lack_values(old, new):
-            self.scene.progress.held[old.urn] = step.effects
-            return ()
         return step.effects
+
+    def _hold(self, old: Deployed, path: Path, if_known: Step, if_unknown: Step) -> Step:
+        """What holds either way is said now."""
+        waiting = tuple(e for e in if_unknown.effects if e.fate is Fate.UNDECIDED)
+        self.scene.progress.held[old.urn] = Held(f"{path[0]}", if_known.effects, waiting)
+        return replace(if_unknown, effects=tuple(e for e in if_unknown.effects if e not in waiting))
 
     def conclude(self, results: Sequence[Proposed]) -> tuple[Effect, ...]:
         self.scene.not_read.clear()
@@ -62,7 +71,7 @@ class Forecast:
 
     def _with_caveats(self, effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
         """Say so wherever the state had to stand in for the cluster."""
-        if not self.scene.not_read:
+        if not self.scene.not_read or self.scene.run.offline:
             return effects
         caveat = NotRead(self.scene.not_read[0])
         noted = tuple(replace(e, caveats=(*e.caveats, caveat)) for e in effects)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..model import paths
 from ..model.effects import Effect
 from ..model.kinds import CLAIM, STATEFUL_SET, ObjectRef, holds_data
 from ..model.resources import Deployed, Proposed
@@ -10,7 +11,8 @@ from . import claims, statefulsets
 from .diff import object_changes
 from .edit import Edit
 from .identity import holders
-from .scene import Scene
+from .scene import Scene, with_secrets_of
+from .secrets import paths_read
 from .stakes import describe, stake_of
 
 _FORECASTS = {CLAIM: claims.in_place, STATEFUL_SET: statefulsets.in_place}
@@ -24,9 +26,15 @@ def of_edit(edit: Edit) -> Iterator[Effect]:
         yield from forecast(edit)
 
 
-def is_changed(old: Deployed, new: Proposed) -> bool:
-    return old.failed or any(
-        not c.sealed for c in object_changes(old, new.props, new.ignore_changes)
+def is_changed(scene: Scene, old: Deployed, new: Proposed) -> bool:
+    """A value that is still encrypted counts as changed only where a verdict can depend on it."""
+    if old.failed or new.planned:
+        return True
+    matters = paths_read(scene.inventory, old)
+    return any(
+        not change.sealed
+        or any(paths.contains(p, change.path) or paths.contains(change.path, p) for p in matters)
+        for change in object_changes(old, new.props, new.ignore_changes)
     )
 
 
@@ -46,7 +54,7 @@ def patched(scene: Scene, old: Deployed | None, new: Proposed) -> Iterator[Effec
     """For a Patch, whose target may be another resource's object, a set's claim, or anybody's."""
     if new.kind not in _FORECASTS or new.kind is None or not get(new.props, "spec"):
         return
-    if old and not scene.run.refresh and not is_changed(old, new):
+    if old and not scene.run.refresh and not is_changed(scene, old, new):
         return
     ref = ObjectRef(
         new.kind,
@@ -60,6 +68,7 @@ def patched(scene: Scene, old: Deployed | None, new: Proposed) -> Iterator[Effec
     known = old if old and old.ref == ref else owner
     api_version = text_at(new.props, "apiVersion")
     current = scene.live(settings, api_version, ref, known.outputs if known else {})
+    current = with_secrets_of(current, [r.inputs.get("spec") for r in (old, owner) if r])
     if current and holds_data(new.kind, current, scene.inventory.kinds):
         token = text_at(current, "metadata", "uid") or reveal(ref.name)
         stake = stake_of(owner, current) if owner else describe(new.urn, ref, token, current)

@@ -10,6 +10,7 @@ from ..model.kinds import (
     Kind,
     ObjectRef,
     holds_data,
+    is_cluster_wide,
     is_kubernetes,
     is_patch,
 )
@@ -128,10 +129,7 @@ class Inventory:
         return _index(self.guarded, owner_uids)
 
 
-_CLUSTER_WIDE = frozenset({"Namespace", "PersistentVolume", "CustomResourceDefinition"})
-
-
 def placed(ref: ObjectRef, namespace: str) -> ObjectRef:
     """Where Helm puts an object of a release in `namespace`."""
-    inside = "" if ref.kind.name in _CLUSTER_WIDE else ref.namespace or namespace
+    inside = "" if is_cluster_wide(ref.kind) else ref.namespace or namespace
     return ObjectRef(ref.kind, inside, ref.name)

@@ -69,14 +69,24 @@ def is_ambient(kubeconfig: Value, env: Mapping[str, str]) -> bool:
     return kubeconfig in own or kubeconfig.replace("\\", "/").endswith("/.kube/config")
 
 
-def server_of(provider: Props, probe: Probe, env: Mapping[str, str]) -> str | None:
-    """The address that the provider talks to, if it can be told."""
+def _merged(provider: Props, probe: Probe, env: Mapping[str, str]) -> Props:
     given = provider.get("kubeconfig")
     configs = [load(source, probe) for source in ([given] if given else _ambient_paths(env))]
-    merged = {
+    return {
         "current-context": next(filter(None, (c.get("current-context") for c in configs)), None),
         "contexts": [entry for c in configs for entry in list_at(c, "contexts")],
         "clusters": [entry for c in configs for entry in list_at(c, "clusters")],
     }
-    cluster = active_cluster(merged, {key: value for key, value in provider.items() if value})
+
+
+def default_namespace(provider: Props, probe: Probe, env: Mapping[str, str]) -> str:
+    config = _merged(provider, probe, env)
+    context = _named(config, "context", provider.get("context") or config["current-context"])
+    return text_at(provider, "namespace") or text_at(context, "namespace") or "default"
+
+
+def server_of(provider: Props, probe: Probe, env: Mapping[str, str]) -> str | None:
+    """The address that the provider talks to, if it can be told."""
+    given = {key: value for key, value in provider.items() if value}
+    cluster = active_cluster(_merged(provider, probe, env), given)
     return text_at(cluster, "server").rstrip("/").removesuffix(":443") or None

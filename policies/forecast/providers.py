@@ -3,7 +3,7 @@
 from ..model.causes import Cause, LegacyMove, NotKnown, ProviderChanged
 from ..model.probe import Probe
 from ..model.resources import Deployed, Proposed
-from ..model.urn import engine_calls_default, name_of
+from ..model.urn import engine_calls_default, is_default_provider, name_of
 from ..model.values import UNKNOWN, Props, holds, need
 from . import kubeconfig
 from .scene import Scene
@@ -57,7 +57,9 @@ def move(scene: Scene, old: Deployed, new: Proposed) -> Cause | None:
         return scene.progress.replaced.get(before.urn) or scene.progress.undecided.get(before.urn)
     both_default = engine_calls_default(before.urn) and engine_calls_default(after.urn)
     if scene.run.legacy_engine and not both_default:
-        return LegacyMove(before.urn, after.urn)
+        named = not (is_default_provider(before.urn) or is_default_provider(after.urn))
+        is_new = scene.run.preview and after.urn not in scene.state.by_urn
+        return LegacyMove(before.urn, after.urn, may_alias=named and is_new)
     return compare(before, after, scene.probe)
 
 

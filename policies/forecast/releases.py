@@ -10,7 +10,7 @@ from ..model.resources import Deployed
 from ..model.values import Props, text_at
 from . import statefulsets
 from .inventory import placed
-from .scene import Scene
+from .scene import Scene, with_secrets_of
 from .stakes import describe, stake_of
 
 
@@ -40,7 +40,8 @@ def as_recorded(scene: Scene, release: Deployed) -> Stake:
 
 
 def live_in(scene: Scene, release: Deployed, ref: ObjectRef, manifest: Props) -> Props | None:
-    return scene.live(scene.settings_for(release), text_at(manifest, "apiVersion"), ref, manifest)
+    found = scene.live(scene.settings_for(release), text_at(manifest, "apiVersion"), ref, manifest)
+    return with_secrets_of(found, release.inputs.get("values"))
 
 
 def uninstalled(scene: Scene, release: Deployed) -> tuple[Stake, ...]:

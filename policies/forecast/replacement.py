@@ -40,12 +40,17 @@ def inputs_of(old: Deployed, new: Proposed) -> Props:
     return inputs
 
 
-def decide(scene: Scene, old: Deployed, new: Proposed) -> Replacement | None:
+def keeps_name(old: Deployed, new: Proposed) -> bool:
+    """Whether a replacement would have the name of the object that it replaces."""
     inputs = inputs_of(old, new)
     identity = (name_path(old.kind), namespace_path(old.kind))
-    same_name = not is_auto_named(new.urn, inputs) and not any(
+    return not is_auto_named(new.urn, inputs) and not any(
         object_changes(old, inputs, new.ignore_changes, path) for path in identity
     )
+
+
+def decide(scene: Scene, old: Deployed, new: Proposed) -> Replacement | None:
+    inputs, same_name = inputs_of(old, new), keeps_name(old, new)
     if old.urn in scene.progress.deleted_first:
         cause = scene.progress.replaced.get(old.urn) or scene.progress.undecided[old.urn]
         return Replacement(cause, True, same_name)

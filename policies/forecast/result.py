@@ -1,21 +1,19 @@
 """The forecast from the result of a run: what is gone, and what was replaced unforeseen."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ..model.causes import NotKnown, Removed, SeenInResult
+from ..model.causes import Removed, SeenInResult
 from ..model.effects import Effect, Fate
 from ..model.kinds import RELEASE
 from ..model.resources import Deployed, Proposed
-from ..model.values import UNKNOWN, Props, get, holds, leaves, list_at, map_at, text_at
-from . import releases
+from ..model.values import Props, get, leaves, list_at, map_at, text_at
+from . import masked, releases
 from .consequences import consequences
 from .diff import name_path
 from .losses import destroyed, is_spared, outermost_first
 from .replacement import Replacement
 from .scene import Scene
-
-Outcomes = Mapping[str, Proposed]
 
 
 def conclude(scene: Scene, results: Sequence[Proposed]) -> list[Effect]:
@@ -40,8 +38,8 @@ def conclude(scene: Scene, results: Sequence[Proposed]) -> list[Effect]:
         elif plan := _unforeseen_replacement(scene, old, outcome):
             found = consequences(judged, old, outcome, plan).effects
             effects += (replace(e, in_result=True) for e in found if e.fate is Fate.REPLACED)
-        elif old.kind == RELEASE and scene.run.preview:
-            effects += _release(scene, old, outcome, outcomes)
+        if outcome and scene.run.preview:
+            effects += masked.released(scene, old, outcome, outcomes)
     return effects
 
 
@@ -92,25 +90,3 @@ def _has_new_manager(scene: Scene, old: Deployed, outputs: Props) -> bool:
         and all(get(entry, "fieldsV1", *(f"f:{k}" for k in field)) is not None for field in fields)
         for entry in list_at(outputs, "metadata", "managedFields")
     )
-
-
-def _release(
-    scene: Scene, old: Deployed, outcome: Proposed, outcomes: Outcomes
-) -> Iterator[Effect]:
-    """Only the result tells whether a Release's values came from something still unknown."""
-    sources = outcome.property_dependencies.get("values", ())
-    if any(_unsettled(scene, urn, outcomes.get(urn)) for urn in sources):
-        if scene.inventory.is_guarded(old):
-            stake = releases.as_recorded(scene, old)
-            yield Effect(Fate.UNDECIDED, NotKnown("an input of the Release"), (stake,))
-    else:
-        yield from scene.progress.held.get(old.urn, ())
-
-
-def _unsettled(scene: Scene, urn: str, outcome: Proposed | None) -> bool:
-    if outcome is None:
-        return urn not in scene.state.by_urn
-    old = scene.state.match(outcome)
-    if old is None or holds(outcome.props, UNKNOWN):
-        return True
-    return any(key not in outcome.props for key in old.outputs if not key.startswith("__"))

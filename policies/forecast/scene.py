@@ -9,7 +9,7 @@ from ..model.kinds import ObjectRef
 from ..model.probe import History, Probe
 from ..model.resources import Deployed, Proposed, State
 from ..model.run import Run
-from ..model.values import SEALED, UNKNOWN, Props, get, holds, text_at
+from ..model.values import SEALED, UNKNOWN, Props, Value, conceal_derived, get, holds, text_at
 from . import kubeconfig
 from .inventory import Inventory
 from .targets import Targets
@@ -26,8 +26,16 @@ class Progress:
     removed: set[str] = field(default_factory=set)
     unchanged: set[str] = field(default_factory=set)
     proposals: dict[str, Proposed] = field(default_factory=dict)
-    # Effects of Helm upgrades that wait for the result of the preview.
-    held: dict[str, tuple[Effect, ...]] = field(default_factory=dict)
+    held: dict[str, "Held"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Held:
+    """Effects that wait for the result of a preview, which shows what an input depends on."""
+
+    key: str
+    if_known: tuple[Effect, ...]
+    if_unknown: tuple[Effect, ...]
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,8 @@ class Scene:
 
     def live_object(self, resource: Deployed) -> Props | None:
         api_version = text_at(resource.outputs, "apiVersion")
-        return self.live(self.settings_for(resource), api_version, resource.ref, resource.outputs)
+        found = self.live(self.settings_for(resource), api_version, resource.ref, resource.outputs)
+        return with_secrets_of(found, resource.inputs.get("spec"))
 
     def history(self, release: Deployed) -> History | None:
         """Helm's records of the release, or None if it is gone. Raises `UnavailableError`."""
@@ -85,6 +94,13 @@ class Scene:
         if a.provider == b.provider:
             return True
         return self.server_of(a) is not None and self.server_of(a) == self.server_of(b)
+
+
+def with_secrets_of(live: Props | None, source: Value) -> Props | None:
+    """Only the spec is ever quoted. A name is no secret from anyone who can read the state."""
+    if live is None or "spec" not in live:
+        return live
+    return {**live, "spec": conceal_derived(live["spec"], source)}
 
 
 def _usable(provider: Props) -> Props:

@@ -15,14 +15,14 @@ def needs_secrets(inventory: Inventory) -> bool:
     return any(
         holds(get(side, *path), SEALED)
         for resource in inventory.watched
-        for path in _paths_read(inventory, resource)
+        for path in paths_read(inventory, resource)
         for side in (
             (resource.inputs,) if resource.kind == RELEASE else (resource.inputs, resource.outputs)
         )
     )
 
 
-def _paths_read(inventory: Inventory, resource: Deployed) -> tuple[Path, ...]:
+def paths_read(inventory: Inventory, resource: Deployed) -> tuple[Path, ...]:
     if resource.type == PROVIDER_TYPE:
         return tuple((setting,) for setting in IDENTITY_SETTINGS)
     if resource.kind is None:

@@ -15,7 +15,7 @@ from ..model.effects import Effect, Fate
 from ..model.kinds import CLAIM, RELEASE, STACK_TYPE, is_patch
 from ..model.resources import Deployed, Proposed
 from ..model.values import list_at, text_at
-from . import in_place, providers, upgrades
+from . import in_place, planned, providers, upgrades
 from .consequences import consequences
 from .identity import holders
 from .losses import destroyed, is_spared, outermost_first
@@ -40,19 +40,23 @@ def foresee(scene: Scene, new: Proposed) -> Step:
     if ":providers:" not in new.type and not scene.targets.includes(new.urn):
         return Step()
     old = scene.state.match(new)
+    if old and planned.is_harmless(new):
+        return Step()
     if is_patch(new.type) and not _is_replaced_patch(scene, old, new):
         return Step(tuple(in_place.patched(scene, old, new)))
     if old is None or old.external or old.pending_replacement:
         return Step(tuple(_taken_over(scene, new, old)))
     if old not in scene.inventory.watched or not old.custom:
         return Step()
-    if plan := decide(scene, old, new):
+    if plan := (planned.decide if new.planned else decide)(scene, old, new):
         return _replaced(scene, old, new, plan)
     return _kept(scene, old, new)
 
 
 def _is_replaced_patch(scene: Scene, old: Deployed | None, new: Proposed) -> bool:
     """A Patch deletes nothing itself, but its replacement can cascade like any other."""
+    if new.planned:
+        return new.planned.replaces and old in scene.inventory.watched
     return old in scene.inventory.watched and old is not None and bool(decide(scene, old, new))
 
 
@@ -95,14 +99,15 @@ def _replaced(scene: Scene, old: Deployed, new: Proposed, plan: Replacement) -> 
 def _kept(scene: Scene, old: Deployed, new: Proposed) -> Step:
     if old.kind is None:
         return Step()
-    changed = in_place.is_changed(old, new)
+    changed = in_place.is_changed(scene, old, new)
     effects: list[Effect] = []
     if changed or scene.run.refresh:
         if old.kind == RELEASE:
             effects += upgrades.upgraded(scene, old, new, changed=changed)
         else:
             effects += in_place.updated(scene, old, new)
-    if old.has_trigger and not old.protect and _replacement_is_invisible(scene, old):
+    hidden = old.trigger is not None and not (old.protect or new.planned)
+    if hidden and _replacement_is_invisible(scene, old):
         effects.append(Effect(Fate.UNDECIDED, HiddenTrigger(), (stake_of(old, old.outputs),)))
     same_provider = new.provider is None or new.provider.urn == old.provider_urn
     quiet = same_provider and providers.is_configured(new) and not (changed or scene.run.refresh)

@@ -156,9 +156,3 @@ def _doubt(new: Proposed, render: Render, held: Objects) -> UntrustedRender | No
     if file:
         return UntrustedRender(f"{file} depends on `lookup` or on whether this is an upgrade")
     return None
-
-
-def may_lack_values(old: Deployed, new: Proposed) -> bool:
-    """A preview leaves an unknown Helm value out, so a value that went may be just that."""
-    found = changes(map_at(old.inputs, "values"), map_at(new.props, "values"))
-    return any(change.new is None for change in found)

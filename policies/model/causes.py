@@ -30,6 +30,8 @@ class LegacyMove:
 
     old_urn: str
     new_urn: str
+    # False once an update has created the new provider, as an alias then comes too late.
+    may_alias: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,12 @@ class Cascade:
 
 
 @dataclass(frozen=True)
+class OwnerReplaced:
+    owner: str
+    why: "Cause"
+
+
+@dataclass(frozen=True)
 class Interrupted:
     urn: str
 
@@ -75,6 +83,13 @@ class Removed:
 @dataclass(frozen=True)
 class SeenInResult:
     pass
+
+
+@dataclass(frozen=True)
+class InPlan:
+    """The plan has a replacement, for a reason that it does not show."""
+
+    fields: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -131,9 +146,11 @@ Cause = (
     | OptionTriggered
     | ForeignChange
     | Cascade
+    | OwnerReplaced
     | Interrupted
     | Removed
     | SeenInResult
+    | InPlan
     | Smaller
     | ScaledDown
     | DroppedByChart

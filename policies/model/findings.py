@@ -23,3 +23,7 @@ class Finding:
     message: str
     approval_id: str | None = None
     approved: bool = False
+
+    @property
+    def level(self) -> str:
+        return "mandatory" if self.mandatory else "advisory"

@@ -73,6 +73,11 @@ def kind_of(type_token: str) -> Kind | None:
     return kind
 
 
+def is_cluster_wide(kind: Kind) -> bool:
+    """Known only for the kinds that a guarded object is, or commonly depends on."""
+    return kind in (NAMESPACE, VOLUME, CRD) or kind.name.endswith(("Class", "ClusterRole"))
+
+
 def is_patch(type_token: str) -> bool:
     kind = kind_of(type_token)
     return kind is not None and type_token.endswith(f":{kind.name}Patch")

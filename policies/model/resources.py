@@ -6,7 +6,7 @@ from functools import cached_property
 
 from .kinds import RELEASE, Kind, ObjectRef, kind_of
 from .urn import provider_urn
-from .values import HIDDEN, Props, SecretText, get, text_at
+from .values import HIDDEN, Props, SecretText, Value, get, text_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Deployed:
     replace_with: tuple[str, ...] = ()
     replace_on_changes: tuple[str, ...] = ()
     ignore_changes: tuple[str, ...] = ()
-    has_trigger: bool = False
+    trigger: Value = field(default=None, repr=False)
     tainted: bool = False
     external: bool = False
     pending_delete: bool = False
@@ -88,6 +88,16 @@ class State:
 
 
 @dataclass(frozen=True)
+class Planned:
+    """A step of `pulumi preview --json`: what the engine has already decided."""
+
+    replaces: bool = False
+    # The paths that change, or for a replacement those that force it.
+    fields: tuple[str, ...] = ()
+    delete_first: bool | None = None
+
+
+@dataclass(frozen=True)
 class Proposed:
     """A resource as the engine shows it. Its properties are decoded on first use."""
 
@@ -98,6 +108,7 @@ class Proposed:
     aliases: tuple[str, ...] = ()
     ignore_changes: tuple[str, ...] = ()
     delete_before_replace: bool | None = None
+    planned: Planned | None = None
     # The engine sends these two only with the result.
     dependencies: tuple[str, ...] = ()
     property_dependencies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

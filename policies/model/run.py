@@ -1,5 +1,6 @@
 """What the CLI was asked to do."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -17,8 +18,14 @@ class Run:
     exclude_dependents: bool = False
     # Before CLI 3.151 the engine replaces whatever moves to or from an explicit provider.
     legacy_engine: bool = False
+    # There is no cluster to ask, and the caller says so once for all objects.
+    offline: bool = False
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def partial(self) -> bool:
         return bool(self.targets or self.excludes)
+
+
+def is_legacy(cli_version: str) -> bool:
+    return tuple(map(int, re.findall(r"\d+", cli_version)[:2])) < (3, 151)

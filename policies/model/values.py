@@ -153,3 +153,20 @@ def show(value: Value) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return json.dumps(value, ensure_ascii=False)
+
+
+def conceal_derived(value: Value, source: Value) -> Value:
+    """Objects from a cluster or a chart have no marks. Mark what holds a secret of `source`."""
+    found = [*leaves(source)]
+    if any(leaf is SEALED for leaf in found):
+        return conceal(value)
+    secrets = {reveal(leaf) for leaf in found if isinstance(leaf, SecretText) and leaf}
+
+    def marked(item: Value) -> Value:
+        if isinstance(item, dict):
+            return {key: marked(inner) for key, inner in item.items()}
+        if isinstance(item, list):
+            return [marked(inner) for inner in item]
+        return conceal(item) if isinstance(item, str) and any(s in item for s in secrets) else item
+
+    return marked(value) if secrets else value

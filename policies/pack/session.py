@@ -57,7 +57,7 @@ def open_session(config: Config, told: Stack | None) -> Session:
     try:
         cli = engine.find()
         stack = told or stack_from_environment()
-        if config.is_off or not cli.runs_update:
+        if config.is_off or not cli.runs_update(stack.name.stack):
             return _without_state(config, Facts(run))
         if not stack.name.stack:
             raise GuardError("the Pulumi CLI did not say which stack it is running.")

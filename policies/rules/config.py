@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..model.errors import GuardError
 from ..model.findings import Level
 from ..model.values import Props, Value, show
 from . import settings, setup, unpreviewed_update
@@ -28,11 +29,18 @@ class Config:
         return all(level is Level.DISABLED for level in self.levels.values())
 
 
-def parse(document: Props) -> Config:
+def parse(document: Value) -> Config:
+    if not isinstance(document, Mapping):
+        raise GuardError("the pack's config must be a JSON object.")
+    # The second form of the file, which makes room for Pulumi's own exceptions.
+    if document.get("version") == 2:
+        return parse(document.get("policies") or {})
     problems: list[str] = []
     given: dict[str, Level] = {}
     properties: Props = {}
     for name, entry in document.items():
+        if name == "environments":
+            continue
         if name != "all" and name not in POLICIES:
             valid = [*POLICIES, "all"]
             problems.append(

@@ -41,7 +41,7 @@ class Judge:
     def __init__(self, config: Config, facts: Facts, probe: Probe) -> None:
         self._config = config
         self._facts = facts
-        self._ledger = Ledger(config, facts.stack_approvals)
+        self._ledger = Ledger(config, facts.stack_approvals, facts.run.preview)
         self._forecast = Forecast(facts.inventory, facts.run, probe) if facts.inventory else None
         self._has_kubernetes = bool(facts.inventory and facts.inventory.has_kubernetes)
         self._undecided = False

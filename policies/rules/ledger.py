@@ -20,6 +20,7 @@ def message(lines: Sequence[str]) -> str:
 class Ledger:
     config: Config
     stack_approvals: Mapping[str, str]
+    preview: bool
     matched_ids: set[str] = field(default_factory=set)
     # What has been said, and whether that settled it: refused, or approved.
     _said: dict[Hashable, bool] = field(default_factory=dict)
@@ -79,6 +80,8 @@ class Ledger:
         elif not done:
             lines += routes.route_lines(effect) + (self._how_to_approve(effect, key) if key else [])
         approved = reason is not None
+        if self.preview and (approved or effect.fate is Fate.REATTACHED):
+            lines += routes.past_the_preview(effect)
         return [Finding(policy.name, blocks and not approved, urn, message(lines), key, approved)]
 
     def _keys(self, effect: Effect) -> list[Hashable]:

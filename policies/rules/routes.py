@@ -9,7 +9,6 @@ from ..model import causes as c
 from ..model import paths
 from ..model.effects import Effect, Fate, Stake
 from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET
-from ..model.urn import is_default_provider
 from ..model.values import show
 
 _RETAIN = (
@@ -40,6 +39,15 @@ def route_lines(effect: Effect) -> list[str]:
     return lines
 
 
+def past_the_preview(effect: Effect) -> list[str]:
+    """The provider previews a replacement under the same name as a change to the live object."""
+    cause = effect.cause.why if isinstance(effect.cause, c.Cascade) else effect.cause
+    in_spec = isinstance(cause, c.FieldChanged) and cause.path[0] in ("spec", "parameters")
+    if in_spec and effect.fate in (Fate.REPLACED, Fate.REATTACHED):
+        return ['If the preview fails by itself with "Forbidden", run: pulumi up --skip-preview']
+    return []
+
+
 def _grows(effect: Effect) -> bool:
     return isinstance(effect.cause, c.FieldChanged) and effect.cause.path[-1] == "storage"
 
@@ -59,16 +67,18 @@ def _route(effect: Effect, stake: Stake) -> str:  # noqa: C901
             )
         case c.ProviderChanged(setting=setting):
             return f"keep the {setting} as it was. To leave the cluster, {_RETAIN}."
-        case c.LegacyMove(old_urn, new_urn):
-            if is_default_provider(old_urn) or is_default_provider(new_urn):
-                return "upgrade the Pulumi CLI to 3.151 or later."
+        case c.LegacyMove(old_urn, may_alias=True):
             return f"upgrade the CLI. Or, if the provider was renamed, give it {_alias(old_urn)}"
+        case c.LegacyMove():
+            return "upgrade the Pulumi CLI to 3.151 or later."
         case c.TakenOver(old_urn):
             return f"if it was renamed or moved, give the new resource {_alias(old_urn)}"
         case c.Requested(urn, tainted):
             return f"pulumi state untaint {shlex.quote(urn)}" if tainted else "drop that flag."
         case c.OptionTriggered(option):
             return f"remove {option} and deploy that on its own first."
+        case c.InPlan():
+            return "undo that."
         case c.SeenInResult():
             return "remove that option."
         case c.Cascade(root) if stake.ref.kind == STATEFUL_SET and stake.leaves_claims:
@@ -78,6 +88,8 @@ def _route(effect: Effect, stake: Stake) -> str:  # noqa: C901
                 f"write out the value that it takes from {root} as a literal, "
                 "and deploy that on its own first."
             )
+        case c.OwnerReplaced():
+            return "remove its ownerReferences and deploy that on its own first."
         case c.Interrupted():
             return (
                 'run pulumi stack export, add "retainOnDelete": true to the entries that have '

@@ -147,6 +147,8 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             return "its inputs change under deleteBeforeReplace, which only its provider can judge"
         case c.Cascade(root, why):
             return f"it depends on {root}, which is deleted before its replacement: {because(why)}"
+        case c.OwnerReplaced(owner, why):
+            return f"the cluster deletes it with its owner {owner}, where {because(why)}"
         case c.Interrupted():
             return (
                 "an earlier update stopped halfway through replacing it, and this one finishes that"
@@ -158,6 +160,9 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
                 "the result shows a replacement that no input explains, as from a new "
                 "replaceOnChanges, replaceWith or replacementTrigger"
             )
+        case c.InPlan(fields):
+            how = f"for a change to {listing(fields)}" if fields else "as a flag or an option asks"
+            return f"the plan replaces it, {how}"
         case c.Smaller(path, old, new, outside):
             change = f"{paths.spell(path)} goes from {size_text(old)} to {size_text(new)}"
             return f"{change}. It was grown outside Pulumi" if outside else change

@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures import TimeoutError as DeadlineError
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,7 +15,7 @@ import psutil
 import yaml
 
 from ..model.errors import GuardError
-from ..model.run import Run
+from ..model.run import Run, is_legacy
 from ..model.values import Props, get, map_at, text_at
 from . import flags, leash
 
@@ -24,9 +24,9 @@ _GO_BETWEEN = re.compile(
     r"|py(thon[\d.]*w?)?|uv|poetry)(\.exe|\.cmd)?",
     re.IGNORECASE,
 )
+_UPDATES = frozenset({"up", "update", "preview", "pre", "watch"})
 # These load a pack with no update to judge.
 _PASSIVE_COMMANDS = frozenset({"policy", "import", "refresh", "destroy", "down", "dn"})
-_FIRST_COMPARING_ENGINE = (3, 151)
 PLUGIN_NAME = "pulumi-resource-kubernetes"
 DEADLINE_VARIABLE = "K8S_GUARD_TIMEOUT"
 _DEFAULT_DEADLINE = 60.0
@@ -47,9 +47,10 @@ class Engine:
     cwd: Path
     flags: flags.Flags
 
-    @property
-    def runs_update(self) -> bool:
-        return self.flags.command not in _PASSIVE_COMMANDS
+    def runs_update(self, stack: str) -> bool:
+        """An audit scan starts the pack from a program of its own, and names no stack."""
+        command = self.flags.command
+        return command in _UPDATES or (bool(stack) and command not in _PASSIVE_COMMANDS)
 
     @cached_property
     def _project(self) -> tuple[Path, Props]:
@@ -68,25 +69,11 @@ class Engine:
 
     def describe(self, *, preview: bool, is_recent: bool) -> Run:
         """`is_recent` spares asking for the version, where the CLI has shown that it is new."""
-        given = self.flags
-        always = get(self._project[1], "options", "refresh") == "always"
-        both = given.values("target-replace")
-        return Run(
-            preview=preview,
-            skip_preview=given.switch("skip-preview") or given.command == "watch",
-            refresh=given.switch("refresh", default=always),
-            ignore_protect=given.switch("ignore-protect"),
-            replace=given.values("replace") + both,
-            targets=given.values("target") + both,
-            target_dependents=given.switch("target-dependents"),
-            excludes=given.values("exclude"),
-            exclude_dependents=given.switch("exclude-dependents"),
-            legacy_engine=not is_recent and self._version() < _FIRST_COMPARING_ENGINE,
-            env=os.environ,
+        run = self.flags.describe(
+            refresh_by_default=get(self._project[1], "options", "refresh") == "always"
         )
-
-    def _version(self) -> tuple[int, ...]:
-        return tuple(map(int, re.findall(rb"\d+", self.call(["version"]))[:2]))
+        legacy = not is_recent and is_legacy(self.call(["version"]).decode())
+        return replace(run, preview=preview, legacy_engine=legacy)
 
     def call(self, arguments: Sequence[str]) -> bytes:
         env = {k: v for k, v in os.environ.items() if not k.startswith("PULUMI_OPTION_")}

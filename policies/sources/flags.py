@@ -4,6 +4,8 @@ import csv
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from ..model.run import Run
+
 # Flags that take the next word. `--refresh` and the like take a value only after `=`.
 _VALUED_NAMES = """client coherence-window color config config-file cwd event-log exclude exec-agent
     exec-kind import-file memprofilerate message otel-traces output parallel plan policy-pack
@@ -42,6 +44,20 @@ class Flags:
         given = [value for flag, value in self.given if flag == name]
         value = given[-1] if given else self._from_env(name)
         return default if value is None else value.lower() not in _FALSE
+
+    def describe(self, *, refresh_by_default: bool = False) -> Run:
+        both = self.values("target-replace")
+        return Run(
+            skip_preview=self.switch("skip-preview") or self.command == "watch",
+            refresh=self.switch("refresh", default=refresh_by_default),
+            ignore_protect=self.switch("ignore-protect"),
+            replace=self.values("replace") + both,
+            targets=self.values("target") + both,
+            target_dependents=self.switch("target-dependents"),
+            excludes=self.values("exclude"),
+            exclude_dependents=self.switch("exclude-dependents"),
+            env=self.env,
+        )
 
 
 def parse(arguments: Sequence[str], env: Mapping[str, str]) -> Flags:

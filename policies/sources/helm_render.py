@@ -10,7 +10,7 @@ from typing import Any
 from ..model.errors import UnavailableError
 from ..model.kinds import Kind, manifest_ref
 from ..model.probe import Render
-from ..model.values import Props, Secret, Value, conceal, leaves, list_at, map_at, reveal, text_at
+from ..model.values import Props, conceal_derived, list_at, map_at, reveal, text_at
 from . import helm_settings
 from .helm_history import flatten
 from .plugin import Plugin, PluginError
@@ -63,15 +63,10 @@ def render(
             values,
             guarded,
         )
-    hidden = {
-        reveal(leaf)
-        for leaf in leaves(values)
-        if isinstance(leaf, Secret) and isinstance(leaf, str)
-    }
     objects = (o for o in flatten(list_at(answer, "result")) if manifest_ref(o).kind in guarded)
     chart = local or _fetched(plugin, earlier)
     conditional = tuple(_conditional(chart, guarded)) if chart else ()
-    return Render(tuple(_hide(o, hidden - {""}) for o in objects), conditional)
+    return Render(tuple(conceal_derived(o, values) for o in objects), conditional)
 
 
 def _fetched(plugin: Plugin, earlier: set[Path]) -> Path | None:
@@ -112,17 +107,6 @@ def _reason(error: str) -> str:
     if "schema" in error:
         return "the values do not meet the chart's schema"
     return "Helm could not load it"
-
-
-def _hide(value: Value, secrets: set[str]) -> Value:
-    """A render has no marks, so whatever was built from a secret value gets its mark back."""
-    if not secrets:
-        return value
-    if isinstance(value, dict):
-        return {key: _hide(item, secrets) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_hide(item, secrets) for item in value]
-    return conceal(value) if isinstance(value, str) and any(s in value for s in secrets) else value
 
 
 def _conditional(chart: Path, guarded: frozenset[Kind]) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,7 @@ from typing import Any
 from ..model.errors import GuardError
 from ..model.kinds import Kind, holds_data, kind_of
 from ..model.resources import Deployed, State
-from ..model.values import SEALED, Props, Value, conceal, get, list_at, map_at
+from ..model.values import SEALED, Props, Value, conceal, get, list_at, map_at, text_at
 from . import wire
 
 NEWEST_VERSION = 4
@@ -18,40 +18,44 @@ def unwrap(node: dict[str, Any]) -> Value:
     """An `object_hook` that opens a secret, or marks it as sealed."""
     if node.get(wire.SIGNATURE) != wire.SECRET:
         return node
-    if "plaintext" not in node:
+    if not isinstance(node.get("plaintext"), str):
         return SEALED
     return conceal(json.loads(node["plaintext"], object_hook=unwrap))
 
 
 def deployed(entry: Props) -> Deployed:
-    def texts(key: str) -> tuple[str, ...]:
-        return tuple(list_at(entry, key))
+    def texts(*path: str) -> tuple[str, ...]:
+        return tuple(item for item in list_at(entry, *path) if isinstance(item, str))
 
+    if not (text_at(entry, "urn").startswith("urn:pulumi:") and text_at(entry, "type")):
+        raise GuardError("a resource has no URN or no type.")
     dependencies = map_at(entry, "propertyDependencies")
     return Deployed(
         urn=entry["urn"],
         type=entry["type"],
-        id=entry.get("id", ""),
+        id=text_at(entry, "id"),
         custom=bool(entry.get("custom")),
         inputs=map_at(entry, "inputs"),
         outputs=map_at(entry, "outputs"),
-        provider=entry.get("provider", ""),
-        parent=entry.get("parent", ""),
+        provider=text_at(entry, "provider"),
+        parent=text_at(entry, "parent"),
         dependencies=texts("dependencies"),
-        property_dependencies={key: tuple(urns) for key, urns in dependencies.items() if urns},
+        property_dependencies={
+            key: texts("propertyDependencies", key) for key, urns in dependencies.items() if urns
+        },
         protect=bool(entry.get("protect")),
         retain_on_delete=bool(entry.get("retainOnDelete")),
-        deleted_with=entry.get("deletedWith", ""),
+        deleted_with=text_at(entry, "deletedWith"),
         replace_with=texts("replaceWith"),
         replace_on_changes=texts("replaceOnChanges"),
         ignore_changes=texts("ignoreChanges"),
-        has_trigger=entry.get("replacementTrigger") is not None,
+        trigger=entry.get("replacementTrigger"),
         tainted=bool(entry.get("taint")),
         external=bool(entry.get("external")),
         pending_delete=bool(entry.get("delete")),
         pending_replacement=bool(entry.get("pendingReplacement")),
         failed=bool(entry.get("initErrors")),
-        created=entry.get("created", ""),
+        created=text_at(entry, "created"),
     )
 
 
@@ -81,13 +85,26 @@ def _prune(entry: dict[str, Any], guarded: frozenset[Kind]) -> None:
                 fields.pop("fieldsV1", None)
 
 
-def from_document(document: Value) -> State:
-    version = get(document, "version")
-    if not isinstance(version, int) or "deployment" not in document:
+def is_state(document: Value) -> bool:
+    """An export, or the checkpoint file of a DIY backend."""
+    bodies = (get(document, "deployment"), get(document, "checkpoint"))
+    return isinstance(get(document, "version"), int) and any(isinstance(b, dict) for b in bodies)
+
+
+def entries(document: Value) -> list[Props]:
+    if not is_state(document):
         raise GuardError("the state is not the output of `pulumi stack export`.")
+    version = document["version"]
     if not _OLDEST_VERSION <= version <= NEWEST_VERSION:
         raise GuardError(
             f"the state has format version {version}, and this pack reads {_OLDEST_VERSION} to "
             f"{NEWEST_VERSION}.\nFix: use a release of the pack that matches the Pulumi CLI."
         )
-    return State(tuple(map(deployed, list_at(document, "deployment", "resources"))))
+    body = document.get("deployment") or get(document, "checkpoint", "latest")
+    if not isinstance(get(body, "resources"), list | None):
+        raise GuardError("the state's resources are not a list.")
+    return list_at(body, "resources")
+
+
+def from_document(document: Value) -> State:
+    return State(tuple(map(deployed, entries(document))))

@@ -4,13 +4,13 @@ The protobuf runtime refuses a message nested more than 100 deep, which is 33 le
 CRD's schema gets there. So messages are read with their Structs left as bytes until someone asks.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, struct_pb2
 from google.protobuf.descriptor import Descriptor
 
-from ..model.values import Props, Value, conceal
+from ..model.values import HIDDEN, SEALED, UNKNOWN, Props, Secret, Value, conceal, reveal
 from . import wire
 
 
@@ -61,5 +61,16 @@ def _value(value: Any) -> Value:
 
 def encode(props: Props) -> struct_pb2.Struct:
     struct = struct_pb2.Struct()
-    struct.update(props)
+    struct.update(_marked(props))
     return struct
+
+
+def _marked(value: Value) -> Value:
+    if isinstance(value, Mapping):
+        return {key: _marked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_marked(item) for item in value]
+    if isinstance(value, Secret) or value is SEALED:
+        plain = reveal(value) if isinstance(value, str) else HIDDEN if value is SEALED else value
+        return {wire.SIGNATURE: wire.SECRET, "value": plain}
+    return wire.UNKNOWN_TEXT if value is UNKNOWN else value

@@ -56,6 +56,8 @@ class Case:
     route: Callable | None = None
     # Allowed only because the pack rewrites it, so that it fails without the pack.
     remedied: bool = False
+    # Also put to `k8s-guard check`.
+    with_plan: bool = False
     # The policy that comes close to reporting it, and must not.
     spares: str = ""
     # It changes its process or its folder, so it cannot be deployed together with others.

@@ -1,13 +1,11 @@
 """Deploys a batch of cases in one stack, then gives each a stack with its own part of the state."""
 
-import json
-import shutil
-
 import pytest
 
 from tools.workspace import STACK
 
 from .plans import plan
+from .stacks import copy_part
 from .trial import Trial, new_name, prepared_workspace
 
 _BATCH = 16
@@ -40,7 +38,7 @@ class Depot:
             self._deploy([c for c, b in self._batches.values() if b == batch and not c.alone])
         name, source = self._deployed[case.id]
         trial = Trial(folder, self._world, case.program, case.cli, case.config, name)
-        _copy_part(source, trial.workspace, name)
+        copy_part(source, trial.workspace, [name])
         trial.settle()
         return trial
 
@@ -50,22 +48,3 @@ class Depot:
         workspace.must("stack", "init", STACK)
         workspace.must("up", "--skip-preview", env=plan((names[c.id], c.program, 0) for c in cases))
         self._deployed |= {key: (name, workspace) for key, name in names.items()}
-
-
-def _copy_part(source, target, name):
-    document = json.loads(source.checkpoint.read_text())
-    latest = document["checkpoint"]["latest"]
-    needed = set()
-    for entry in reversed(latest["resources"]):
-        if name in entry["urn"] or entry["urn"] in needed:
-            needed |= {
-                entry["urn"],
-                entry.get("parent"),
-                entry.get("provider", "").rpartition("::")[0],
-            }
-    latest["resources"] = [entry for entry in latest["resources"] if entry["urn"] in needed]
-    target.checkpoint.parent.mkdir(parents=True)
-    target.checkpoint.write_text(json.dumps(document))
-    shutil.copy(source.checkpoint.parents[2] / "meta.yaml", target.checkpoint.parents[2])
-    shutil.copy(source.project / f"Pulumi.{STACK}.yaml", target.project)
-    target.must("stack", "select", STACK)

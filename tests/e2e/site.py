@@ -218,7 +218,7 @@ class Site:
         return k8s.helm.v3.Release(
             self.named(resource),
             name=name,
-            namespace=self.ns.metadata.name,
+            namespace=more.pop("namespace", self.ns.metadata.name),
             version=version,
             values=values,
             skip_await=True,

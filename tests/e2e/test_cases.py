@@ -5,6 +5,8 @@ import pytest
 from .case import ABANDONS, FAILS, LOST, load_all
 from .cluster import wait_for
 from .depot import in_batches
+from .saved import check_the_plan, compare
+from .trial import fails_its_dry_run
 
 
 @pytest.mark.parametrize("case", in_batches(load_all()))
@@ -17,7 +19,12 @@ def test_case(case, depot, tmp_path, request):
     if request.config.getoption("--unguarded"):
         check_unguarded(case, trial, flags, before)
         return
-    check_guarded(case, trial, flags)
+    checked = None
+    if case.with_plan or request.config.getoption("--all-plans"):
+        checked = check_the_plan(trial, flags)
+    preview = check_guarded(case, trial, flags)
+    if checked is not None:
+        compare(case, checked, preview)
     assert trial.lost(before) == []
     if case.route:
         case.route(trial)
@@ -30,7 +37,7 @@ def check_guarded(case, trial, flags):
     command = ["preview"] if verdict.update is not None else ["up", "--yes"]
     preview = trial.run(1, *command, *flags)
     assert preview.refused_by == [*verdict.preview], preview.output
-    assert bool(preview.code) == bool(verdict.preview), preview.output
+    assert bool(preview.code) == bool(verdict.preview) or fails_its_dry_run(preview), preview.output
     if not verdict.preview:
         assert preview.advised_by == [*verdict.advisory], preview.output
     if verdict.update is not None:
@@ -41,6 +48,7 @@ def check_guarded(case, trial, flags):
             assert approval_lines(update) <= approval_lines(preview)
     for words in verdict.says:
         assert words in trial.messages
+    return preview
 
 
 def approval_lines(outcome):

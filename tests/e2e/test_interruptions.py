@@ -1,9 +1,11 @@
 """A CLI that is interrupted or killed while the pack is at work."""
 
+import contextlib
 import signal
 import subprocess
 import time
 
+import psutil
 import pytest
 
 from tools.toolbox import NEW_CLI, OLD_CLI
@@ -14,15 +16,10 @@ from .cluster import wait_for
 from .test_reads import use_plugin
 
 
-def end_the_rest(workspace):
-    """A killed CLI leaves its own language host and plugins running."""
-    for process in leftovers.processes(workspace):
-        process.kill()
-
-
-def start_an_update(trial, *flags):
+@contextlib.contextmanager
+def an_update(trial, *flags):
     workspace = trial.workspace
-    return subprocess.Popen(
+    process = subprocess.Popen(
         ["pulumi", "up", "--skip-preview", "--non-interactive", *flags],
         cwd=workspace.project,
         env=workspace.env | trial.at(1),
@@ -30,6 +27,15 @@ def start_an_update(trial, *flags):
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+        # A killed CLI leaves its own language host and plugins running.
+        for started in leftovers.processes(workspace):
+            with contextlib.suppress(psutil.Error):
+                started.kill()
 
 
 @pytest.mark.parametrize("cli", [NEW_CLI, OLD_CLI])
@@ -39,17 +45,14 @@ def test_the_pack_and_its_plugin_end_with_the_cli(begin, cli, how):
     before, workspace = trial.objects(), trial.workspace
     started = workspace.root / "started"
     use_plugin(trial, f"touch {started}; exec sleep 600")
-    with start_an_update(trial, *workspace.pack_flags(pack=trial.pack)) as process:
+    with an_update(trial, *workspace.pack_flags(pack=trial.pack)) as process:
         wait_for(started.exists, "the pack's plugin")
         # An impatient user presses Ctrl-C until it ends.
         wait_for(lambda: process.send_signal(how) or process.poll() is not None, "the CLI to end")
-    try:
         ours = ("wrapped-pack", "leash.py", "sleep 600")
         leftovers.assert_none(
             workspace, lambda line: any(w in line for w in ours) and "pulumi-language" not in line
         )
-    finally:
-        end_the_rest(workspace)
     assert trial.lost(before) == []
 
 
@@ -63,10 +66,8 @@ def test_what_a_killed_update_left_pending_is_refused(begin):
     trial = begin(renamed_and_held_up)
     before, workspace = trial.objects(), trial.workspace
     workspace.env["HOLD"] = "1"
-    with start_an_update(trial) as process:
-        wait_for(lambda: '"delete": true' in workspace.checkpoint.read_text(), "half a replacement")
-        process.kill()
-    end_the_rest(workspace)
+    with an_update(trial):
+        wait_for(lambda: '"delete":true' in workspace.checkpoint.read_text(), "half a replacement")
     del workspace.env["HOLD"]
     workspace.must("cancel", "--yes")
     outcome = trial.run(1, "up", "--skip-preview")

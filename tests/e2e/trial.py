@@ -12,14 +12,9 @@ from tools.workspace import ROOT, STACK, Workspace
 from .cluster import PROVISIONED, wait_for
 from .plans import plan
 
-_PROGRAM = f"""\
-import sys
-sys.path.append({str(ROOT)!r})
-from tests.e2e.plans import declare
-declare()
-"""
-_CLAIMS = "/api/v1/persistentvolumeclaims"
-_SETS = "/apis/apps/v1/statefulsets"
+_PROGRAM = "from tests.e2e.plans import declare\ndeclare()\n"
+CLAIMS = "/api/v1/persistentvolumeclaims"
+SETS = "/apis/apps/v1/statefulsets"
 _CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
@@ -32,9 +27,18 @@ def prepared_workspace(folder, world, cli=toolbox.NEW_CLI):
         "SSL_CERT_FILE": str(world.charts.cert),
     }
     (workspace.project / "__main__.py").write_text(_PROGRAM)
+    for package in ("tests", "tools"):
+        (workspace.project / package).symlink_to(ROOT / package)
     # Spares each run the language host's `pip list`, which only looks for plugins to download.
     (workspace.project / "pip.py").write_text("print('[]')")
     return workspace
+
+
+def fails_its_dry_run(outcome):
+    """The provider previews a replacement under the same name as a change to the live object."""
+    return bool(
+        re.search(r"Preview failed: .* was not successfully created .* Forbidden", outcome.output)
+    )
 
 
 def new_name():
@@ -72,6 +76,8 @@ class Trial:
     def deploy(self, stage, *flags):
         """With a preview and the pack, which must let it through."""
         outcome = self.run(stage, "up", "--yes", *flags)
+        if fails_its_dry_run(outcome) and not outcome.refused_by:
+            outcome = self.run(stage, "up", "--skip-preview", *flags)
         assert outcome.code == 0, outcome.output
         return outcome
 
@@ -99,7 +105,7 @@ class Trial:
         wait_for(lambda: self.claim(name)["status"]["capacity"]["storage"] == size, "the resize")
 
     def claim(self, name="data"):
-        return next(c for c in self.mine(_CLAIMS) if c["metadata"]["name"] == name)
+        return next(c for c in self.mine(CLAIMS) if c["metadata"]["name"] == name)
 
     def mine(self, path):
         return [
@@ -114,9 +120,9 @@ class Trial:
 
         def settled():
             sets = all(
-                s["status"].get("replicas") == s["spec"]["replicas"] for s in self.mine(_SETS)
+                s["status"].get("replicas") == s["spec"]["replicas"] for s in self.mine(SETS)
             )
-            return sets and all(c["status"]["phase"] == "Bound" for c in self.mine(_CLAIMS))
+            return sets and all(c["status"]["phase"] == "Bound" for c in self.mine(CLAIMS))
 
         wait_for(settled, "the claims to be bound")
 
@@ -129,7 +135,7 @@ class Trial:
         ]
         return {
             item["metadata"]["uid"]: f"{path.rpartition('/')[2]}/{item['metadata']['name']}"
-            for path in ("/api/v1/namespaces", "/api/v1/persistentvolumes", _CLAIMS, _CRDS, *custom)
+            for path in ("/api/v1/namespaces", "/api/v1/persistentvolumes", CLAIMS, _CRDS, *custom)
             for item in self.mine(path)
             if "deletionTimestamp" not in item["metadata"]
             and not item["metadata"]["name"].startswith(PROVISIONED)
@@ -142,6 +148,6 @@ class Trial:
     def claims_in_use(self):
         return {
             f"{template['metadata']['name']}-{item['metadata']['name']}"
-            for item in self.mine(_SETS)
+            for item in self.mine(SETS)
             for template in item["spec"].get("volumeClaimTemplates", [])
         }

@@ -144,3 +144,9 @@ def test_policy_names_are_the_released_ones():
         "unpreviewed-update",
         "unused-approval",
     ]
+
+
+def test_both_forms_of_the_config_file():
+    plain = {"no-shrink": "advisory"}
+    second = {"version": 2, "policies": plain, "exceptions": {}}
+    assert config.parse(second) == config.parse(plain | {"environments": []}) == config.parse(plain)

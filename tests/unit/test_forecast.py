@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from policies.model.values import UNKNOWN
+from policies.model.values import SEALED, UNKNOWN
 
 from .build import (
     DEFAULT,
@@ -108,3 +108,9 @@ def test_a_fault_in_the_pack_refuses_and_quotes_no_value():
     assert report.policies == ["setup"]
     assert "KeyError at build.py" in report.text
     assert "canary" not in report.text
+
+
+def test_a_size_that_could_not_be_decrypted_is_not_taken_for_unchanged():
+    live = FakeCluster(live={"orders": claim("10Gi")["outputs"]})
+    assert judge(claim(SEALED), claim("5Gi"), cluster=live).policies == ["no-shrink"]
+    assert judge(claim(SEALED), claim("5Gi"), cluster=FakeCluster(down="off")).policies == ["setup"]

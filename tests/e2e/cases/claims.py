@@ -43,7 +43,7 @@ def secret_size_shrinks(s):
     s.claim(size=pulumi.Output.secret(s.edit("10Gi", "5Gi")))
 
 
-@case(allow(), old=True)
+@case(allow(), old=True, with_plan=True)
 def claim_grows(s):
     s.claim(size=s.edit("10Gi", "20Gi"))
 

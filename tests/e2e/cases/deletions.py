@@ -12,7 +12,9 @@ def claim_removed(s):
         s.claim(retain_on_delete=s.edit(None, None, True))
 
 
-@case(refuse_in_preview("no-delete", "with everything in it", "/data (10Gi"), old=True)
+@case(
+    refuse_in_preview("no-delete", "with everything in it", "/data (10Gi"), old=True, with_plan=True
+)
 def everything_removed(s):
     if not s.stage:
         s.base()
@@ -100,16 +102,16 @@ def claim_is_deleted_with_something_that_does_not_own_it(s):
         s.claim(deleted_with=s.config_map("a"))
 
 
-@case(refuse("no-replace", "ConfigMap"))
+@case(refuse("no-replace", "its owner ConfigMap"), route=stages(2))
 def owner_of_a_claim_is_replaced(s):
-    owner = s.config_map(s.edit("a", "b"))
+    owner = s.config_map(s.edit("a", "b", "a", "b"))
     reference = {
         "apiVersion": "v1",
         "kind": "ConfigMap",
         "name": "settings",
         "uid": owner.metadata.uid,
     }
-    s.claim(meta={"ownerReferences": [reference]}, retain_on_delete=True)
+    s.claim(meta={"ownerReferences": [reference] if s.stage < 2 else None}, retain_on_delete=True)
 
 
 @case(refuse("no-replace", "spec.hostPath"))

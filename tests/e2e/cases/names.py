@@ -1,7 +1,7 @@
 import pulumi
 import pulumi_kubernetes as k8s
 
-from ..case import allow, case, refuse, refuse_in_preview, stages, wait
+from ..case import allow, case, refuse, refuse_in_preview, refuse_in_update, stages, wait
 from ..registry import NAME as CHART
 
 COMPONENT = "a remote component"
@@ -25,7 +25,12 @@ def labels_on_an_auto_named_namespace(s):
     s.claim()
 
 
-@case(refuse("no-replace", "metadata.name", "/data (10Gi, bound)"), old=True, route=stages(2))
+@case(
+    refuse("no-replace", "metadata.name", "/data (10Gi, bound)"),
+    old=True,
+    route=stages(2),
+    with_plan=True,
+)
 def namespace_renamed(s):
     keep = s.edit(None, None, True)
     s.ns = s.namespace(
@@ -58,12 +63,12 @@ def claim_resource_renamed(s):
     s.claim(s.edit("data", "renamed"), aliases=s.edit(None, None, [urn]))
 
 
-@case(refuse("no-replace", "aliases=["))
+@case(refuse("no-replace", "aliases=["), with_plan=True)
 def claim_gets_a_parent(s):
     s.claim(parent=s.component("group") if s.stage else None)
 
 
-@case(allow(), old=True)
+@case(allow(), old=True, with_plan=True)
 def claim_resource_renamed_with_an_alias(s):
     s.claim(s.edit("data", "renamed"), aliases=[pulumi.Alias(name=s.named("data"))])
 
@@ -146,3 +151,14 @@ def read_is_removed(s):
 def unknown_value_reaches_no_data(s):
     s.base()
     s.config_map(s.unknown("a"))
+
+
+@case(refuse("no-replace", 'to "default"'))
+def namespace_left_out(s):
+    s.claim(name=s.name, namespace=s.edit(s.name, None), depends_on=[s.ns])
+
+
+@case(refuse_in_update("no-replace"))
+def namespace_unknown_then_another(s):
+    places = [s.ns, s.namespace("two", s.named("two"))]
+    s.claim(namespace=s.unknown(s.edit(s.name, s.named("two"))), depends_on=places)

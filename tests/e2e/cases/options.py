@@ -60,7 +60,7 @@ def label_added_outside_replace_on_changes(s):
     s.claim(meta={"labels": s.edit(None, {"a": "b"})}, replace_on_changes=["spec"])
 
 
-@case(refuse_in_preview("no-delete", "replacementTrigger"))
+@case(refuse_in_preview("no-delete", "replacementTrigger"), with_plan=True)
 def replacement_trigger_changed(s):
     s.claim(replacement_trigger=s.edit("one", "two"))
 
@@ -111,7 +111,7 @@ def storage_class_parameter_changed_under_depends_on(s):
     s.claim(storage_class=s.name, depends_on=[s.storage_class(s.edit("ssd", "hdd"))])
 
 
-@case(refuse("no-replace", "depends on ConfigMap"))
+@case(refuse("no-replace", "depends on ConfigMap"), with_plan=True)
 def label_of_a_claim_comes_from_a_replaced_config_map(s):
     settings = s.config_map(s.edit("a", "b"))
     s.claim(meta={"labels": {"settings": settings.metadata.name}})

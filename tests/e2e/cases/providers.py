@@ -6,7 +6,7 @@ import yaml
 
 from tools.toolbox import NEW_CLI
 
-from ..case import HARMLESS, allow, case, refuse, refuse_in_update, stages, wait
+from ..case import HARMLESS, allow, case, refuse, refuse_in_preview, refuse_in_update, stages, wait
 
 TLS_NAME = {"tls-server-name": "localhost"}
 
@@ -15,6 +15,7 @@ TLS_NAME = {"tls-server-name": "localhost"}
     refuse("no-default-provider", "has lost its provider", unguarded=HARMLESS),
     old=refuse("no-default-provider", "would be deleted"),
     route=stages(1),
+    with_plan=True,
 )
 def provider_becomes_none(s):
     provider = s.provider()
@@ -60,13 +61,18 @@ def existing_default_provider_is_tolerated(s):
 
 
 @case(allow())
-@case(None, old=refuse("no-replace", "aliases=["), route=stages(1))
+@case(None, old=refuse("no-replace"), route=upgrade_the_cli)
 def provider_renamed(s):
+    s.base(s.provider(s.edit("k8s", "renamed")))
+
+
+@case(None, old=refuse_in_preview("no-replace", "aliases=["), route=stages(1))
+def provider_renamed_then_aliased(s):
     aliases = s.edit(None, None, [pulumi.Alias(name=s.named("k8s"))])
     s.base(s.provider(s.edit("k8s", "renamed"), aliases))
 
 
-@case(refuse("no-replace", "another server"), old=True)
+@case(refuse("no-replace", "another server"), old=True, with_plan=True)
 def secret_kubeconfig_names_another_cluster(s):
     s.base(s.provider(kubeconfig=pulumi.Output.secret(s.kubeconfig(s.edit("a", "b")))))
 
@@ -120,7 +126,7 @@ def identifier_changed(s):
     s.base(s.provider(cluster_identifier=s.edit("one", "two")))
 
 
-@case(allow(), old=True, spares="no-replace")
+@case(allow(), old=True, spares="no-replace", with_plan=True)
 def token_rotated(s):
     kubeconfig = s.kubeconfig(user=s.edit("admin", "rotated"))
     s.base(s.provider(kubeconfig=pulumi.Output.secret(kubeconfig)))

@@ -46,7 +46,7 @@ def release_version_renames_the_claim(s):
     s.release(version=s.edit("1.0.0", "2.0.0"))
 
 
-@case(refuse(HELM, "persistence.enabled"))
+@case(refuse(HELM, "persistence.enabled"), with_plan=True)
 def release_persistence_turned_off(s):
     s.release(persistence(enabled=s.edit(True, False)))
 
@@ -117,7 +117,7 @@ def removed(s, values):
         s.release(values)
 
 
-@case(refuse_in_preview("no-delete", "/app-data"), old=True)
+@case(refuse_in_preview("no-delete", "/app-data"), old=True, with_plan=True)
 def release_removed(s):
     removed(s, None)
 
@@ -253,3 +253,13 @@ def release_cannot_be_rendered(s):
 @case(refuse(HELM, "liveCluster is off"), config={"setup": {"liveCluster": False}})
 def release_drops_the_claim_with_the_cluster_off_limits(s):
     s.release(version=s.edit("1.0.0", "2.0.0"))
+
+
+@case(wait())
+def release_namespace_unknown_then_the_same(s):
+    s.release(namespace=s.unknown(s.name), opts={"depends_on": [s.ns]})
+
+
+@case(refuse(HELM, "from [secret] to [secret]", unguarded=FAILS))
+def release_secret_size_lowered(s):
+    s.release(persistence(size=pulumi.Output.secret(s.edit("12Gi", "5Gi"))))

@@ -17,7 +17,12 @@ def claims_have_grown(trial):
     assert trial.claim("data-db-0")["spec"]["resources"]["requests"]["storage"] == "20Gi"
 
 
-@case(allow("no-replace", "PersistentVolumeClaimPatch"), old=True, route=claims_have_grown)
+@case(
+    allow("no-replace", "PersistentVolumeClaimPatch"),
+    old=True,
+    route=claims_have_grown,
+    with_plan=True,
+)
 def template_grown(s):
     stateful_set = s.stateful_set(size=s.edit("10Gi", "20Gi"))
     if s.stage > 1:
@@ -58,7 +63,7 @@ def template_grown_when_deleted_delete(s):
     s.stateful_set(size=s.edit("10Gi", "20Gi", "10Gi", "20Gi"), whenDeleted=policy)
 
 
-@case(refuse("no-replace", "would lose the claims data-db-1"), route=stages(1))
+@case(refuse("no-replace", "would lose the claims data-db-1"), route=stages(1), with_plan=True)
 def replicas_lowered_when_scaled_delete(s):
     s.stateful_set(replicas=s.edit(2, 1), whenScaled=s.edit("Delete", "Delete", "Retain"))
 
@@ -81,7 +86,12 @@ def replicas_lowered_by_a_patch(s):
         )
 
 
-@case(refuse("no-shrink", "smaller claim template", unguarded=HARMLESS), old=True, route=stages(1))
+@case(
+    refuse("no-shrink", "smaller claim template", unguarded=HARMLESS),
+    old=True,
+    route=stages(1),
+    with_plan=True,
+)
 def template_shrunk(s):
     s.stateful_set(size=s.edit("10Gi", "5Gi", "10Gi"))
 

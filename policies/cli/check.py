@@ -1,0 +1,101 @@
+"""`k8s-guard check`: a plan's steps, put to the same judge that the pack uses."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from ..forecast.inventory import Inventory
+from ..model.kinds import PROVIDER_TYPE, RELEASE, STACK_TYPE, is_kubernetes
+from ..model.resources import Deployed, Planned, Proposed, State
+from ..model.run import Run
+from ..model.values import Props
+from ..rules.approvals import from_stack_config
+from ..rules.config import Config
+from ..rules.judge import Facts, Judge
+from ..rules.report import Report, not_read
+from ..sources.offline import Offline
+from ..sources.plan import Plan, Step
+
+_WHY_SEALED = "Fix: run the preview with the pack itself. A plan leaves secrets out."
+
+
+def judge(state: State, plan: Plan, config: Config) -> Report:
+    state = _after_refresh(state, plan)
+    inventory = Inventory(state, config.settings.kinds)
+    probe = Offline("k8s-guard check renders no chart")
+    approvals = from_stack_config(plan.config, frozenset())
+    verdicts = Judge(
+        config, Facts(Run(offline=True), inventory, None, _WHY_SEALED, approvals), probe
+    )
+
+    steps = [step for step in _all_steps(state, plan) if _continues(step)]
+    providers = {r.urn: r for r in state.resources} | {s.new.urn: s.new for s in steps if s.new}
+    program = [(step, _proposed(step, providers)) for step in sorted(steps, key=_turn)]
+    findings = [
+        finding
+        for step, new in program
+        if step.new and not step.new.external
+        for finding in verdicts.resource(new)
+    ]
+    findings += verdicts.result([_outcome(state, new) for _, new in program])
+    return Report(tuple(findings), (*_unseen(inventory, plan), *not_read(probe.asked)))
+
+
+def _after_refresh(state: State, plan: Plan) -> State:
+    """A create of what the state has means that a refresh found it gone."""
+    created = {s.new.urn for s in plan.steps if s.new and s.op == "create"}
+    return State(tuple(r for r in state.resources if r.urn not in created or r.pending_delete))
+
+
+def _all_steps(state: State, plan: Plan) -> Iterator[Step]:
+    """What has no step stays as it is."""
+    listed = {side.urn for step in plan.steps for side in (step.old, step.new) if side}
+    unlisted = (r for r in state.by_urn.values() if r.urn not in listed)
+    yield from (Step("same", r, r, Planned()) for r in unlisted)
+    yield from plan.steps
+
+
+def _continues(step: Step) -> bool:
+    """A read that takes the place of a resource deletes it, unless it reads that very object."""
+    old, new = step.old, step.new
+    return new is not None and not (old and new.external and not old.external and old.id != new.id)
+
+
+def _turn(step: Step) -> int:
+    """What is known to stay comes first, so that no cascade or takeover is foreseen for it."""
+    if step.new and step.new.type == STACK_TYPE:
+        return 0
+    return 1 if step.old and not step.planned.replaces else 2
+
+
+def _proposed(step: Step, providers: Mapping[str, Deployed]) -> Proposed:
+    new = step.new
+    assert new
+    # A plan has no steps for default providers.
+    settings: Props = providers[new.provider_urn].inputs if new.provider_urn in providers else {}
+    return Proposed(
+        new.urn,
+        new.type,
+        lambda: new.inputs,
+        Proposed(new.provider_urn, PROVIDER_TYPE, lambda: settings) if new.provider else None,
+        aliases=(step.old.urn,) if step.old else (),
+        ignore_changes=new.ignore_changes,
+        planned=step.planned,
+        property_dependencies=new.property_dependencies,
+    )
+
+
+def _outcome(state: State, new: Proposed) -> Proposed:
+    old = state.match(new)
+    return replace(new, load=lambda: old.outputs if old else {})
+
+
+def _unseen(inventory: Inventory, plan: Plan) -> Iterator[str]:
+    for step in plan.steps:
+        old = step.old and inventory.state.by_urn.get(step.old.urn)
+        if old and old.kind == RELEASE and step.op == "update" and inventory.is_guarded(old):
+            yield f"The upgrade of {old.ref} was not rendered. Only the pack itself can check it."
+    if plan.not_listed and any(is_kubernetes(r.type) for r in inventory.state.resources):
+        yield (
+            "The plan does not list unchanged resources, so one that has lost its provider "
+            "would not show. Preview with --show-sames."
+        )

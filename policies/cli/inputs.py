@@ -1,0 +1,74 @@
+"""The command's files, and the ways in which they can fail to belong together."""
+
+from ..model.errors import GuardError
+from ..model.kinds import STACK_TYPE
+from ..model.resources import State
+from ..model.urn import name_of, stack_of
+from ..model.values import Value, text_at
+from ..rules.config import Config, parse
+from ..sources import files, plan, state
+from ..sources.plan import Plan
+
+_NO_STATE = "--state is not the output of `pulumi stack export`."
+
+
+def config(path: str | None) -> Config:
+    parsed = parse({} if path is None else files.read(path))
+    if parsed.problems:
+        raise GuardError("\n".join(("the pack's config is wrong.", *parsed.problems)))
+    return parsed
+
+
+def _read(path: str, given: Config) -> Value:
+    return files.read(path, state.pruning_hook(given.settings.kinds))
+
+
+def state_alone(path: str, given: Config) -> State:
+    return _state(_read(path, given))
+
+
+def _state(document: Value) -> State:
+    if not state.is_state(document):
+        raise GuardError(f"{_NO_STATE} It is a plan." if plan.is_plan(document) else _NO_STATE)
+    return state.from_document(document)
+
+
+def state_and_plan(state_path: str, plan_path: str, given: Config) -> tuple[State, Plan]:
+    exported, previewed = _read(state_path, given), _read(plan_path, given)
+    if plan.is_plan(exported) and state.is_state(previewed):
+        raise GuardError("--state and --plan are swapped.")
+    deployed = _state(exported)
+    if not plan.is_plan(previewed):
+        what = " It is a state." if state.is_state(previewed) else ""
+        what = " It is from --save-plan." if text_at(previewed, "manifest", "time") else what
+        raise GuardError(f"--plan is not the output of `pulumi preview --json`.{what}")
+    steps = plan.from_document(previewed)
+    _require_a_pair(deployed, steps)
+    return deployed, steps
+
+
+def stack_of_plan(steps: Plan) -> str:
+    sides = (side for step in steps.steps for side in (step.new, step.old) if side)
+    return next((stack_of(side.urn) for side in sides), "")
+
+
+def _require_a_pair(deployed: State, steps: Plan) -> None:
+    planned = stack_of_plan(steps)
+    exported = stack_of(deployed.resources[0].urn) if deployed.resources else planned
+    if exported != planned:
+        raise GuardError(
+            f"the files are from two different stacks: the state is of {exported}, "
+            f"and the plan of {planned}."
+        )
+    known = {(r.urn, r.created) for r in deployed.resources}
+    for step in steps.steps:
+        if step.old and not step.old.external and (step.old.urn, step.old.created) not in known:
+            difference = f'it has a "{name_of(step.old.urn)}" that the state does not have'
+        elif step.op == "create" and step.new and step.new.type == STACK_TYPE and known:
+            difference = "it starts from an empty stack"
+        else:
+            continue
+        raise GuardError(
+            f"the plan was not made from this state: {difference}. They are from different "
+            "stacks of one name, or an update ran between the two commands."
+        )

@@ -1,0 +1,106 @@
+"""Arguments and exit codes."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from .. import __version__
+from ..model.errors import GuardError
+from ..rules.catalog import POLICIES
+from ..rules.settings import nearest
+from ..rules.wording import printable
+from . import audit, check, folders, formats, inputs
+
+PASSED, REFUSED, BAD_INPUT = 0, 1, 2
+
+
+def _check(given: argparse.Namespace) -> int:
+    if [given.state, given.plan, given.config].count("-") > 1:
+        raise GuardError("only one file can come from standard input.")
+    config = inputs.config(given.config)
+    state, plan = inputs.state_and_plan(given.state, given.plan, config)
+    report = check.judge(state, plan, config)
+    print(formats.check(report, inputs.stack_of_plan(plan), given.format, _has_colour()))
+    return REFUSED if report.blocked else PASSED
+
+
+def _audit(given: argparse.Namespace) -> int:
+    config = inputs.config(given.config)
+    found = audit.survey(inputs.state_alone(given.state, config), config)
+    print(formats.audit(found, given.format, _has_colour()))
+    return PASSED
+
+
+def _explain(given: argparse.Namespace) -> int:
+    if given.policy not in POLICIES:
+        raise GuardError(
+            f'"{given.policy}" is no policy. Did you mean "{nearest(given.policy, POLICIES)}"?'
+        )
+    print(folders.page(given.policy), end="")
+    return PASSED
+
+
+def _path(_given: argparse.Namespace) -> int:
+    print(folders.installed_pack())
+    return PASSED
+
+
+def _bundle(given: argparse.Namespace) -> int:
+    folders.write_bundle(given.dir)
+    print(f"Wrote k8s-guard {__version__} to {given.dir}. Run `pulumi policy publish` there.")
+    return PASSED
+
+
+def _has_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="k8s-guard",
+        description="Stops a small edit from destroying Kubernetes data.",
+        epilog="Exit codes: 0 passes, 1 refuses, 2 means bad input. A file may be - for stdin.",
+    )
+    parser.add_argument("--version", action="version", version=f"k8s-guard {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(
+        name: str, run: Callable[[argparse.Namespace], int], text: str
+    ) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=text, description=text, epilog=parser.epilog)
+        added.set_defaults(run=run)
+        return added
+
+    checks = command("check", _check, "judge a saved preview against a saved state")
+    audits = command("audit", _audit, "list a stack's guarded objects and provider findings")
+    for reader in (checks, audits):
+        reader.add_argument("--state", required=True, help="output of: pulumi stack export")
+        if reader is checks:
+            reader.add_argument(
+                "--plan", required=True, help="output of: pulumi preview --json --show-sames"
+            )
+        reader.add_argument("--config", metavar="FILE", help="as for --policy-pack-config")
+        reader.add_argument("--format", choices=formats.NAMES, default="text")
+    command("explain", _explain, "print a policy's page").add_argument(
+        "policy", metavar="POLICY", help=", ".join(POLICIES)
+    )
+    command("path", _path, "print a folder to pass as --policy-pack")
+    command("bundle", _bundle, "write the folder to publish to Pulumi Cloud").add_argument(
+        "dir", metavar="DIR", type=Path, help="a new or empty folder"
+    )
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    given = _parser().parse_args(arguments)
+    try:
+        code: int = given.run(given)
+    except (GuardError, OSError) as error:
+        print("k8s-guard:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        return BAD_INPUT
+    return code

@@ -1,0 +1,94 @@
+"""The JSON of `pulumi preview --json`, parsed into the model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..model.errors import GuardError
+from ..model.resources import Deployed, Planned
+from ..model.values import HIDDEN, SEALED, Props, Value, get, list_at, map_at, text_at
+from . import state, wire
+
+_REPLACING = frozenset({"replace", "create-replacement", "import-replacement", "read-replacement"})
+_REMOVING = frozenset({"delete", "discard"})
+_KEEPING = frozenset({"same", "create", "update", "read", "import"})
+# Halves of a replacement, and steps that only bring the state up to date.
+_PASSED_OVER = frozenset(
+    {"delete-replaced", "discard-replaced", "remove-pending-replace", "refresh", "diff"}
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    op: str
+    old: Deployed | None
+    # None where the resource is removed.
+    new: Deployed | None
+    planned: Planned
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: tuple[Step, ...]
+    config: Mapping[str, str]
+    # How many resources have no step, for want of `--show-sames`.
+    not_listed: int
+
+
+def is_plan(document: Value) -> bool:
+    return any(get(document, key) is not None for key in ("steps", "changeSummary", "diagnostics"))
+
+
+def from_document(document: Props) -> Plan:
+    errors = [d for d in list_at(document, "diagnostics") if get(d, "severity") == "error"]
+    if errors:
+        raise GuardError(
+            "the plan is that of a failed preview, so steps may be missing. "
+            'Its "diagnostics" have the errors.'
+        )
+    if not (list_at(document, "steps") and map_at(document, "changeSummary")):
+        raise GuardError("the plan is that of a preview that did not finish.")
+    # The last step of a URN counts: one before it is that of a refresh.
+    steps: dict[str, Step] = {}
+    for entry in list_at(document, "steps"):
+        if step := _step(entry):
+            steps.pop(entry["urn"], None)
+            steps[entry["urn"]] = step
+    sames = get(document, "changeSummary", "same")
+    listed = sum(step.op == "same" for step in steps.values())
+    config = {key: text_at(document, "config", key) for key in map_at(document, "config")}
+    return Plan((*steps.values(),), config, max(sames - listed, 0) if isinstance(sames, int) else 0)
+
+
+def _step(entry: Value) -> Step | None:
+    op = text_at(entry, "op")
+    if op in _PASSED_OVER:
+        return None
+    if op not in _REPLACING | _REMOVING | _KEEPING:
+        raise GuardError(f"the plan has a step of a kind that this release does not know: {op!r}.")
+    old, new = (_side(get(entry, key)) for key in ("oldState", "newState"))
+    if not text_at(entry, "urn") or (old if op in _REMOVING else new) is None:
+        raise GuardError("the plan has a step without a URN or a state.")
+    if op in _REPLACING:
+        fields = tuple(f"{reason}" for reason in list_at(entry, "replaceReasons"))
+        # The engine marks the old entry for deletion only if it creates the new one first.
+        planned = Planned(True, fields, delete_first=not (old and old.pending_delete))
+    else:
+        changed = (*map_at(entry, "detailedDiff"), *map(str, list_at(entry, "diffReasons")))
+        planned = Planned(False, () if op == "same" else changed or ("*",))
+    return Step(op, old, None if op in _REMOVING else new, planned)
+
+
+def _side(entry: Value) -> Deployed | None:
+    if not isinstance(entry, dict):
+        return None
+    return state.deployed(entry | {"inputs": _marked(entry.get("inputs")), "outputs": {}})
+
+
+def _marked(value: Value) -> Value:
+    if isinstance(value, dict):
+        return {key: _marked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_marked(item) for item in value]
+    if isinstance(value, str):
+        return SEALED if value == HIDDEN else wire.text_or_unknown(value)
+    return value

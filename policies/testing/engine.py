@@ -1,0 +1,211 @@
+"""The engine's part in a run: it asks the judge about each resource, then takes its step."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from ..forecast import replacement
+from ..forecast.diff import changes
+from ..forecast.forecast import Forecast
+from ..forecast.inventory import Inventory
+from ..model import paths
+from ..model.errors import SealedError
+from ..model.findings import Finding
+from ..model.kinds import RELEASE, kind_of
+from ..model.resources import Deployed, Proposed, State
+from ..model.run import Run
+from ..model.urn import name_of
+from ..model.values import SEALED, Path, Props, Value, get, holds, list_at, map_at, put
+from ..rules.judge import Judge
+from ..sources.offline import Offline
+from . import provider
+
+# Components whose children come from a call that only the provider plugin can answer.
+_RENDERED = ("kubernetes:helm.sh/v3:Chart", "kubernetes:kustomize:Directory")
+
+
+@dataclass(frozen=True)
+class Declared:
+    entry: Deployed
+    aliases: tuple[str, ...] = ()
+    delete_before_replace: bool | None = None
+    remote: bool = False
+    # From the user's mocks.
+    outputs: Props | None = field(default=None, repr=False)
+
+
+class Engine:
+    def __init__(self, inventory: Inventory, run: Run, judge: Judge | None, seed: int) -> None:
+        self.run = run
+        self.findings: list[Finding] = []
+        self.unseen: list[str] = []
+        self.results: dict[str, Deployed] = {}
+        self._before = inventory.state
+        self._judge = judge
+        self._seed = seed
+        self._forecast = Forecast(inventory, run, Offline("the harness has no cluster"))
+        self._outcomes: list[Proposed] = []
+        self._replaced: set[str] = set()
+
+    @property
+    def state(self) -> State:
+        return State(tuple(self.results.values()))
+
+    def register(self, declared: Declared) -> Deployed:
+        """The new entry of the state. In a preview, one that is created has no ID."""
+        entry = declared.entry
+        if entry.urn in self.results:
+            raise ValueError(f"Duplicate resource URN {entry.urn!r}")
+        old = self._before.match(self._proposed(declared, entry))
+        life = provider.random_text(entry.urn, self._seed, self._judge is None)
+        given = replace(entry, inputs=_with_ignored(entry, old))
+        new = self._checked(given, old, life)
+        new = self._judged(declared, new)
+        replaced = old is not None and self._is_replaced(declared, old, new)
+        if old and old.custom and not self._forecast.scene.targets.includes(entry.urn):
+            made = replace(old, urn=entry.urn)
+        elif old and not replaced:
+            made = self._stepped(declared, new, old, life)
+        else:
+            made = self._stepped(declared, self._checked(given, None, life), None, life)
+        self._record(made, declared, old)
+        if declared.remote or entry.type in _RENDERED:
+            self._keep_children(entry, old)
+        elif entry.kind == RELEASE and old and (replaced or old.inputs != new.inputs):
+            self._release_unseen(old)
+        return made
+
+    def read(self, urn: str, type_token: str, object_id: str, mocked: Props | None) -> Props:
+        old = self._before.by_urn.get(urn)
+        outputs = mocked or (old.outputs if old else None)
+        if outputs is None:
+            self.unseen.append(f'The object that "{name_of(urn)}" reads was not read.')
+            namespace, _, name = object_id.rpartition("/")
+            outputs = {"metadata": {"name": name, "namespace": namespace or None}}
+            outputs = outputs if kind_of(type_token) else {}
+        self.results[urn] = Deployed(urn, type_token, object_id, outputs=outputs, external=True)
+        return outputs
+
+    def finish(self) -> None:
+        kept = {urn for outcome in self._outcomes for urn in (outcome.urn, *outcome.aliases)}
+        for old in self._before.resources:
+            if old.urn not in kept and old.kind == RELEASE:
+                self._release_unseen(old)
+            elif old.urn not in kept and old.outputs.get(_OPAQUE):
+                self.unseen.append(f"What the removed {_label(old)} held is not known.")
+        if self._judge and not self._has_stopped:
+            self.findings += self._judge.result(self._outcomes)
+
+    @property
+    def _has_stopped(self) -> bool:
+        return not self.run.preview and any(finding.mandatory for finding in self.findings)
+
+    def _settings(self, entry: Deployed) -> Deployed | None:
+        return self.results.get(entry.provider_urn)
+
+    def _checked(self, entry: Deployed, old: Deployed | None, life: str) -> Deployed:
+        settings = self._settings(entry)
+        inputs = provider.checked(entry, old, settings.inputs if settings else {}, life)
+        return replace(entry, inputs=inputs)
+
+    def _proposed(self, declared: Declared, entry: Deployed) -> Proposed:
+        settings = self._settings(entry)
+        return Proposed(
+            entry.urn,
+            entry.type,
+            lambda: entry.inputs,
+            Proposed(settings.urn, settings.type, lambda: settings.inputs) if settings else None,
+            declared.aliases,
+            entry.ignore_changes,
+            declared.delete_before_replace,
+        )
+
+    def _judged(self, declared: Declared, new: Deployed) -> Deployed:
+        if self._judge and not self._has_stopped:
+            for size in self._judge.sizes_to_keep(self._proposed(declared, new)):
+                new = replace(new, inputs=put(new.inputs, size.path, size.old))
+            self.findings += self._judge.resource(self._proposed(declared, new))
+        return new
+
+    def _is_replaced(self, declared: Declared, old: Deployed, new: Deployed) -> bool:
+        """Unlike the pack, the engine knows the options that are new in this run."""
+        proposed = self._proposed(declared, new)
+        with_options = replace(old, replace_on_changes=new.replace_on_changes)
+        try:
+            decided = old.custom and replacement.decide(
+                self._forecast.scene, with_options, proposed
+            )
+            self._forecast.take(proposed)
+        except SealedError:
+            # The judge has said so, if it matters.
+            decided = None
+        triggered = None not in (old.trigger, new.trigger) and old.trigger != new.trigger
+        if decided or triggered or not self._replaced.isdisjoint(new.replace_with):
+            self._replaced.add(new.urn)
+        return new.urn in self._replaced
+
+    def _stepped(
+        self, declared: Declared, new: Deployed, old: Deployed | None, life: str
+    ) -> Deployed:
+        outputs = declared.outputs or provider.applied(new, old, life)
+        if old and old.custom and not declared.outputs and not any(changes(old.inputs, new.inputs)):
+            outputs = old.outputs
+        if declared.remote or new.type in _RENDERED:
+            outputs = {**outputs, _OPAQUE: not old or bool(old.outputs.get(_OPAQUE))}
+        created = "" if self.run.preview or not new.custom else provider.object_id(new, life)
+        known = old.id if old else new.id or created
+        return replace(new, id=known, outputs=outputs, created=old.created if old else life)
+
+    def _record(self, made: Deployed, declared: Declared, old: Deployed | None) -> None:
+        self.results[made.urn] = made
+        self._outcomes.append(
+            Proposed(
+                made.urn,
+                made.type,
+                lambda: made.outputs,
+                aliases=(old.urn,) if old else (),
+                delete_before_replace=declared.delete_before_replace,
+                dependencies=made.dependencies,
+                property_dependencies=made.property_dependencies,
+            )
+        )
+
+    def _keep_children(self, component: Deployed, old: Deployed | None) -> None:
+        self.unseen.append(f"The children of {_label(component)} were not checked.")
+        parents = {old.urn} if old else set()
+        for child in self._before.by_urn.values():
+            if child.parent in parents:
+                parents.add(child.urn)
+                self._record(child, Declared(child), child)
+
+    def _release_unseen(self, release: Deployed) -> None:
+        is_known = "resourceNames" in release.outputs
+        if not is_known or self._forecast.scene.inventory.is_guarded(release):
+            self.unseen.append(f"The chart of {release.ref} was not rendered.")
+
+
+# Marks a component that the harness deployed without knowing its children.
+_OPAQUE = "__childrenUnknown"
+
+
+def _label(component: Deployed) -> str:
+    return f'{component.type} "{name_of(component.urn)}"'
+
+
+def _with_ignored(new: Deployed, old: Deployed | None) -> Props:
+    """`ignoreChanges` puts the old inputs back."""
+    inputs = new.inputs
+    for pattern in new.ignore_changes if old else ():
+        for path in _expanded(paths.parse(pattern), old.inputs if old else {}):
+            value = get(old.inputs if old else {}, *path)
+            if isinstance(get(inputs, *path[:-1]), dict | list) and not holds(value, SEALED):
+                inputs = put(inputs, path, value)
+    return inputs
+
+
+def _expanded(path: Path, value: Value) -> Iterator[Path]:
+    if "*" not in path:
+        yield path
+        return
+    head, tail = path[: path.index("*")], path[path.index("*") + 1 :]
+    for key in (*map_at(value, *head), *range(len(list_at(value, *head)))):
+        yield from _expanded((*head, key, *tail), value) if key != "*" else ()

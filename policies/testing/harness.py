@@ -1,0 +1,130 @@
+"""What a test sees: a stack in memory, to deploy to and to propose edits of."""
+
+import os
+import shlex
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from os import PathLike
+
+from pulumi.runtime import Mocks
+
+from ..forecast.inventory import Inventory
+from ..model.errors import GuardError
+from ..model.resources import State
+from ..model.run import Run, is_legacy
+from ..model.urn import stack_of
+from ..rules import config as pack_config
+from ..rules.approvals import KEY_PREFIX, from_stack_config
+from ..rules.judge import Facts, Judge
+from ..rules.report import Report, not_read
+from ..sources import files, flags, state
+from ..sources.offline import Offline
+from .engine import Engine
+from .monitor import Program, Stack, run_program
+
+Config = Mapping[str, object] | str | PathLike[str]
+_WHY_SEALED = "Fix: give the harness the output of `pulumi stack export --show-secrets`."
+
+
+class UnseenWarning(UserWarning):
+    """An edit was not refused, but part of it could not be checked."""
+
+
+class Harness:
+    def __init__(
+        self,
+        config: Config | None = None,
+        *,
+        project: str = "project",
+        stack: str = "stack",
+        on_report: Callable[[Report], None] | None = None,
+    ) -> None:
+        self.project = project
+        self.stack = stack
+        self.cli_version = "3.277.0"
+        # Gives the outputs of other providers' resources and functions.
+        self.mocks: Mocks | None = None
+        self._config = _parsed(config or {})
+        self._on_report = on_report
+        self._stack_config: dict[str, str] = {}
+        self._state = State()
+        self._is_exported = False
+        self._deploys = 0
+
+    def configure(self, config: Config) -> None:
+        """Take the pack's config: what `--policy-pack-config` takes, or the path of such a file."""
+        self._config = _parsed(config)
+
+    def set_config(self, key: str, value: str) -> None:
+        """As `pulumi config set`."""
+        self._stack_config[key if ":" in key else f"{self.project}:{key}"] = value
+
+    def approve(self, approval_id: str, reason: str) -> None:
+        self.set_config(KEY_PREFIX + approval_id, reason)
+
+    def deploy(self, source: Program | str | PathLike[str]) -> None:
+        """Run a program as an update without the pack, or load a `pulumi stack export` file."""
+        self._deploys += 1
+        if callable(source):
+            self._state = self._run(source, Run(preview=False), guarded=False)[0].state
+            return
+        self._state = state.from_document(files.read(source, state.unwrap))
+        self._is_exported = True
+        if self._state.resources:
+            self.project, _, self.stack = stack_of(self._state.resources[0].urn).partition("/")
+
+    def propose(
+        self, program: Program, command: str = "up", *, config: Config | None = None
+    ) -> Report:
+        """What the pack says to `pulumi COMMAND` on `program`. Nothing is deployed."""
+        __tracebackhide__ = True
+        given = flags.parse(shlex.split(command), {})
+        if given.command not in ("preview", "up"):
+            raise GuardError('the command must be "preview" or "up", and any flags.')
+        run, parsed = given.describe(), self._config if config is None else _parsed(config)
+        report = Report(())
+        if not run.skip_preview:
+            report = self._run(program, run, parsed)[1]
+        if given.command == "up" and not report.blocked:
+            update = self._run(program, replace(run, preview=False), parsed)[1]
+            report = _joined(report, update)
+        if self._on_report:
+            self._on_report(report)
+        if report.unseen and not report.blocked:
+            warnings.warn("\n".join(report.unseen), UnseenWarning, stacklevel=2)
+        return report
+
+    def _run(
+        self,
+        program: Program,
+        run: Run,
+        config: pack_config.Config | None = None,
+        *,
+        guarded: bool = True,
+    ) -> tuple[Engine, Report]:
+        config = config or self._config
+        run = replace(run, legacy_engine=is_legacy(self.cli_version), offline=True, env=os.environ)
+        inventory = Inventory(self._state, config.settings.kinds)
+        probe = Offline("the test harness renders no chart")
+        approvals = from_stack_config(self._stack_config, frozenset())
+        judge = Judge(config, Facts(run, inventory, None, _WHY_SEALED, approvals), probe)
+        engine = Engine(inventory, run, judge if guarded else None, seed=self._deploys)
+        stack = Stack(self.project, self.stack, self._stack_config, self.mocks)
+        run_program(program, stack, engine)
+        engine.finish()
+        # What the harness deployed itself cannot have drifted.
+        own = set() if self._is_exported else {r.ref for r in self._state.resources}
+        unseen = [*engine.unseen, *not_read(ref for ref in probe.asked if ref not in own)]
+        return engine, Report(tuple(engine.findings), tuple(dict.fromkeys(unseen)))
+
+
+def _parsed(config: Config) -> pack_config.Config:
+    return pack_config.parse(config if isinstance(config, Mapping) else files.read(config))
+
+
+def _joined(preview: Report, update: Report) -> Report:
+    said = {(f.policy, f.approval_id or f.message) for f in preview.findings}
+    more = (f for f in update.findings if (f.policy, f.approval_id or f.message) not in said)
+    unseen = dict.fromkeys((*preview.unseen, *update.unseen))
+    return Report((*preview.findings, *more), tuple(unseen))

@@ -1,0 +1,72 @@
+"""What the Kubernetes provider and the API server add to an object, as far as a verdict cares."""
+
+import hashlib
+from collections.abc import Mapping
+
+from ..forecast import claims
+from ..forecast.diff import is_auto_named, name_path, namespace_path
+from ..model.kinds import CLAIM, RELEASE, is_cluster_wide, is_patch
+from ..model.resources import Deployed
+from ..model.urn import name_of
+from ..model.values import UNKNOWN, Path, Props, Value, get, holds, list_at, map_at, merge, put
+
+_AUTONAMED: Path = ("metadata", "annotations", "pulumi.com/autonamed")
+_MANAGERS: Path = ("metadata", "managedFields")
+
+
+def random_text(*seed: object) -> str:
+    """The same in every run of a test, and so are the approval IDs."""
+    return hashlib.sha256(repr(seed).encode()).hexdigest()[:8]
+
+
+def checked(new: Deployed, old: Deployed | None, settings: Props, life: str) -> Props:
+    """The inputs with a name and a namespace filled in. `old` lends its generated name."""
+    kind, inputs = new.kind, new.inputs
+    if kind is None or holds(settings, UNKNOWN) or get(inputs, "metadata") is UNKNOWN:
+        return inputs
+    if get(inputs, *name_path(kind)) is None and not is_patch(new.type):
+        lends = old is not None and (kind == RELEASE or is_auto_named(old.urn, old.inputs))
+        name = old.ref.name if old and lends else f"{name_of(new.urn)}-{life}"
+        inputs = put(inputs, name_path(kind), name)
+        inputs = inputs if kind == RELEASE else put(inputs, _AUTONAMED, "true")
+    if get(inputs, *namespace_path(kind)) is None and not is_cluster_wide(kind):
+        inputs = put(inputs, namespace_path(kind), settings.get("namespace") or "default")
+    return inputs
+
+
+def applied(new: Deployed, old: Deployed | None, life: str) -> Props:
+    """The outputs. `old` is None where the object is created."""
+    if new.kind == RELEASE:
+        status = {"name": new.inputs.get("name"), "namespace": new.inputs.get("namespace")}
+        return {"status": status | {"revision": 1}, **(old.outputs if old else {}), **new.inputs}
+    if new.kind is None or holds(new.inputs, UNKNOWN):
+        return {**(old.outputs if old and new.kind is None else {}), **new.inputs}
+    outputs = merge(new.inputs, {"metadata": {"uid": old.uid if old else f"uid-{life}"}})
+    outputs = put(
+        outputs, _MANAGERS, list_at(old.outputs, *_MANAGERS) if old else _owner(new, life)
+    )
+    if new.kind == CLAIM:
+        capacity = {"storage": get(new.inputs, *claims.SIZE)}
+        outputs["status"] = {"phase": "Bound", "capacity": capacity}
+    live: Props = outputs
+    return live
+
+
+def _owner(new: Deployed, life: str) -> list[Props]:
+    """A name alone is nothing that a field manager owns."""
+    metadata = map_at(new.inputs, "metadata")
+    owned = {key: metadata[key] for key in ("labels", "annotations") if metadata.get(key)}
+    declared = {"spec": new.inputs["spec"]} if new.inputs.get("spec") else {}
+    fields = _fields(declared | ({"metadata": owned} if owned else {}))
+    return [{"manager": f"pulumi-kubernetes-{life}", "fieldsV1": fields}] if fields else []
+
+
+def _fields(value: Value) -> Props:
+    return {f"f:{k}": _fields(v) for k, v in value.items()} if isinstance(value, Mapping) else {}
+
+
+def object_id(new: Deployed, life: str) -> str:
+    if new.kind is None:
+        return life
+    parts = (get(new.inputs, *path(new.kind)) for path in (namespace_path, name_path))
+    return "/".join(part for part in parts if isinstance(part, str))

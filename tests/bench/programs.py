@@ -1,0 +1,72 @@
+"""The stacks that the benchmark previews."""
+
+import json
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from ..e2e.registry import chart_files
+from ..e2e.site import NO_WAIT
+
+# In every name, so that a recording can be multiplied by changing its last letter.
+MARK = "copy0"
+
+
+def shop(s):
+    """420 resources: 20 Namespaces, 40 claims, and 120 each of three other kinds."""
+    s.k8s = s.provider(kubeconfig=pulumi.Output.secret(s.kubeconfig()))
+    for team in range(20):
+        s.ns = s.namespace(f"{MARK}-{team}", f"{s.name}-{MARK}-{team}")
+        for number in range(2):
+            s.claim(f"{MARK}-{team}-{number}", f"data-{number}")
+        for number in range(6):
+            _service(s, f"{MARK}-{team}-{number}")
+
+
+def _service(s, name):
+    settings = k8s.core.v1.ConfigMap(
+        name,
+        metadata=s.metadata(name),
+        data={f"key{n}": "value " * 8 for n in range(10)},
+        opts=s.options(),
+    )
+    labels = {"app": name}
+    container = {
+        "name": "app",
+        "image": "example.com/app:1",
+        "ports": [{"containerPort": 8080}],
+        "env": [{"name": f"SETTING_{n}", "value": str(n)} for n in range(8)],
+        "envFrom": [{"configMapRef": {"name": settings.metadata.name}}],
+        "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}},
+    }
+    pod = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
+    metadata = s.metadata(name, annotations=NO_WAIT)
+    k8s.apps.v1.Deployment(
+        name,
+        metadata=metadata,
+        spec={"selector": {"matchLabels": labels}, "template": pod},
+        opts=s.options(),
+    )
+    k8s.core.v1.Service(
+        name,
+        metadata=metadata,
+        spec={"selector": labels, "ports": [{"port": 80}]},
+        opts=s.options(),
+    )
+
+
+def big_release(s):
+    s.release(version=s.edit("1.0.0", "1.1.0"))
+
+
+def big_chart(version):
+    """120 objects and 1.2 MB of manifest, as a monitoring stack with its dashboards has."""
+    panels = json.dumps(
+        [{"id": n, "title": f"Panel {n}", "query": "rate(x[5m])" * 4} for n in range(110)]
+    )
+    template = (
+        "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{{{ .Release.Name }}}}-{}\n"
+        "  labels: {{version: {{{{ .Chart.Version | quote }}}}}}\ndata:\n  panels: '{}'\n"
+    )
+    more = {f"templates/dashboard-{n}.yaml": template.format(n, panels) for n in range(118)}
+    return chart_files(version) | more

@@ -1,0 +1,199 @@
+"""Plain `pulumi up`, on stacks for which an administrator has enabled the pack."""
+
+import shutil
+import sys
+
+import pulumi
+import pytest
+
+from policies import __version__
+from tools.workspace import STACK
+
+from ... import leftovers
+from ..cases import claims, deletions, providers
+from ..test_package import call
+from .conftest import GROUP, PACK
+from .service import NO_ANSWER
+
+pytestmark = pytest.mark.xdist_group("cloud")
+
+
+def up(trial, *flags, stage=1):
+    return trial.run(stage, "up", "--yes", *flags, guarded=False)
+
+
+def test_a_new_machine_downloads_the_pack_and_refuses(acme, tmp_path):
+    trial = acme.deploy(tmp_path, claims.storage_class_changed)
+    before = trial.objects()
+    shutil.rmtree(acme.home)
+    acme.enable("enforce")
+    outcome = up(trial, "--stack", STACK)
+    assert outcome.refused_by == ["no-replace"], outcome.output
+    assert list(acme.home.glob("policies/**/venv/pyvenv.cfg"))
+    (reported,) = acme.service.violations
+    assert reported["resourceUrn"].endswith(f"PersistentVolumeClaim::{trial.name}-data")
+    assert trial.lost(before) == []
+
+    acme.admin.must("policy", "disable", PACK, "--policy-group", GROUP, "--version", __version__)
+    assert up(trial, "--stack", STACK, stage=0).code == 0
+    assert acme.service.groups == {}
+
+
+@pytest.mark.parametrize("credentials", ["token", "login"])
+def test_a_secret_kubeconfig_is_compared_in_an_update(acme, tmp_path, credentials):
+    trial = acme.deploy(tmp_path, providers.secret_kubeconfig_names_another_cluster)
+    before = trial.objects()
+    if credentials == "login":
+        trial.workspace.must("login", trial.workspace.env.pop("PULUMI_BACKEND_URL"))
+        del trial.workspace.env["PULUMI_ACCESS_TOKEN"]
+    acme.enable({})
+    outcome = up(trial, "--skip-preview")
+    assert outcome.refused_by == ["no-replace"], outcome.output
+    assert "another server" in trial.messages
+    assert any("decrypt" in called for called in acme.service.export_calls)
+    assert trial.lost(before) == []
+
+
+def test_only_a_central_approval_works_where_stacks_may_not_approve(acme, tmp_path):
+    trial = acme.deploy(tmp_path, claims.storage_class_changed)
+    before = trial.objects()
+    acme.enable({})
+    assert up(trial).code
+    key = trial.messages.partition("approve-")[2][:8]
+    trial.follow("pulumi config set")
+    acme.enable({"setup": {"allowStackApprovals": False}})
+    assert up(trial).refused_by == ["no-replace"]
+    # A local copy of the pack, which takes the stack's approval, does not outvote the central one.
+    both = trial.run(1, "up", "--yes")
+    assert (both.refused_by, both.advised_by) == (["no-replace"], ["no-replace"]), both.output
+    assert trial.lost(before) == []
+    acme.enable({"setup": {"allowStackApprovals": False, "approvals": [f"{key} change 812"]}})
+    assert up(trial).code == 0
+    assert trial.lost(before) == ["persistentvolumeclaims/data"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [(403, "[403]"), (429, "rate-limit"), (500, "[500]"), (NO_ANSWER, "did not finish in 5 s")],
+)
+def test_a_service_that_fails_refuses_a_kubernetes_update(acme, tmp_path, fault, words):
+    trial = acme.deploy(tmp_path, claims.storage_class_changed)
+    before = trial.objects()
+    acme.enable({})
+    acme.service.export_fault = fault
+    trial.workspace.env |= {"K8S_GUARD_TIMEOUT": "5"} if fault == NO_ANSWER else {}
+    outcome = up(trial, "--skip-preview")
+    assert outcome.refused_by == ["setup"], outcome.output
+    assert words in trial.messages
+    assert trial.lost(before) == []
+    leftovers.assert_none(trial.workspace)
+
+
+def no_kubernetes(s):
+    pulumi.export("password", pulumi.Output.secret(s.edit("one", "two")))
+    s.stage or pulumi.ComponentResource("tests:index:Thing", "thing")
+
+
+def test_a_stack_without_kubernetes_is_never_refused_or_decrypted(acme, tmp_path):
+    trial = acme.deploy(tmp_path, no_kubernetes)
+    acme.enable("strict")
+    passed = up(trial)
+    assert (passed.code, passed.violations) == (0, ())
+    assert "export" in acme.service.export_calls
+    assert not any("decrypt" in called for called in acme.service.export_calls)
+    acme.service.export_fault = 403
+    assert up(trial, stage=0).code == 0
+
+
+def on_the_default_provider(s):
+    s.k8s = None
+    s.claim(storage_class=s.edit("fast", "slow", "fast"))
+
+
+def test_the_three_stages(acme, tmp_path):
+    trial = acme.deploy(tmp_path, on_the_default_provider)
+
+    def verdicts(config, stage, *command):
+        acme.enable(config)
+        outcome = trial.run(stage, *command, guarded=False)
+        assert bool(outcome.code) == bool(outcome.refused_by), outcome.output
+        return outcome.refused_by, outcome.advised_by
+
+    assert verdicts("observe", 1, "preview") == ([], ["no-default-provider", "no-replace"])
+    assert verdicts("enforce", 1, "preview") == (["no-replace"], [])
+    assert verdicts("enforce", 2, "up", "--skip-preview") == ([], ["unpreviewed-update"])
+    assert verdicts("strict", 2, "preview") == (["no-default-provider"], [])
+    assert verdicts("strict", 2, "up", "--skip-preview") == (["unpreviewed-update"], [])
+
+
+_AUTOMATION = """
+import sys
+from pulumi import automation
+from tests.e2e.plans import declare
+
+inline = {"project_name": "shop", "program": declare}
+where = inline if sys.argv[1] == "inline" else {"work_dir": "."}
+stack = automation.select_stack("acme/shop/dev", **where)
+try:
+    stack.up()
+except automation.CommandError as error:
+    print(error)
+"""
+
+
+@pytest.mark.parametrize("kind", ["local", "inline"])
+def test_automation_api(acme, tmp_path, kind):
+    trial = acme.deploy(tmp_path, claims.storage_class_changed)
+    before, workspace = trial.objects(), trial.workspace
+    acme.enable({})
+    program = (sys.executable, "-c", _AUTOMATION, kind)
+    said = call(*program, cwd=workspace.project, env=workspace.env | trial.at(1))
+    assert "would be deleted and recreated empty" in said
+    assert "unpreviewed-update" in said
+    assert trial.lost(before) == []
+
+
+def some_on_the_default_provider(s):
+    s.k8s = s.provider(kubeconfig=pulumi.Output.secret(s.kubeconfig()))
+    s.base()
+    s.release()
+    s.config_map("a", provider=None)
+
+
+def test_policy_analyze_reports_default_providers_and_nothing_else(acme, tmp_path):
+    trial = acme.deploy(tmp_path, some_on_the_default_provider)
+    trial.workspace.must("config", "set", "k8s-guard:approve-0123abcd", "for later")
+    output = trial.run(0, "policy", "analyze", "--json").output
+    findings = [line for line in output.splitlines() if '"policyEvent"' in line]
+    assert len(findings) == 1, output
+    assert "no-default-provider" in findings[0]
+    assert f"ConfigMap::{trial.name}-settings" in findings[0]
+
+
+def excepted(acme, policy, urn):
+    match = [{"policies": [policy], "targets": [urn]}]
+    acme.service.exceptions["one"] = {"reason": "agreed", "match": match}
+
+
+def two_claims_change_class(s):
+    for name in ("data", "other"):
+        s.claim(
+            name, name, storage_class=s.edit("fast", "slow", "slow" if name == "data" else "fast")
+        )
+
+
+def test_an_exception_excuses_its_own_resource_only(acme, tmp_path):
+    trial = acme.deploy(tmp_path, two_claims_change_class)
+    acme.enable({})
+    excepted(acme, "no-replace", trial.urn("data"))
+    assert trial.run(1, "preview", guarded=False).code
+    assert trial.run(2, "preview", guarded=False).code == 0
+
+
+def test_an_exception_for_a_deletion_would_have_to_excuse_them_all(acme, tmp_path):
+    trial = acme.deploy(tmp_path, deletions.everything_removed)
+    acme.enable({})
+    excepted(acme, "no-delete", trial.urn("ns"))
+    assert trial.run(1, "preview", guarded=False).code
+    excepted(acme, "no-delete", "urn:pulumi:dev::shop::pulumi:pulumi:Stack::shop-dev")
+    assert trial.run(1, "preview", guarded=False).code == 0

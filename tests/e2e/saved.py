@@ -1,0 +1,47 @@
+"""`k8s-guard check` on a case's real export and plan, against the pack's verdict on the same."""
+
+import contextlib
+import io
+import json
+import re
+
+from policies.cli.main import main
+from policies.rules import config
+
+
+def save(trial, flags):
+    """The command's arguments, and whether the preview failed."""
+    root = trial.workspace.root
+    plan = trial.run(1, "preview", "--json", "--show-sames", *flags, guarded=False)
+    (root / "plan.json").write_text(
+        plan.output[plan.output.index("{\n") : plan.output.rindex("\n}") + 2]
+    )
+    (root / "state.json").write_text(json.dumps(trial.state()))
+    (root / "config.json").write_text(json.dumps(trial.config or {}))
+    files = (f"--{name}={root / name}.json" for name in ("state", "plan", "config"))
+    return [*files], bool(plan.code)
+
+
+def check_the_plan(trial, flags):
+    """None where there is no plan to judge."""
+    arguments, failed = save(trial, flags)
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        code = main(["check", *arguments, "--format=json"])
+    if failed or config.parse(trial.config or {}).problems:
+        assert code == 2
+        return None
+    report = json.loads(output.getvalue())
+    assert code == report["blocked"]
+    return report
+
+
+def compare(case, report, preview):
+    if case.verdict.preview and not report["blocked"]:
+        assert any("was not rendered" in line for line in report["unseen"]), report
+        return
+    if report["blocked"] and not case.verdict.preview:
+        assert case.real_only, report
+        return
+    ours = {f["approvalId"] for f in report["findings"] if f["level"] == "mandatory"} - {None}
+    said = "\n".join(v.message for v in preview.violations if v.mandatory)
+    assert ours == set(re.findall(r"approve-(\w+)", said)), report

@@ -1,0 +1,65 @@
+"""The end-to-end cases, through the harness. It gives the real verdict, or says it cannot."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from ..e2e.case import load_all
+from ..e2e.cluster import kubeconfig
+from ..e2e.site import Site
+
+pytestmark = pytest.mark.filterwarnings("ignore::policies.testing.UnseenWarning")
+NAME = "case"
+CLUSTERS = {
+    name: {
+        "server": f"https://{name}.example",
+        "ca": "ca",
+        "tokens": {"admin": "1", "rotated": "2"},
+    }
+    for name in "ab"
+}
+# Those with `prepare` do something to a real cluster or state first.
+CASES = [case for case in load_all() if not case.prepare]
+
+
+def needs_a_plugin(case):
+    return case.real_only or case.program.__module__.endswith((".releases", ".charts"))
+
+
+@pytest.fixture
+def propose(case, k8s_guard, tmp_path, monkeypatch):
+    file = tmp_path / "kubeconfig"
+    file.write_text(json.dumps(kubeconfig(CLUSTERS)))
+    charts = {"url": "http://charts.example", "oci": "oci://charts.example", "folder": "charts"}
+
+    def program(stage):
+        monkeypatch.setenv("KUBECONFIG", str(file))
+        case.program(Site(NAME, stage, {"clusters": CLUSTERS, "charts": charts}))
+
+    k8s_guard.project, k8s_guard.stack, k8s_guard.cli_version = "shop", "dev", case.cli
+    k8s_guard.deploy(lambda: program(0))
+    trial = SimpleNamespace(urn=lambda word: f"**::{NAME}-{word}")
+    flags = " ".join(case.flags(trial)) if case.flags else ""
+    return lambda command: k8s_guard.propose(
+        lambda: program(1), f"{command} {flags}", config=case.config
+    )
+
+
+@pytest.mark.parametrize("case", [c for c in CASES if not needs_a_plugin(c)], ids=lambda c: c.id)
+def test_the_verdict_is_the_real_one(case, propose):
+    verdict, preview = case.verdict, propose("preview")
+    assert preview.policies == [*verdict.preview], preview
+    if not verdict.preview and "liveCluster is off" not in verdict.says:
+        assert preview.advisories == [*verdict.advisory], preview
+    if verdict.update is not None:
+        assert propose("up --skip-preview").policies == [*verdict.update]
+
+
+@pytest.mark.parametrize("case", [c for c in CASES if needs_a_plugin(c)], ids=lambda c: c.id)
+def test_what_it_cannot_see_is_neither_passed_nor_wrongly_refused(case, propose):
+    report = propose("up")
+    if case.verdict.preview or case.verdict.update:
+        assert not report.passed
+    else:
+        assert not report.blocked, report

@@ -1,0 +1,57 @@
+"""The pack decodes only what a verdict needs."""
+
+from policies.forecast.inventory import Inventory
+from policies.forecast.secrets import needs_secrets
+from policies.model.kinds import BUILT_IN
+from policies.model.resources import Proposed
+from policies.model.run import Run
+from policies.model.values import SEALED
+from policies.rules import config
+from policies.rules.judge import Facts, Judge
+from policies.sources import state
+
+from .build import K8S, ROOT, FakeCluster, claim, config_map, provider, urn
+
+BUCKET = {"urn": urn("aws:s3:Bucket", "b"), "type": "aws:s3:Bucket", "custom": True}
+
+
+def inventory(*entries):
+    return Inventory(
+        state.from_document({"version": 3, "deployment": {"resources": [*entries]}}), BUILT_IN
+    )
+
+
+def decoded(*entries):
+    names = []
+
+    def lazy(entry, side):
+        def load():
+            names.append(entry["urn"].rpartition("::")[2])
+            return entry.get(side, {})
+
+        return Proposed(entry["urn"], entry["type"], load)
+
+    parsed = config.parse({"all": "remediate"})
+    judge = Judge(parsed, Facts(Run(), inventory(*entries)), FakeCluster())
+    for entry in entries:
+        assert judge.sizes_to_keep(lazy(entry, "inputs")) == []
+        assert judge.resource(lazy(entry, "inputs")) == []
+    assert judge.result([lazy(entry, "outputs") for entry in entries]) == []
+    return set(names)
+
+
+def test_a_stack_without_kubernetes_decodes_nothing():
+    assert decoded(ROOT, BUCKET) == set()
+
+
+def test_only_what_can_reach_data_is_decoded():
+    assert decoded(ROOT, K8S, BUCKET, config_map(), claim()) == {"k8s", "orders"}
+
+
+def test_secrets_are_needed_only_for_what_can_reach_data():
+    sealed = provider(kubeconfig=SEALED)
+    assert needs_secrets(inventory(sealed, claim()))
+    assert not needs_secrets(inventory(sealed, config_map()))
+    assert not needs_secrets(
+        inventory(K8S, claim(), config_map(SEALED), BUCKET | {"inputs": {"a": SEALED}})
+    )
