@@ -60,9 +60,9 @@ def _require_a_pair(deployed: State, steps: Plan) -> None:
             f"the files are from two different stacks: the state is of {exported}, "
             f"and the plan of {planned}."
         )
-    known = {(r.urn, r.created) for r in deployed.resources}
+    known = {(r.urn, r.id) for r in deployed.resources}
     for step in steps.steps:
-        if step.old and not step.old.external and (step.old.urn, step.old.created) not in known:
+        if step.old and not step.old.external and (step.old.urn, step.old.id) not in known:
             difference = f'it has a "{name_of(step.old.urn)}" that the state does not have'
         elif step.op == "create" and step.new and step.new.type == STACK_TYPE and known:
             difference = "it starts from an empty stack"

@@ -27,7 +27,7 @@ def prepared_workspace(folder, world, cli=toolbox.NEW_CLI):
         "SSL_CERT_FILE": str(world.charts.cert),
     }
     (workspace.project / "__main__.py").write_text(_PROGRAM)
-    for package in ("tests", "tools"):
+    for package in ("policies", "tests", "tools"):
         (workspace.project / package).symlink_to(ROOT / package)
     # Spares each run the language host's `pip list`, which only looks for plugins to download.
     (workspace.project / "pip.py").write_text("print('[]')")

@@ -90,7 +90,7 @@ def replaced_with_something_that_deletes_first(s):
 
 @case(refuse("no-replace", "replaceWith"), route=stages(2))
 def replaced_with_something_auto_named(s):
-    settings = s.config_map(s.edit("a", "b", "a", "b"), name=None)
+    settings = s.config_map(s.edit("a", "b", "b", "c"), name=None)
     s.claim(replace_with=[settings] if s.stage < 2 else None)
 
 
@@ -176,7 +176,11 @@ def interrupted_update_left_a_delete_pending(s):
         s.config_map("a", name="Not A Name", depends_on=[claim])
 
 
-@case(refuse("no-replace"), flags=lambda _: ["--continue-on-error"])
+def continue_on_error(trial):
+    trial.workspace.env["PULUMI_CONTINUE_ON_ERROR"] = "true"
+
+
+@case(refuse("no-replace"), prepare=continue_on_error)
 def refusal_holds_under_continue_on_error(s):
     s.ns = s.namespace(name=s.edit(s.name, s.named("new")))
     s.claim(namespace=s.name, depends_on=[s.ns])

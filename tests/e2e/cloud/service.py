@@ -4,6 +4,7 @@ It follows the CLI's client, and knows nothing else about the real service.
 """
 
 import base64
+import contextlib
 import gzip
 import json
 import re
@@ -170,6 +171,11 @@ class Service:
         policies = self.packs[version]["policies"]
         return {"configSchema": {policy["name"]: policy["configSchema"] for policy in policies}}
 
+    @route("GET", "/api/orgs/acme/policygroups/(.+)")
+    def _group(self, _, group):
+        applied = [self.groups[group]] if group in self.groups else []
+        return {"name": group, "appliedPolicyPacks": applied}
+
     @route("PATCH", "/api/orgs/acme/policygroups/(.+)")
     def _change_group(self, body, group):
         if body.get("addPolicyPack"):
@@ -188,10 +194,11 @@ class _Handler(BaseHTTPRequestHandler):
         path = self.path.partition("?")[0]
         status, answer = self.server.service.answer(self.command, path, self.headers, body)
         content = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
-        self.send_response(status)
-        self.send_header("Content-Length", str(len(content)))
-        self.end_headers()
-        self.wfile.write(content)
+        with contextlib.suppress(ConnectionError):
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content)
 
     do_GET = do_POST = do_PUT = do_PATCH = serve
 

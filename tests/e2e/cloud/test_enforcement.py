@@ -68,7 +68,7 @@ def test_only_a_central_approval_works_where_stacks_may_not_approve(acme, tmp_pa
     assert (both.refused_by, both.advised_by) == (["no-replace"], ["no-replace"]), both.output
     assert trial.lost(before) == []
     acme.enable({"setup": {"allowStackApprovals": False, "approvals": [f"{key} change 812"]}})
-    assert up(trial).code == 0
+    assert up(trial, "--skip-preview").code == 0
     assert trial.lost(before) == ["persistentvolumeclaims/data"]
 
 
@@ -107,7 +107,7 @@ def test_a_stack_without_kubernetes_is_never_refused_or_decrypted(acme, tmp_path
 
 def on_the_default_provider(s):
     s.k8s = None
-    s.claim(storage_class=s.edit("fast", "slow", "fast"))
+    s.claim(name=s.edit("data", "new", "data"))
 
 
 def test_the_three_stages(acme, tmp_path):
@@ -175,15 +175,13 @@ def excepted(acme, policy, urn):
     acme.service.exceptions["one"] = {"reason": "agreed", "match": match}
 
 
-def two_claims_change_class(s):
-    for name in ("data", "other"):
-        s.claim(
-            name, name, storage_class=s.edit("fast", "slow", "slow" if name == "data" else "fast")
-        )
+def two_claims_renamed(s):
+    s.claim("data", s.edit("data", "new-data"))
+    s.claim("other", s.edit("other", "new-other", "other"))
 
 
 def test_an_exception_excuses_its_own_resource_only(acme, tmp_path):
-    trial = acme.deploy(tmp_path, two_claims_change_class)
+    trial = acme.deploy(tmp_path, two_claims_renamed)
     acme.enable({})
     excepted(acme, "no-replace", trial.urn("data"))
     assert trial.run(1, "preview", guarded=False).code

@@ -32,7 +32,7 @@ def test_the_repository_publishes_no_virtualenv_cache_or_tool(acme):
 
 def test_the_console_gets_what_it_shows(acme):
     published = acme.service.packs[__version__]["policies"]
-    assert [policy["name"] for policy in published] == [*POLICIES]
+    assert {policy["name"] for policy in published} == set(POLICIES)
     for policy in published:
         assert all(policy[key] for key in ("description", "severity", "remediationSteps"))
         own = set(settings.SCHEMA) if policy["name"] == "setup" else set()
