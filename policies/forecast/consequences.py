@@ -50,10 +50,10 @@ def consequences(scene: Scene, old: Deployed, new: Proposed, plan: Replacement) 
     effects: list[Effect] = []
     if own:
         by_owner = own[0].urn != old.urn and old.kind is not None and not undecided
-        why = OwnerReplaced(_label(old), cause) if by_owner else cause
+        why = OwnerReplaced(label(old), cause) if by_owner else cause
         effects.append(Effect(fate, why, distinct(own + others)))
     elif others:
-        effects.append(Effect(fate, cause if undecided else Cascade(_label(old), cause), others))
+        effects.append(Effect(fate, cause if undecided else Cascade(label(old), cause), others))
     if is_set and comes_back and not own and scene.inventory.is_guarded(old):
         effects += _reattached(old, new)
     return Consequences(tuple(effects), tuple(dependents))
@@ -78,5 +78,5 @@ def _reattached(old: Deployed, new: Proposed) -> Iterator[Effect]:
     return statefulsets.template_changes(edit, Fate.REATTACHED)
 
 
-def _label(resource: Deployed) -> str:
+def label(resource: Deployed) -> str:
     return f"{resource.ref}" if resource.kind else f'{resource.type} "{name_of(resource.urn)}"'

@@ -48,7 +48,7 @@ def released(
 
     def is_unknown(key: str) -> bool:
         sources = outcome.property_dependencies.get(key, ())
-        return any(_unsettled(scene, urn, outcomes.get(urn)) for urn in sources)
+        return any(is_unsettled(scene, urn, outcomes.get(urn)) for urn in sources)
 
     if held := scene.progress.held.get(old.urn):
         yield from held.if_unknown if is_unknown(held.key) else held.if_known
@@ -58,7 +58,7 @@ def released(
         yield Effect(Fate.UNDECIDED, NotKnown("an input of the Release"), (stake,))
 
 
-def _unsettled(scene: Scene, urn: str, outcome: Proposed | None) -> bool:
+def is_unsettled(scene: Scene, urn: str, outcome: Proposed | None) -> bool:
     if outcome is None:
         return urn not in scene.state.by_urn
     old = scene.state.match(outcome)

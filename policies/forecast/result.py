@@ -8,7 +8,7 @@ from ..model.effects import Effect, Fate
 from ..model.kinds import RELEASE
 from ..model.resources import Deployed, Proposed
 from ..model.values import Props, get, leaves, list_at, map_at, text_at
-from . import masked, releases
+from . import foreign, masked, releases
 from .consequences import consequences
 from .diff import name_path
 from .losses import destroyed, is_spared, outermost_first
@@ -40,6 +40,8 @@ def conclude(scene: Scene, results: Sequence[Proposed]) -> list[Effect]:
             effects += (replace(e, in_result=True) for e in found if e.fate is Fate.REPLACED)
         if outcome and scene.run.preview:
             effects += masked.released(scene, old, outcome, outcomes)
+    if scene.run.preview:
+        effects += foreign.possible_cascades(scene, outcomes)
     return effects
 
 

@@ -123,6 +123,13 @@ class HiddenTrigger:
 
 
 @dataclass(frozen=True)
+class MayDeleteFirst:
+    """Another provider's resource changes in a way that may be a delete-first replacement."""
+
+    root: str
+
+
+@dataclass(frozen=True)
 class NotRead:
     reason: str
 
@@ -156,6 +163,7 @@ Cause = (
     | DroppedByChart
     | NotKnown
     | HiddenTrigger
+    | MayDeleteFirst
     | NotRead
     | NotRendered
     | UntrustedRender

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..model.causes import MayDeleteFirst
 from ..model.effects import Effect, Fate
 from ..model.findings import Finding, Level
 from . import routes, wording
@@ -86,7 +87,9 @@ class Ledger:
 
     def _keys(self, effect: Effect) -> list[Hashable]:
         informs = effect.fate in (Fate.UNDECIDED, Fate.REATTACHED)
-        what = effect.fate if informs else outcome(effect)
+        what = (
+            (effect.fate, isinstance(effect.cause, MayDeleteFirst)) if informs else outcome(effect)
+        )
         return [(what, stake.token) for stake in effect.stakes] or [(what, effect.cause)]
 
     def _how_to_approve(self, effect: Effect, key: str) -> list[str]:

@@ -27,7 +27,7 @@ def _alias(urn: str) -> str:
 
 def route_lines(effect: Effect) -> list[str]:
     if effect.fate is Fate.UNDECIDED:
-        protectable = isinstance(effect.cause, c.HiddenTrigger)
+        protectable = isinstance(effect.cause, c.HiddenTrigger | c.MayDeleteFirst)
         return ["Keep the data: set protect=True on it."] if protectable else []
     if effect.fate is Fate.REATTACHED:
         return ["To grow the claims too, add a PersistentVolumeClaimPatch for each."] * _grows(

@@ -174,6 +174,11 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             return f"{what} is not known yet"
         case c.HiddenTrigger():
             return "it has a replacementTrigger, whose new value Pulumi does not show to a policy"
+        case c.MayDeleteFirst(root):
+            return (
+                f"it takes a value from {root}, which changes. If that is replaced and its "
+                "provider deletes first, Pulumi deletes this too, and asks no policy"
+            )
         case c.NotRead(reason) | c.UntrustedRender(reason):
             return reason
         case c.NotRendered(reason):

@@ -130,22 +130,40 @@ def parameter_of_an_auto_named_class_unknown_then_the_same(s):
 
 class Recreated(pulumi.dynamic.ResourceProvider):
     def create(self, props):
-        return pulumi.dynamic.CreateResult("id", props)
+        return pulumi.dynamic.CreateResult("id", props | {"made": "yes"})
 
     def diff(self, _id, old, new):
         changed = old["version"] != new["version"]
-        return pulumi.dynamic.DiffResult(changed, replaces=["version"] * changed)
+        return pulumi.dynamic.DiffResult(
+            changed, replaces=["version"] * changed, delete_before_replace=new["deletes_first"]
+        )
 
 
 class Size(pulumi.dynamic.Resource):
-    def __init__(self, name, version, opts):
-        super().__init__(Recreated(), name, {"size": "10Gi", "version": version}, opts)
+    def __init__(self, name, version, opts=None, deletes_first=False):
+        inputs = {"size": "10Gi", "version": version, "deletes_first": deletes_first, "made": None}
+        super().__init__(Recreated(), name, inputs, opts)
 
 
 @case(refuse("no-replace", "deleteBeforeReplace"))
 def another_providers_resource_deletes_first(s):
     options = pulumi.ResourceOptions(delete_before_replace=True)
     s.claim(size=Size(s.named("size"), s.edit("1", "2"), options).size)
+
+
+def protect_stops_the_cascade(trial):
+    trial.deploy(2)
+    assert "protect" in trial.run(3, "up", "--skip-preview").output
+
+
+@case(
+    allow("undecided-change", "its provider deletes first"),
+    route=protect_stops_the_cascade,
+    real_only="another provider",
+)
+def another_provider_may_delete_first(s):
+    size = Size(s.named("size"), s.edit("1", "2", "2", "3"), deletes_first=s.stage > 1)
+    s.claim(meta={"labels": {"made": size.made}}, protect=s.stage > 1)
 
 
 def stop_halfway(trial):

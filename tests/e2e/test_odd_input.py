@@ -1,0 +1,41 @@
+"""Names and values that are odd or malformed lose nothing, and do not upset the pack."""
+
+import pytest
+
+ODD = "a::b \"c\" 'd' \n é $(touch x)"
+
+
+def oddly_named(s):
+    s.claim(ODD)
+
+
+def test_a_command_in_a_message_works_for_any_name(begin):
+    trial = begin(oddly_named)
+    before = trial.objects()
+    refused = trial.run(1, "up", "--skip-preview", "--replace", trial.urn(ODD))
+    assert refused.refused_by == ["no-replace"], refused.output
+    assert "\\n é" in trial.messages
+    assert trial.lost(before) == []
+    trial.follow("pulumi config set")
+    assert trial.run(1, "preview", "--replace", trial.urn(ODD)).refused_by == []
+
+
+def malformed_size(s):
+    s.claim(size=s.edit("10Gi", "5 gigabytes"))
+
+
+def malformed_kubeconfig(s):
+    s.base(s.provider(kubeconfig=s.edit(s.kubeconfig(), "clusters: [unclosed")))
+
+
+@pytest.mark.parametrize(
+    ("program", "words"),
+    [(malformed_size, "quantities must match"), (malformed_kubeconfig, "kubeconfig")],
+)
+def test_a_malformed_value_is_left_to_the_provider(begin, program, words):
+    trial = begin(program)
+    before = trial.objects()
+    outcome = trial.run(1, "up", "--skip-preview")
+    assert outcome.refused_by == []
+    assert any(words in error for error in outcome.errors), outcome.output
+    assert trial.lost(before) == []
