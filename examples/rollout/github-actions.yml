@@ -44,7 +44,8 @@ jobs:
           # The next step gives the verdict, and shows why a preview fails.
           pulumi preview --stack "$STACK" --json --show-sames > "$plan" || true
           k8s-guard check --state "$state" --plan "$plan" --format markdown > "$report" || true
-          if [ -s "$report" ]; then gh pr comment "$NUMBER" --body-file "$report"; fi
+          [ -s "$report" ] || echo "k8s-guard: the preview failed. The job's log has the cause." > "$report"
+          gh pr comment "$NUMBER" --body-file "$report"
 
       # Only a preview can refuse a deletion, so it always comes before the update.
       - name: Preview with the pack

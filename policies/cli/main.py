@@ -35,6 +35,8 @@ def _audit(given: argparse.Namespace) -> int:
 
 
 def _explain(given: argparse.Namespace) -> int:
+    if given.policy is None:
+        raise GuardError(f"name a policy: {', '.join(POLICIES)}.")
     if given.policy not in POLICIES:
         raise GuardError(
             f'"{given.policy}" is no policy. Did you mean "{nearest(given.policy, POLICIES)}"?'
@@ -85,7 +87,7 @@ def _parser() -> argparse.ArgumentParser:
         reader.add_argument("--config", metavar="FILE", help="as for --policy-pack-config")
         reader.add_argument("--format", choices=formats.NAMES, default="text")
     command("explain", _explain, "print a policy's page").add_argument(
-        "policy", metavar="POLICY", help=", ".join(POLICIES)
+        "policy", metavar="POLICY", nargs="?", help=", ".join(POLICIES)
     )
     command("path", _path, "print a folder to pass as --policy-pack")
     command("bundle", _bundle, "write the folder to publish to Pulumi Cloud").add_argument(

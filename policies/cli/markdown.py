@@ -14,7 +14,8 @@ def comment(stack: str, summary: str, report: Report, table: Sequence[Sequence[s
     title = f"### k8s-guard: {_span(printable(stack))}" if stack else "### k8s-guard"
     findings = sorted(report.findings, key=lambda finding: not finding.mandatory)
     parts = [f"\n**{f.policy}** ({f.level})\n\n{_block(f.message)}" for f in findings]
-    parts += [f"\n**Not checked**\n\n{_block(printable(line))}" for line in report.unseen]
+    if unseen := "\n".join(map(printable, report.unseen)):
+        parts.append(f"\n**Not checked**\n\n{_block(unseen)}")
     if table:
         head, *rows = table
         parts.append(f"\n| {' | '.join(head)} |\n|{'---|' * len(head)}")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ..model.causes import Cascade, NotKnown, OwnerReplaced
+from ..model.causes import Cascade, NotKnown, OwnerReplaced, Renumbered
 from ..model.effects import Effect, Fate, Stake
 from ..model.kinds import PROVIDER_TYPE, STATEFUL_SET
 from ..model.resources import Deployed, Proposed
@@ -75,7 +75,8 @@ def _own_stakes(scene: Scene, old: Deployed, comes_back: bool) -> tuple[Stake, .
 
 def _reattached(old: Deployed, new: Proposed) -> Iterator[Effect]:
     edit = Edit(stake_of(old, old.outputs), old.outputs, old.inputs, new.props, new.ignore_changes)
-    return statefulsets.template_changes(edit, Fate.REATTACHED)
+    yield from statefulsets.template_changes(edit, Fate.REATTACHED)
+    yield from (e for e in statefulsets.replica_changes(edit) if isinstance(e.cause, Renumbered))
 
 
 def label(resource: Deployed) -> str:

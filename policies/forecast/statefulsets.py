@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from ..model import paths, quantity
-from ..model.causes import FieldChanged, NotKnown, ScaledDown, Smaller
+from ..model.causes import FieldChanged, NotKnown, Renumbered, ScaledDown, Smaller
 from ..model.effects import Effect, Fate
 from ..model.values import UNKNOWN, Path, Props, Value, get, holds, list_at, need, text_at
 from . import claims
@@ -87,18 +87,26 @@ def template_changes(edit: Edit, otherwise: Fate) -> Iterator[Effect]:
 
 def in_place(edit: Edit) -> Iterator[Effect]:
     yield from template_changes(edit, Fate.REJECTED)
+    yield from replica_changes(edit)
+
+
+def replica_changes(edit: Edit) -> Iterator[Effect]:
+    """Fewer replicas cost claims only under `whenScaled: Delete`. Other ones start empty."""
     policy = edit.after(_WHEN_SCALED)
-    if policy not in ("Delete", UNKNOWN):
-        return
-    unknown = next((p for p in (_REPLICAS, _FIRST_ORDINAL) if edit.after(p) is UNKNOWN), None)
-    remaining = _ordinals(edit.after)
-    dropped = [n for n in _ordinals(edit.before) if n not in remaining]
+    may_delete = policy in ("Delete", UNKNOWN)
+    matters = (_FIRST_ORDINAL, _REPLICAS) if may_delete else (_FIRST_ORDINAL,)
+    unknown = next((path for path in matters if edit.after(path) is UNKNOWN), None)
+    before, after = _ordinals(edit.before), _ordinals(edit.after)
+    dropped = [n for n in before if n not in after]
+    stake = replace(
+        edit.stake,
+        token=f"{edit.stake.token} ordinals {dropped}",
+        contents=claim_names(edit.current, dropped),
+    )
     if unknown or (dropped and policy is UNKNOWN):
         yield edit.effect(Fate.UNDECIDED, NotKnown(paths.spell(unknown or _WHEN_SCALED)))
-    elif dropped:
-        stake = replace(
-            edit.stake,
-            token=f"{edit.stake.token} ordinals {dropped}",
-            contents=claim_names(edit.current, dropped),
-        )
+    elif dropped and may_delete:
         yield Effect(Fate.DELETED, ScaledDown(), (stake,))
+    elif dropped and any(n not in before for n in after):
+        cause = Renumbered(before.start, after.start)
+        yield Effect(Fate.DELETED, cause, (replace(stake, leaves_claims=True),))

@@ -1,10 +1,11 @@
 """The forecast for one resource, at the moment when the engine asks about it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..model.causes import (
     Cause,
+    ForeignChange,
     HiddenTrigger,
     Interrupted,
     LegacyMove,
@@ -12,6 +13,7 @@ from ..model.causes import (
     TakenOver,
 )
 from ..model.effects import Effect, Fate
+from ..model.errors import SealedError
 from ..model.kinds import CLAIM, RELEASE, STACK_TYPE, is_patch
 from ..model.resources import Deployed, Proposed
 from ..model.values import list_at, text_at
@@ -48,9 +50,20 @@ def foresee(scene: Scene, new: Proposed) -> Step:
         return Step(tuple(_taken_over(scene, new, old)))
     if old not in scene.inventory.watched or not old.custom:
         return Step()
-    if plan := (planned.decide if new.planned else decide)(scene, old, new):
+    if plan := _decided(scene, old, new):
         return _replaced(scene, old, new, plan)
     return _kept(scene, old, new)
+
+
+def _decided(scene: Scene, old: Deployed, new: Proposed) -> Replacement | None:
+    """A value that is still encrypted is in the way only if a replacement would lose something."""
+    try:
+        return (planned.decide if new.planned else decide)(scene, old, new)
+    except SealedError:
+        at_worst = Replacement(ForeignChange(), delete_first=True, same_name=False)
+        if consequences(replace(scene, ask_cluster=False), old, new, at_worst).effects:
+            raise
+        return None
 
 
 def _is_replaced_patch(scene: Scene, old: Deployed | None, new: Proposed) -> bool:

@@ -89,6 +89,8 @@ def _compare(
     try:
         render = scene.probe.render(new.provider.props if new.provider else {}, new.props, values)
     except UnavailableError as error:
+        if scene.run.offline:
+            return [Effect(Fate.UNDECIDED, UntrustedRender(str(error)), whole)]
         fate = Fate.UNDECIDED if scene.run.preview else Fate.UNCHECKED
         return [Effect(fate, NotRendered(str(error)), whole)]
 

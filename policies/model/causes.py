@@ -106,6 +106,12 @@ class ScaledDown:
 
 
 @dataclass(frozen=True)
+class Renumbered:
+    old_start: int
+    new_start: int
+
+
+@dataclass(frozen=True)
 class DroppedByChart:
     becomes_hook: bool = False
 
@@ -160,6 +166,7 @@ Cause = (
     | InPlan
     | Smaller
     | ScaledDown
+    | Renumbered
     | DroppedByChart
     | NotKnown
     | HiddenTrigger

@@ -58,7 +58,7 @@ class Judge:
             if new.type == STACK_TYPE:
                 findings += self._unpreviewed(new.urn)
         except Exception as error:  # noqa: BLE001 - whatever went wrong, the pack fails closed
-            findings += self._fault(new.urn, setup.failure(error, self._facts.why_sealed))
+            findings += self._fault(new.urn, setup.failure(error, self._facts.why_sealed, new.urn))
         return findings
 
     def sizes_to_keep(self, new: Proposed) -> list[Smaller]:
@@ -105,7 +105,7 @@ class Judge:
         return findings + (self._fault(urn, setup.failure(failure)) if failure else [])
 
     def _fault(self, urn: str, lines: list[str]) -> list[Finding]:
-        first = self._ledger.first_time(tuple(lines))
+        first = self._ledger.first_time(tuple(lines[1:]))
         return self._ledger.plain(setup.POLICY, urn, lines) if first else []
 
     def _effects(self, effects: Sequence[Effect], urn: str, *, done: bool = False) -> list[Finding]:

@@ -20,8 +20,8 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Nothing blocks, and nothing went unchecked."""
-        return not (self.blocked or self.unseen)
+        """Nothing blocks, nothing went unchecked, and no loss was let through."""
+        return not (self.blocked or self.unseen or any(f.approval_id for f in self.findings))
 
     @property
     def policies(self) -> list[str]:

@@ -11,14 +11,17 @@ from ..model.effects import Effect, Fate, Stake
 from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET
 from ..model.values import show
 
-_RETAIN = (
-    "first deploy retain_on_delete=True on each object named here, and Pulumi leaves them in place"
-)
 _SECOND_CLAIM = "copy the data over, then remove this one"
 _TARGET_FIRST = (
     "If it is missing only because a value is unknown in this preview (a Chart's, or one behind "
     "apply), deploy that value first: pulumi up --target <its URN>"
 )
+
+
+def _retain(effect: Effect) -> str:
+    first, *others = effect.stakes
+    which, them = ("each of them", "them") if others else (f"the {first.ref.kind.name}", "it")
+    return f"first deploy retain_on_delete=True on {which}, and Pulumi leaves {them} in place"
 
 
 def _alias(urn: str) -> str:
@@ -63,10 +66,10 @@ def _route(effect: Effect, stake: Stake) -> str:  # noqa: C901
         case c.ProviderChanged(setting=setting, cluster_fields=fields) if fields:
             return (
                 f"if it is the same cluster, deploy a {IDENTIFIER} on the provider first, then "
-                f"change the {setting}. To leave the cluster, {_RETAIN}."
+                f"change the {setting}. To leave the cluster, {_retain(effect)}."
             )
         case c.ProviderChanged(setting=setting):
-            return f"keep the {setting} as it was. To leave the cluster, {_RETAIN}."
+            return f"keep the {setting} as it was. To leave the cluster, {_retain(effect)}."
         case c.LegacyMove(old_urn, may_alias=True):
             return f"upgrade the CLI. Or, if the provider was renamed, give it {_alias(old_urn)}"
         case c.LegacyMove():
@@ -96,14 +99,16 @@ def _route(effect: Effect, stake: Stake) -> str:  # noqa: C901
                 '"delete": true, and run pulumi stack import.'
             )
         case c.Removed(urn, maybe_renamed=True):
-            return f"if it was renamed or moved, give it {_alias(urn)}. If not, {_RETAIN}."
+            return f"if it was renamed or moved, give it {_alias(urn)}. If not, {_retain(effect)}."
         case c.ScaledDown():
             return "set whenScaled to Retain."
+        case c.Renumbered(old):
+            return f"keep spec.ordinals.start at {old}."
         case c.DroppedByChart():
             return _for_chart(effect, stake)
         case c.NotRendered():
             return "make the chart render with these values, as helm template does."
-    return f"{_RETAIN}."
+    return f"{_retain(effect)}."
 
 
 def _pin_name(stake: Stake) -> str:
@@ -115,7 +120,7 @@ def _for_field(effect: Effect, stake: Stake, change: c.FieldChanged) -> str:
     if effect.upgrade or (effect.fate is Fate.REJECTED and stake.ref.kind != CLAIM):
         return f"keep {field} as it was."
     if change.path[-1] in ("name", "namespace") and len(change.path) <= len(("metadata", "name")):
-        return f"keep {field} at {show(change.old)}. Or {_RETAIN}."
+        return f"keep {field} at {show(change.old)}. Or {_retain(effect)}."
     if stake.ref.kind == STATEFUL_SET and not stake.leaves_claims:
         return "set whenDeleted to Retain and deploy that on its own first."
     if stake.ref.kind == STATEFUL_SET and stake.generated_name:

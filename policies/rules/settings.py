@@ -37,7 +37,10 @@ _FORMS = {
         re.compile(r"([a-z0-9.-]*)/([A-Za-z][A-Za-z0-9]*)"),
         "group/Kind, as in postgresql.cnpg.io/Cluster or core/Secret",
     ),
-    "exempt": (re.compile(r"(\S+)\s+(.+)", re.DOTALL), "POLICY URN-GLOB, as in * *::scratch-*"),
+    "exempt": (
+        re.compile(r"(\S+)\s+((?:\*|urn:).*)", re.DOTALL),
+        "POLICY URN-GLOB, as in: no-delete *::scratch-*. The glob matches a whole URN",
+    ),
     "approvals": (re.compile(r"([0-9a-f]{8})\s+(.+)", re.DOTALL), "an ID, a space and a reason"),
 }
 

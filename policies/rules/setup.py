@@ -4,6 +4,7 @@ import traceback
 from pathlib import PurePath
 
 from ..model.errors import GuardError, SealedError
+from ..model.urn import name_of
 from .policy import Policy
 
 POLICY = Policy(
@@ -16,9 +17,10 @@ POLICY = Policy(
 _HEADLINE = "k8s-guard cannot check this change."
 
 
-def failure(error: Exception, why_sealed: str = "") -> list[str]:
+def failure(error: Exception, why_sealed: str = "", urn: str = "") -> list[str]:
     if isinstance(error, SealedError):
-        return [_HEADLINE, f"Cause: {error}", *why_sealed.splitlines()]
+        subject = f'k8s-guard cannot check "{name_of(urn)}".' if urn else _HEADLINE
+        return [subject, f"Cause: {error}", *why_sealed.splitlines()]
     if isinstance(error, GuardError):
         return [_HEADLINE, *f"Cause: {error}".splitlines()]
     # The exception's own text may quote a property, so only its type and place are given.

@@ -129,6 +129,11 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
                 f'it moves from provider "{name_of(old_urn)}" to "{name_of(new_urn)}", '
                 "and a Pulumi CLI before 3.151 replaces on that even within one cluster"
             )
+        case c.TakenOver(old_urn, new_urn) if name_of(old_urn) == name_of(new_urn):
+            return (
+                f'"{name_of(new_urn)}" has a new parent or type, which makes it a new resource for '
+                "the same object. Pulumi creates the new one, then deletes the old"
+            )
         case c.TakenOver(old_urn, new_urn):
             return (
                 f'the new resource "{name_of(new_urn)}" names the same object as the deployed '
@@ -168,6 +173,8 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             return f"{change}. It was grown outside Pulumi" if outside else change
         case c.ScaledDown():
             return "replicas are removed while whenScaled is Delete"
+        case c.Renumbered(old, new):
+            return f"spec.ordinals.start goes from {old} to {new}, so new replicas get empty claims"
         case c.DroppedByChart(hook):
             return "the chart now makes it a hook" if hook else "the chart no longer renders it"
         case c.NotKnown(what):

@@ -54,7 +54,7 @@ def _fault(error: json.JSONDecodeError) -> str:
     if error.msg == "Extra data":
         return f"has more after its JSON, at {place}. Was other output saved with it?"
     if not text.startswith(("{", "[")):
-        return "does not start with JSON. Was other output saved with it, or --json left out?"
+        return "does not start with JSON. Is it YAML or plain output, or was a log saved with it?"
     # At most part of a word such as `false`, or of an escape, is left where the text stops.
     rest = error.doc[error.pos :].strip()
     if error.msg.startswith("Unterminated") or re.fullmatch(r"[\w\\.+-]{0,6}", rest):

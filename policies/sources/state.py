@@ -87,8 +87,10 @@ def _prune(entry: dict[str, Any], guarded: frozenset[Kind]) -> None:
 
 def is_state(document: Value) -> bool:
     """An export, or the checkpoint file of a DIY backend."""
-    bodies = (get(document, "deployment"), get(document, "checkpoint"))
-    return isinstance(get(document, "version"), int) and any(isinstance(b, dict) for b in bodies)
+    if not isinstance(get(document, "version"), int):
+        return False
+    # A stack that an old CLI has just created has null there.
+    return any(isinstance(document.get(k, ""), dict | None) for k in ("deployment", "checkpoint"))
 
 
 def entries(document: Value) -> list[Props]:

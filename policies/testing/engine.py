@@ -70,7 +70,7 @@ class Engine:
         self._record(made, declared, old)
         if declared.remote or entry.type in _RENDERED:
             self._keep_children(entry, old)
-        elif entry.kind == RELEASE and old and (replaced or old.inputs != new.inputs):
+        elif entry.kind == RELEASE and old and (replaced or any(changes(old.inputs, new.inputs))):
             self._release_unseen(old)
         return made
 

@@ -1,5 +1,6 @@
 """What a test sees: a stack in memory, to deploy to and to propose edits of."""
 
+import json
 import os
 import shlex
 import warnings
@@ -13,7 +14,8 @@ from ..forecast.inventory import Inventory
 from ..model.errors import GuardError
 from ..model.resources import State
 from ..model.run import Run, is_legacy
-from ..model.urn import stack_of
+from ..model.urn import matches_target, stack_of
+from ..model.values import conceal
 from ..rules import config as pack_config
 from ..rules.approvals import KEY_PREFIX, from_stack_config
 from ..rules.judge import Facts, Judge
@@ -24,6 +26,10 @@ from .engine import Engine
 from .monitor import Program, Stack, run_program
 
 Config = Mapping[str, object] | str | PathLike[str]
+_FLAGS = {
+    *("skip-preview", "refresh", "ignore-protect", "yes", "y", "replace", "target-replace"),
+    *("target", "target-dependents", "exclude", "exclude-dependents"),
+}
 _WHY_SEALED = "Fix: give the harness the output of `pulumi stack export --show-secrets`."
 
 
@@ -56,9 +62,10 @@ class Harness:
         """Take the pack's config: what `--policy-pack-config` takes, or the path of such a file."""
         self._config = _parsed(config)
 
-    def set_config(self, key: str, value: str) -> None:
-        """As `pulumi config set`."""
-        self._stack_config[key if ":" in key else f"{self.project}:{key}"] = value
+    def set_config(self, key: str, value: object, *, secret: bool = False) -> None:
+        """As `pulumi config set`. A value that is no string is stored as JSON."""
+        text = value if isinstance(value, str) else json.dumps(value)
+        self._stack_config[key] = conceal(text) if secret else text
 
     def approve(self, approval_id: str, reason: str) -> None:
         self.set_config(KEY_PREFIX + approval_id, reason)
@@ -80,8 +87,9 @@ class Harness:
         """What the pack says to `pulumi COMMAND` on `program`. Nothing is deployed."""
         __tracebackhide__ = True
         given = flags.parse(shlex.split(command), {})
-        if given.command not in ("preview", "up"):
-            raise GuardError('the command must be "preview" or "up", and any flags.')
+        if given.command not in ("preview", "up") or not {f for f, _ in given.given} <= _FLAGS:
+            names = ", ".join(f"--{flag}" for flag in sorted(_FLAGS - {"y"}))
+            raise GuardError(f'the command must be "preview" or "up", with any of {names}.')
         run, parsed = given.describe(), self._config if config is None else _parsed(config)
         report = Report(())
         if not run.skip_preview:
@@ -110,9 +118,18 @@ class Harness:
         approvals = from_stack_config(self._stack_config, frozenset())
         judge = Judge(config, Facts(run, inventory, None, _WHY_SEALED, approvals), probe)
         engine = Engine(inventory, run, judge if guarded else None, seed=self._deploys)
-        stack = Stack(self.project, self.stack, self._stack_config, self.mocks)
+        values = {
+            key if ":" in key else f"{self.project}:{key}": value
+            for key, value in self._stack_config.items()
+        }
+        stack = Stack(self.project, self.stack, values, self.mocks)
         run_program(program, stack, engine)
         engine.finish()
+        for pattern in (*run.replace, *run.targets, *run.excludes):
+            if not any(
+                matches_target(pattern, urn) for urn in (*self._state.by_urn, *engine.results)
+            ):
+                raise GuardError(f"no resource has the URN {pattern}. Try **::NAME.")
         # What the harness deployed itself cannot have drifted.
         own = set() if self._is_exported else {r.ref for r in self._state.resources}
         unseen = [*engine.unseen, *not_read(ref for ref in probe.asked if ref not in own)]

@@ -17,7 +17,7 @@ from pulumi.runtime.stack import run_in_stack
 from ..model.kinds import PROVIDER_TYPE, STACK_TYPE, is_kubernetes
 from ..model.resources import Deployed
 from ..model.urn import name_of
-from ..model.values import Props, text_at
+from ..model.values import Props, Secret, reveal, text_at
 from ..sources import structs, wire
 from .engine import Declared, Engine
 
@@ -38,7 +38,10 @@ def run_program(program: Program, stack: Stack, engine: Engine) -> None:
         settings.configure(
             settings.Settings(stack.project, stack.name, monitor, log, dry_run=engine.run.preview)
         )
-        config.set_all_config(dict(stack.config))
+        secret_keys = [key for key, value in stack.config.items() if isinstance(value, Secret)]
+        config.set_all_config(
+            {key: reveal(text) for key, text in stack.config.items()}, secret_keys
+        )
 
         def declare() -> Any:
             result = program()

@@ -8,9 +8,22 @@ from ..forecast.diff import is_auto_named, name_path, namespace_path
 from ..model.kinds import CLAIM, RELEASE, is_cluster_wide, is_patch
 from ..model.resources import Deployed
 from ..model.urn import name_of
-from ..model.values import UNKNOWN, Path, Props, Value, get, holds, list_at, map_at, merge, put
+from ..model.values import (
+    UNKNOWN,
+    Path,
+    Props,
+    Value,
+    get,
+    holds,
+    leaves,
+    list_at,
+    map_at,
+    merge,
+    put,
+)
 
 _AUTONAMED: Path = ("metadata", "annotations", "pulumi.com/autonamed")
+_FROM_THE_CHART = ("version", "checksum", "resourceNames")
 _MANAGERS: Path = ("metadata", "managedFields")
 
 
@@ -31,7 +44,16 @@ def checked(new: Deployed, old: Deployed | None, settings: Props, life: str) -> 
         inputs = inputs if kind == RELEASE else put(inputs, _AUTONAMED, "true")
     if get(inputs, *namespace_path(kind)) is None and not is_cluster_wide(kind):
         inputs = put(inputs, namespace_path(kind), settings.get("namespace") or "default")
-    return inputs
+    return _with_defaults(inputs, old.inputs) if old and kind == RELEASE else inputs
+
+
+def _with_defaults(inputs: Props, old: Props) -> Props:
+    """The provider spells out each setting of a Release, and what it found in the chart."""
+    filled = {k: v for k, v in old.items() if k in _FROM_THE_CHART or not any(leaves(v))}
+    repository = {k: v for k, v in map_at(old, "repositoryOpts").items() if not v}
+    spelled = merge(filled | ({"repositoryOpts": repository} if repository else {}), inputs)
+    # The SDK's own addition, which the provider drops.
+    return {key: value for key, value in spelled.items() if key != "compat" or key in old}
 
 
 def applied(new: Deployed, old: Deployed | None, life: str) -> Props:

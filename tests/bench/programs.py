@@ -6,7 +6,6 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from ..e2e.registry import chart_files
-from ..e2e.site import NO_WAIT
 
 # In every name, so that a recording can be multiplied by changing its last letter.
 MARK = "copy0"
@@ -40,7 +39,7 @@ def _service(s, name):
         "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}},
     }
     pod = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
-    metadata = s.metadata(name, annotations=NO_WAIT)
+    metadata = s.metadata(name, annotations={"pulumi.com/skipAwait": "true"})
     k8s.apps.v1.Deployment(
         name,
         metadata=metadata,

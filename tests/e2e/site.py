@@ -15,7 +15,8 @@ from .cluster import kubeconfig
 from .registry import NAME as CHART
 
 BASE = object()
-NO_WAIT = {"pulumi.com/skipAwait": "true"}
+# No pod ever runs. `skipAwait` would also skip the wait for a delete, which a create then races.
+NO_WAIT = {"pulumi.com/waitFor": "jsonpath={.metadata.name}"}
 
 
 def present(**fields):

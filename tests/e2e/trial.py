@@ -146,8 +146,13 @@ class Trial:
         return sorted(name for uid, name in before.items() if uid not in now)
 
     def claims_in_use(self):
+        """Each template's, by tens of ordinals, so that a mere scale-down changes nothing."""
         return {
-            f"{template['metadata']['name']}-{item['metadata']['name']}"
+            (
+                template["metadata"]["name"],
+                item["metadata"]["name"],
+                item["spec"].get("ordinals", {}).get("start", 0) // 10,
+            )
             for item in self.mine(SETS)
             for template in item["spec"].get("volumeClaimTemplates", [])
         }

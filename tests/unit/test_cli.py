@@ -131,7 +131,11 @@ def test_a_checkpoint_file_and_the_state_of_a_new_stack(run):
     checkpoint = {"version": 3, "checkpoint": {"latest": STATE["deployment"]}}
     assert run("check", state=checkpoint, plan=PLAN) == run("check", state=STATE, plan=PLAN)
     first = {"steps": [step("create", new=build.ROOT)], "changeSummary": {"create": 1}}
-    for empty in ({"version": 3, "deployment": {}}, {"version": 3, "checkpoint": {}}):
+    for empty in (
+        {"version": 3, "deployment": {}},
+        {"version": 3, "deployment": None},
+        {"version": 3, "checkpoint": {}},
+    ):
         assert run("check", state=empty, plan=first)[0] == 0
     assert "starts from an empty stack" in run("check", state=STATE, plan=first)[1]
 
@@ -149,7 +153,7 @@ def elsewhere(document):
         (STATE, {"manifest": {"time": "now"}, "resourcePlans": {}}, "from --save-plan"),
         ([], PLAN, "--state is not the output"),
         (STATE, b"", "is empty"),
-        (STATE, b"Previewing update (prod):", "--json left out"),
+        (STATE, b"Previewing update (prod):", "does not start with JSON"),
         (STATE, b"{}\n{}", "has more after its JSON"),
         (STATE, b'{"steps": [,], "more": 1}', "is not valid JSON, at line 1"),
         (b"\x1f\x8b\x08\x08\xff\xff", PLAN, "Is it compressed"),
@@ -274,7 +278,10 @@ def test_bundle_writes_only_the_pack_and_overwrites_nothing(run, tmp_path):
     top = {file.name for file in folder.iterdir()}
     assert top == {".gitignore", "PulumiPolicy.yaml", "__main__.py", "policies", "requirements.txt"}
     assert not (folder / "policies" / "cli").exists()
-    assert run("bundle", str(folder)) == (2, f"k8s-guard: {folder} is not empty.\n")
+    assert run("bundle", str(folder)) == (
+        2,
+        f"k8s-guard: {folder} exists, and is not an empty folder.\n",
+    )
 
 
 def command(*arguments, **more):

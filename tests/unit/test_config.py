@@ -49,6 +49,7 @@ def test_disabling_setup_opens_nothing():
         (setup(liveCluster="no"), "liveCluster must be true or false"),
         (setup(exempt="* *"), "exempt must be a list of strings"),
         (setup(exempt=["no-replace"]), "An entry is POLICY URN-GLOB"),
+        (setup(exempt=["no-delete shop/orders"]), "The glob matches a whole URN"),
         (setup(exempt=["no-replacing *"]), 'Did you mean "no-replace"?'),
         (setup(guardedKinds=["Cluster"]), "An entry is group/Kind"),
         (setup(guardedKinds=["v1/Secret"]), 'The group of the core kinds is "core"'),

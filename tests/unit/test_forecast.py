@@ -114,3 +114,10 @@ def test_a_size_that_could_not_be_decrypted_is_not_taken_for_unchanged():
     live = FakeCluster(live={"orders": claim("10Gi")["outputs"]})
     assert judge(claim(SEALED), claim("5Gi"), cluster=live).policies == ["no-shrink"]
     assert judge(claim(SEALED), claim("5Gi"), cluster=FakeCluster(down="off")).policies == ["setup"]
+
+
+def test_an_encrypted_value_matters_only_if_a_replacement_would_lose_something():
+    uses = {"propertyDependencies": {"spec": [config_map()["urn"]]}}
+    for dependent, policies in ((stateful_set(**uses), []), (claim(**uses), ["setup"])):
+        report = judge([config_map(SEALED), dependent], [config_map("a"), dependent])
+        assert report.policies == policies

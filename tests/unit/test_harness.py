@@ -139,6 +139,10 @@ def test_errors_are_raised_and_leave_the_stack_as_it_was(k8s_guard):
         k8s_guard.deploy(lambda: 1 / 0)
     with pytest.raises(GuardError, match='"preview" or "up"'):
         k8s_guard.propose(lambda: None, "destroy")
+    with pytest.raises(GuardError, match="--skip-preview"):
+        k8s_guard.propose(lambda: None, "up --skip-previw")
+    with pytest.raises(GuardError, match="no resource has the URN db-data"):
+        k8s_guard.propose(lambda: None, "up --target db-data")
     assert k8s_guard.propose(lambda: None).policies == ["no-delete"]
     assert pulumi.runtime.settings.get_monitor() is None
 
@@ -153,3 +157,17 @@ def test_a_failed_assertion_shows_the_findings(pytester):
     result = pytester.runpytest_inprocess("-p", "policies.testing.plugin")
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(['Namespace "shop" is on the default provider.'])
+
+
+def test_a_loss_that_is_not_blocked_has_not_passed(k8s_guard):
+    k8s_guard.deploy(lambda: Database("db"))
+    report = k8s_guard.propose(lambda: None, "up --skip-preview")
+    assert (report.blocked, report.passed) == (False, False)
+
+
+def test_stack_config_takes_objects_and_secrets_before_the_project_is_known(k8s_guard):
+    seen = []
+    k8s_guard.set_config("sizes", {"db": 1}, secret=True)
+    k8s_guard.project = "shop"
+    k8s_guard.deploy(lambda: pulumi.Config().require_secret_object("sizes").apply(seen.append))
+    assert seen == [{"db": 1}]

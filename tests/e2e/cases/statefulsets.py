@@ -138,3 +138,13 @@ def claim_of_a_set_shrinks_by_a_patch(s):
     stateful_set = s.stateful_set()
     if s.stage:
         s.claim_patch("5Gi", "data-db-0", depends_on=[stateful_set])
+
+
+@case(LEFT_BEHIND, route=stages(1))
+def first_ordinal_moved(s):
+    s.stateful_set(spec={"ordinals": {"start": s.edit(0, 10, 0)}})
+
+
+@case(allow())
+def lowest_replica_retired(s):
+    s.stateful_set(replicas=s.edit(2, 1), spec={"ordinals": {"start": s.edit(0, 1)}})
