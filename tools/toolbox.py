@@ -40,7 +40,12 @@ def _run(title: str, command: Sequence[str], cwd: Path | None = None) -> str:
     print(f"{title} ...", file=sys.stderr, flush=True)
     started = time.monotonic()
     with subprocess.Popen(
-        command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        command,
+        cwd=cwd,
+        env={"GOGC": "200"} | os.environ,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
     ) as process:
         while True:
             try:
@@ -88,10 +93,11 @@ def _go_build(module: str, program: str, package: str, version_flag: str) -> Pat
             where = ["go", "list", "-m", "-f", "{{.Dir}}", _PROVIDER_MODULE]
             source = Path(_run("Finding its schema", where, build).strip())
             shutil.copyfile(source / "cmd" / program / "schema.json", build / "schema.json")
+        # No debug information, which makes the build quicker, as the larger GOGC does.
         flags = f"-ldflags=-s -w -X {version_flag}"
         _run(
             f"Building {program} (minutes, once)",
-            ["go", "build", flags, "-o", program, package],
+            ["go", "build", flags, "-gcflags=all=-dwarf=false", "-o", program, package],
             build,
         )
         folder.mkdir(exist_ok=True)
