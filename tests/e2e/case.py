@@ -74,13 +74,15 @@ CASES = []
 
 
 def case(verdict, *, old=None, **more):
-    """`old` is the verdict on CLI 3.125, or True for the same one."""
+    """`old` is the verdict on CLI 3.125, or True for the same one, less its route."""
 
     def register(program):
         if verdict:
             CASES.append(Case(program, verdict, **more))
-        if old:
-            CASES.append(Case(program, verdict if old is True else old, **more, cli=OLD_CLI))
+        if old is True:
+            CASES.append(Case(program, verdict, **more | {"route": None}, cli=OLD_CLI))
+        elif old:
+            CASES.append(Case(program, old, **more, cli=OLD_CLI))
         return program
 
     return register

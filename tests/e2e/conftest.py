@@ -7,8 +7,12 @@ from .world import started
 
 @pytest.fixture(scope="session")
 def world(tmp_path_factory):
-    with started(tmp_path_factory.mktemp("world")) as running:
-        yield running
+    with pytest.MonkeyPatch.context() as patch:
+        # The suite starts thousands of short Go programs. These save an eighth of its time.
+        patch.setenv("GOGC", "400")
+        patch.setenv("GOMAXPROCS", "1")
+        with started(tmp_path_factory.mktemp("world")) as running:
+            yield running
 
 
 @pytest.fixture
