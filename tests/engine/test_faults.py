@@ -15,6 +15,8 @@ from tools.workspace import STACK
 from .. import leftovers
 from .test_runs import RENAME, objects
 
+PROMPT = b"to remember):"
+
 
 def refused_with(workspace, prelude, words):
     demo.lay_out(workspace, RENAME)
@@ -87,10 +89,11 @@ def type_the_passphrase(workspace, *arguments):
         output = b""
         with contextlib.suppress(OSError):
             while select.select([ours], [], [], 60)[0] and (chunk := os.read(ours, 4096)):
+                if PROMPT not in output and PROMPT in output + chunk:
+                    os.write(ours, f"{passphrase}\r".encode())
                 output += chunk
-                # The prompt asks the terminal where its cursor is.
+                # Newer prompts ask the terminal where its cursor is.
                 os.write(ours, b"\x1b[40;120R" * chunk.count(b"\x1b[6n"))
-                os.write(ours, f"{passphrase}\n".encode() * chunk.count(b"to remember):"))
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(10)
         process.kill()
