@@ -1,6 +1,7 @@
 """A CLI that is interrupted or killed while the pack is at work."""
 
 import contextlib
+import re
 import signal
 import subprocess
 import time
@@ -67,7 +68,8 @@ def test_what_a_killed_update_left_pending_is_refused(begin):
     before, workspace = trial.objects(), trial.workspace
     workspace.env["HOLD"] = "1"
     with an_update(trial):
-        wait_for(lambda: '"delete":true' in workspace.checkpoint.read_text(), "half a replacement")
+        pending = re.compile(r'"delete":\s*true')
+        wait_for(lambda: pending.search(workspace.checkpoint.read_text()), "half a replacement")
     del workspace.env["HOLD"]
     workspace.must("cancel", "--yes")
     outcome = trial.run(1, "up", "--skip-preview")
