@@ -8,7 +8,7 @@ import pytest
 
 from tools.workspace import ROOT
 
-from .cases import claims
+from .cases import names
 from .saved import save
 
 _USERS_TEST = """
@@ -53,7 +53,7 @@ def as_git_url(source):
 
 @pytest.mark.parametrize("packaged", [as_wheel, as_git_url])
 def test_the_command_the_fixture_and_the_pack_work(begin, tmp_path, packaged):
-    trial, venv = begin(claims.storage_class_changed), tmp_path / "their venv"
+    trial, venv = begin(names.namespace_name_dropped), tmp_path / "their venv"
     source = copy_of_the_checkout(tmp_path / "source")
     call(sys.executable, "-m", "venv", "--without-pip", venv)
     install = (sys.executable, "-m", "pip", "--python", venv, "install", "--no-compile")

@@ -32,8 +32,12 @@ def test_an_approval_lets_the_loss_through_and_is_then_unused(begin, program, cl
     assert "k8s-guard" not in (trial.workspace.project / "Pulumi.dev.yaml").read_text()
 
 
+def claim_renamed(s):
+    s.claim(name=s.edit("data", "new"))
+
+
 def test_an_exempt_object_may_go(begin):
-    trial = begin(claims.storage_class_changed, config={"setup": {"exempt": ["no-* *-data"]}})
+    trial = begin(claim_renamed, config={"setup": {"exempt": ["no-* *-data"]}})
     before = trial.objects()
     assert trial.deploy(1).violations == ()
     assert trial.lost(before) == ["persistentvolumeclaims/data"]
