@@ -11,6 +11,7 @@ from . import state, wire
 _REPLACING = frozenset({"replace", "create-replacement", "import-replacement", "read-replacement"})
 _REMOVING = frozenset({"delete", "discard"})
 _KEEPING = frozenset({"same", "create", "update", "read", "import"})
+_IMPORTING = frozenset({"import", "import-replacement"})
 # Halves of a replacement, and steps that only bring the state up to date.
 _PASSED_OVER = frozenset(
     {"delete-replaced", "discard-replaced", "remove-pending-replace", "refresh", "diff"}
@@ -47,16 +48,26 @@ def from_document(document: Props) -> Plan:
         )
     if not (list_at(document, "steps") and map_at(document, "changeSummary")):
         raise GuardError("the plan is that of a preview that did not finish.")
-    # The last step of a URN counts: one before it is that of a refresh.
-    steps: dict[str, Step] = {}
-    for entry in list_at(document, "steps"):
-        if step := _step(entry):
-            steps.pop(entry["urn"], None)
-            steps[entry["urn"]] = step
+    steps = _one_step_each(list_at(document, "steps"))
     sames = get(document, "changeSummary", "same")
-    listed = sum(step.op == "same" for step in steps.values())
+    listed = sum(step.op == "same" for step in steps)
     config = {key: text_at(document, "config", key) for key in map_at(document, "config")}
-    return Plan((*steps.values(),), config, max(sames - listed, 0) if isinstance(sames, int) else 0)
+    return Plan(steps, config, max(sames - listed, 0) if isinstance(sames, int) else 0)
+
+
+def _one_step_each(entries: list[Value]) -> tuple[Step, ...]:
+    """The last step of a URN counts, since one before it is that of a refresh.
+
+    But what follows an import starts from the imported object, which the state does not have, and
+    which the engine refuses to replace.
+    """
+    steps: dict[str, Step] = {}
+    for entry in entries:
+        step, earlier = _step(entry), steps.get(urn := text_at(entry, "urn"))
+        if step and not (earlier and earlier.op in _IMPORTING):
+            steps.pop(urn, None)
+            steps[urn] = step
+    return tuple(steps.values())
 
 
 def _step(entry: Value) -> Step | None:
@@ -71,7 +82,8 @@ def _step(entry: Value) -> Step | None:
     if op in _REPLACING:
         fields = tuple(f"{reason}" for reason in list_at(entry, "replaceReasons"))
         # The engine marks the old entry for deletion only if it creates the new one first.
-        planned = Planned(True, fields, delete_first=not (old and old.pending_delete))
+        creates_first = op in _IMPORTING or (old and old.pending_delete)
+        planned = Planned(True, fields, delete_first=not creates_first)
     else:
         changed = (*map_at(entry, "detailedDiff"), *map(str, list_at(entry, "diffReasons")))
         planned = Planned(False, () if op == "same" else changed or ("*",))

@@ -40,7 +40,8 @@ def compare(case, report, preview):
         assert any("was not rendered" in line for line in report["unseen"]), report
         return
     if report["blocked"] and not case.verdict.preview:
-        assert case.real_only, report
+        drifted = case.prepare and any("was not read" in line for line in report["unseen"])
+        assert case.real_only or drifted, report
         return
     ours = {f["approvalId"] for f in report["findings"] if f["level"] == "mandatory"} - {None}
     said = "\n".join(v.message for v in preview.violations if v.mandatory)

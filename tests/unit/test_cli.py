@@ -91,6 +91,12 @@ def test_the_plans_operation_counts_where_no_input_explains_it(run):
     assert run("check", state=STATE, plan=plan(step("same", claim(), claim())))[0] == 0
 
 
+@pytest.mark.parametrize("op", ["same", "update", "replace"])
+def test_the_step_after_an_import_starts_from_an_object_that_the_state_lacks(run, op):
+    imported = plan(step("import", new=claim()), step(op, claim(), GP3))
+    assert run("check", state=export([namespace()]), plan=imported)[0] == 0
+
+
 @pytest.mark.parametrize("form", [{"ciphertext": "v1:x"}, {"plaintext": json.dumps("canary")}])
 def test_a_state_with_or_without_secrets(run, form):
     state = export([provider(kubeconfig={wire.SIGNATURE: wire.SECRET, **form}), claim()])

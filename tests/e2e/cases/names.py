@@ -128,6 +128,19 @@ def typed_claim_becomes_a_config_group_member(s):
         s.claim()
 
 
+def create_a_namespace(trial):
+    trial.kubectl("create", "namespace", f"{trial.name}-found")
+
+
+@case(allow(), prepare=create_a_namespace, real_only="an import", with_plan=True)
+def namespace_imported_and_labelled_at_once(s):
+    s.base()
+    if s.stage:
+        metadata = {"name": f"{s.name}-found", "labels": {"team": "shop"}}
+        options = s.options(import_=metadata["name"])
+        k8s.core.v1.Namespace(s.named("found"), metadata=metadata, opts=options)
+
+
 @case(refuse("no-replace", "aliases=["), real_only="an import")
 def claim_imported_under_a_second_name(s):
     s.claim(s.edit("data", "imported"), import_=s.edit(None, f"{s.name}/data"))
