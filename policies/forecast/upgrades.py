@@ -10,7 +10,7 @@ from ..model.errors import UnavailableError
 from ..model.kinds import STATEFUL_SET, ObjectRef
 from ..model.probe import Render, Revision
 from ..model.resources import Deployed, Proposed
-from ..model.values import UNKNOWN, Props, get, holds, map_at, merge, need, text_at
+from ..model.values import SEALED, UNKNOWN, Props, get, holds, map_at, merge, need, text_at
 from . import in_place, providers, releases, statefulsets
 from .diff import changes
 from .edit import Edit
@@ -28,10 +28,7 @@ def upgraded(scene: Scene, old: Deployed, new: Proposed, *, changed: bool) -> li
         return []
     revision, held = deployed
     upgrade = _summary(old, new)
-    drifted = revision.chart_version != upgrade.new_version or revision.values != _values(
-        new.props, revision
-    )
-    if not held or not (changed or drifted):
+    if not held or not (changed or _has_drifted(revision, new.props)):
         return []
     effects = _compare(scene, old, new, revision, held)
     return [replace(effect, upgrade=upgrade) for effect in effects]
@@ -53,6 +50,11 @@ def _deployed(scene: Scene, release: Deployed) -> tuple[Revision, Objects] | Non
         for ref, hook in releases.guarded_in(scene, release, history.deployed.hooks).items()
         if not _recreated_on_upgrade(hook)
     }
+
+
+def _has_drifted(deployed: Revision, inputs: Props) -> bool:
+    same_version = deployed.chart_version == text_at(inputs, "version")
+    return not same_version or deployed.values != _values(inputs, deployed)
 
 
 def _values(inputs: Props, deployed: Revision) -> Props:
@@ -83,6 +85,8 @@ def _compare(
     whole = (replace(stake_of(old, {}), contents=tuple(f"{ref}" for ref in held)),)
     if holds(new.props, UNKNOWN) or not providers.is_configured(new):
         return [Effect(Fate.UNDECIDED, NotKnown("an input of the Release or its provider"), whole)]
+    if new.planned and holds(new.props, SEALED):
+        return [Effect(Fate.UNDECIDED, UntrustedRender("a plan leaves secrets out"), whole)]
     values = _values(new.props, deployed)
     if new.props.get("reuseValues") and not new.props.get("resetValues"):
         values = merge(deployed.chart_defaults, values)

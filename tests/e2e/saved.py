@@ -40,8 +40,9 @@ def compare(case, report, preview):
         assert any("was not rendered" in line for line in report["unseen"]), report
         return
     if report["blocked"] and not case.verdict.preview:
-        drifted = case.prepare and any("was not read" in line for line in report["unseen"])
-        assert case.real_only or drifted, report
+        # The state has neither what kubectl did, nor more of a Release's objects than their names.
+        unread = "".join(line for line in report["unseen"] if "was not read" in line)
+        assert case.real_only or (unread and case.prepare) or "Release" in unread, report
         return
     ours = {f["approvalId"] for f in report["findings"] if f["level"] == "mandatory"} - {None}
     said = "\n".join(v.message for v in preview.violations if v.mandatory)

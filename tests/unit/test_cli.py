@@ -117,6 +117,26 @@ def test_a_secret_size_that_changes_is_not_passed(run):
     assert "A plan leaves secrets out" in text
 
 
+@pytest.mark.parametrize("values", [{"adminPassword": "[secret]"}, "[secret]"])
+@pytest.mark.parametrize("holds", [("grafana",), ()])
+def test_a_secret_helm_value_does_not_turn_an_upgrade_into_a_refusal(run, values, holds):
+    old, new = (release(version, values, holds=holds) for version in ("1.0.0", "2.0.0"))
+    upgrade = step("update", old, new, diffReasons=["version"])
+    code, text = run("check", state=export(old), plan=plan(upgrade))
+    assert code == 0
+    assert ("was not rendered" in text) == bool(holds)
+
+
+def test_a_secret_in_a_pod_template_does_not_turn_an_update_into_a_refusal(run):
+    def with_pods(image, password):
+        pods = {"containers": [{"image": image, "env": [{"name": "P", "value": password}]}]}
+        return put(stateful_set(), ("inputs", "spec", "template"), {"spec": pods})
+
+    old = with_pods("db:1", {wire.SIGNATURE: wire.SECRET, "ciphertext": "v1:x"})
+    update = step("update", old, with_pods("db:2", "[secret]"), diffReasons=["spec"])
+    assert run("check", state=export(old), plan=plan(update))[0] == 0
+
+
 def test_what_a_plan_cannot_show_is_said(run):
     upgrade = step("update", release(), release("2.0.0"), diffReasons=["version"])
     text = run("check", state=export(release()), plan=plan(upgrade, changeSummary={"same": 9}))[1]
