@@ -36,13 +36,15 @@ def check_the_plan(trial, flags):
 
 
 def compare(case, report, preview):
+    """The command may differ from the pack only over what it says that it could not see."""
+    unseen = "\n".join(report["unseen"])
     if case.verdict.preview and not report["blocked"]:
-        assert any("was not rendered" in line for line in report["unseen"]), report
+        assert "was not rendered" in unseen or (case.real_only and "was not read" in unseen), report
         return
     if report["blocked"] and not case.verdict.preview:
         # The state has neither what kubectl did, nor more of a Release's objects than their names.
-        unread = "".join(line for line in report["unseen"] if "was not read" in line)
-        assert case.real_only or (unread and case.prepare) or "Release" in unread, report
+        blind = "live state of Release" in unseen or (case.prepare and "was not read" in unseen)
+        assert case.real_only or blind, report
         return
     ours = {f["approvalId"] for f in report["findings"] if f["level"] == "mandatory"} - {None}
     said = "\n".join(v.message for v in preview.violations if v.mandatory)

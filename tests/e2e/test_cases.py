@@ -9,7 +9,7 @@ from .saved import check_the_plan, compare
 from .trial import fails_its_dry_run
 
 
-@pytest.mark.parametrize("case", in_batches(load_all()))
+@pytest.mark.parametrize("case", [*in_batches(load_all())])
 def test_case(case, depot, tmp_path, request):
     trial = depot.take(case, tmp_path)
     if case.prepare:
