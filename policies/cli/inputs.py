@@ -1,5 +1,7 @@
 """The command's files, and the ways in which they can fail to belong together."""
 
+from collections.abc import Iterator
+
 from ..model.errors import GuardError
 from ..model.kinds import STACK_TYPE
 from ..model.resources import State
@@ -10,6 +12,8 @@ from ..sources import files, plan, state
 from ..sources.plan import Plan
 
 _NO_STATE = "--state is not the output of `pulumi stack export`."
+# An old CLI writes Go's zero time throughout a plan.
+_UNDATED = ("", "0001-01-01T00:00:00Z")
 
 
 def config(path: str | None) -> Config:
@@ -60,15 +64,22 @@ def _require_a_pair(deployed: State, steps: Plan) -> None:
             f"the files are from two different stacks: the state is of {exported}, "
             f"and the plan of {planned}."
         )
-    known = {(r.urn, r.id) for r in deployed.resources}
-    for step in steps.steps:
-        if step.old and not step.old.external and (step.old.urn, step.old.id) not in known:
-            difference = f'it has a "{name_of(step.old.urn)}" that the state does not have'
-        elif step.op == "create" and step.new and step.new.type == STACK_TYPE and known:
-            difference = "it starts from an empty stack"
-        else:
-            continue
+    if difference := next(_differences(deployed, steps), None):
         raise GuardError(
             f"the plan was not made from this state: {difference}. They are from different "
             "stacks of one name, or an update ran between the two commands."
         )
+
+
+def _differences(deployed: State, steps: Plan) -> Iterator[str]:
+    known = {(r.urn, r.id) for r in deployed.resources}
+    versions = {(r.urn, r.modified) for r in deployed.resources}
+    for step in steps.steps:
+        if step.old and not step.old.external and (step.old.urn, step.old.id) not in known:
+            yield f'it has a "{name_of(step.old.urn)}" that the state does not have'
+        if step.op == "create" and step.new and step.new.type == STACK_TYPE and known:
+            yield "it starts from an empty stack"
+    for old in steps.origins:
+        dated = old.custom and not old.external and old.modified not in _UNDATED
+        if dated and (old.urn, old.modified) not in versions:
+            yield f'its "{name_of(old.urn)}" was last updated at another time'

@@ -10,7 +10,7 @@ from ..model.errors import UnavailableError
 from ..model.kinds import STATEFUL_SET, ObjectRef
 from ..model.probe import Render, Revision
 from ..model.resources import Deployed, Proposed
-from ..model.values import SEALED, UNKNOWN, Props, get, holds, map_at, merge, need, text_at
+from ..model.values import UNKNOWN, Props, get, holds, map_at, merge, need, text_at
 from . import in_place, providers, releases, statefulsets
 from .diff import changes
 from .edit import Edit
@@ -85,9 +85,8 @@ def _compare(
     whole = (replace(stake_of(old, {}), contents=tuple(f"{ref}" for ref in held)),)
     if holds(new.props, UNKNOWN) or not providers.is_configured(new):
         return [Effect(Fate.UNDECIDED, NotKnown("an input of the Release or its provider"), whole)]
-    if new.planned and holds(new.props, SEALED):
-        return [Effect(Fate.UNDECIDED, UntrustedRender("a plan leaves secrets out"), whole)]
-    values = _values(new.props, deployed)
+    # A plan is never rendered, so the secrets that it leaves out are not missed.
+    values = {} if new.planned else _values(new.props, deployed)
     if new.props.get("reuseValues") and not new.props.get("resetValues"):
         values = merge(deployed.chart_defaults, values)
     try:

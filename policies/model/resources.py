@@ -36,6 +36,7 @@ class Deployed:
     pending_replacement: bool = False
     failed: bool = False
     created: str = ""
+    modified: str = ""
 
     @property
     def kind(self) -> Kind | None:

@@ -33,6 +33,8 @@ class Plan:
     config: Mapping[str, str]
     # How many resources have no step, for want of `--show-sames`.
     not_listed: int
+    # The entries of the state that the preview started from, before any refresh.
+    origins: tuple[Deployed, ...]
 
 
 def is_plan(document: Value) -> bool:
@@ -52,7 +54,16 @@ def from_document(document: Props) -> Plan:
     sames = get(document, "changeSummary", "same")
     listed = sum(step.op == "same" for step in steps)
     config = {key: text_at(document, "config", key) for key in map_at(document, "config")}
-    return Plan(steps, config, max(sames - listed, 0) if isinstance(sames, int) else 0)
+    not_listed = max(sames - listed, 0) if isinstance(sames, int) else 0
+    return Plan(steps, config, not_listed, _origins(list_at(document, "steps")))
+
+
+def _origins(entries: list[Value]) -> tuple[Deployed, ...]:
+    first: dict[str, Value] = {}
+    for entry in entries:
+        old = get(entry, "oldState")
+        first.setdefault(text_at(old, "urn") or text_at(entry, "urn"), old)
+    return tuple(filter(None, map(_side, first.values())))
 
 
 def _one_step_each(entries: list[Value]) -> tuple[Step, ...]:

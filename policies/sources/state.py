@@ -56,6 +56,7 @@ def deployed(entry: Props) -> Deployed:
         pending_replacement=bool(entry.get("pendingReplacement")),
         failed=bool(entry.get("initErrors")),
         created=text_at(entry, "created"),
+        modified=text_at(entry, "modified"),
     )
 
 

@@ -166,6 +166,23 @@ def test_a_checkpoint_file_and_the_state_of_a_new_stack(run):
     assert "starts from an empty stack" in run("check", state=STATE, plan=first)[1]
 
 
+LATER = {"modified": "2026-01-02T00:00:00Z"}
+
+
+def test_a_refresh_within_the_preview_is_no_update_between_the_commands(run):
+    refreshed = claim() | LATER
+    steps = plan(step("refresh", claim(), claim()), step("same", refreshed, refreshed))
+    assert run("check", state=STATE, plan=steps)[0] == 0
+
+
+def test_the_plan_of_an_old_cli_has_no_times_to_compare(run):
+    undated = claim() | {"modified": "0001-01-01T00:00:00Z"}
+    assert (
+        run("check", state=export(claim() | LATER), plan=plan(step("same", undated, undated)))[0]
+        == 0
+    )
+
+
 def elsewhere(document):
     return json.loads(json.dumps(document).replace("pulumi:prod", "pulumi:dev"))
 
@@ -185,6 +202,7 @@ def elsewhere(document):
         (b"\x1f\x8b\x08\x08\xff\xff", PLAN, "Is it compressed"),
         (STATE, elsewhere(PLAN), "the state is of shop/prod, and the plan of shop/dev"),
         (export(namespace()), PLAN, 'has a "orders" that the state does not have'),
+        (STATE, plan(step("delete", claim() | LATER)), '"orders" was last updated at another time'),
         (STATE, plan(diagnostics=[{"severity": "error"}]), "a failed preview"),
         (STATE, {"steps": PLAN["steps"]}, "did not finish"),
         (STATE, plan(step("vanish", claim())), "does not know: 'vanish'"),
