@@ -13,7 +13,7 @@ from .audit import Guarded, Survey
 NAMES = ("text", "json", "markdown")
 _JSON_VERSION = 1
 _COLOURS = {"mandatory": 31, "advisory": 33, "not checked": 36}
-_COLUMNS = ("Object", "Size", "Provider", "Protection")
+_COLUMNS = ("Object", "Size or contents", "Provider", "Protection")
 
 
 def check(report: Report, stack: str, name: str, colour: bool) -> str:

@@ -52,7 +52,8 @@ def _path(_given: argparse.Namespace) -> int:
 
 def _bundle(given: argparse.Namespace) -> int:
     folders.write_bundle(given.dir)
-    print(f"Wrote k8s-guard {__version__} to {given.dir}. Run `pulumi policy publish` there.")
+    print(f"Wrote k8s-guard {__version__} to {given.dir}.")
+    print("There, run `pulumi install` and then `pulumi policy publish`.")
     return PASSED
 
 

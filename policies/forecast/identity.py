@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from ..model.kinds import STACK_TYPE
 from ..model.resources import Deployed, Proposed
+from ..model.urn import name_of
 from ..model.values import get
 from . import kubeconfig, providers
 from .diff import name_path, namespace_path
@@ -18,6 +20,23 @@ def holders(scene: Scene, new: Proposed) -> Iterator[Deployed]:
     for entry in scene.inventory.by_name.get((new.kind, name), ()) if isinstance(name, str) else ():
         if entry.ref.namespace in ("", namespace) and _may_share_cluster(scene, entry, new):
             yield entry
+
+
+def missing_component(scene: Scene, entry: Deployed) -> str:
+    """The outermost of the user's components that is gone from above the entry, and named it.
+
+    Only in a preview: an update has created the new component by now, and ignores an alias on it.
+    """
+    found = ""
+    if not scene.run.preview:
+        return found
+    while (parent := scene.state.by_urn.get(entry.parent)) and not parent.custom:
+        stays = parent.urn in scene.progress.continued or parent.type == STACK_TYPE
+        named = name_of(entry.urn).startswith(name_of(parent.urn))
+        if stays or not named or parent.type.startswith("kubernetes:"):
+            break
+        found, entry = parent.urn, parent
+    return found
 
 
 def _may_share_cluster(scene: Scene, entry: Deployed, new: Proposed) -> bool:

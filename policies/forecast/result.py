@@ -11,6 +11,7 @@ from ..model.values import Props, get, leaves, list_at, map_at, text_at
 from . import foreign, masked, releases
 from .consequences import consequences
 from .diff import name_path
+from .identity import missing_component
 from .losses import destroyed, is_spared, outermost_first
 from .replacement import Replacement
 from .scene import Scene
@@ -33,7 +34,8 @@ def conclude(scene: Scene, results: Sequence[Proposed]) -> list[Effect]:
             else:
                 stakes = () if _became_a_read(old, results) else destroyed(judged, old)
             if stakes:
-                cause = Removed(old.urn, maybe_renamed=old.type in new_types)
+                renamed = old.type in new_types
+                cause = Removed(old.urn, renamed, missing_component(scene, old) if renamed else "")
                 effects.append(Effect(Fate.DELETED, cause, stakes, in_result=True))
         elif plan := _unforeseen_replacement(scene, old, outcome):
             found = consequences(judged, old, outcome, plan).effects

@@ -19,7 +19,7 @@ from ..model.resources import Deployed, Proposed
 from ..model.values import list_at, text_at
 from . import in_place, planned, providers, upgrades
 from .consequences import consequences
-from .identity import holders
+from .identity import holders, missing_component
 from .losses import destroyed, is_spared, outermost_first
 from .replacement import Replacement, decide
 from .scene import Scene
@@ -90,7 +90,8 @@ def _taken_over(scene: Scene, new: Proposed, old: Deployed | None) -> Iterator[E
         if stays or is_spared(scene, holder):
             yield from in_place.updated(scene, holder, new)
         elif stakes := destroyed(scene, holder):
-            yield Effect(Fate.DELETED, TakenOver(holder.urn, new.urn), stakes)
+            cause = TakenOver(holder.urn, new.urn, missing_component(scene, holder))
+            yield Effect(Fate.DELETED, cause, stakes)
 
 
 def _replaced(scene: Scene, old: Deployed, new: Proposed, plan: Replacement) -> Step:

@@ -38,6 +38,8 @@ class LegacyMove:
 class TakenOver:
     old_urn: str
     new_urn: str
+    # The URN of a component above it that may have been renamed.
+    component: str = ""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ class Interrupted:
 class Removed:
     urn: str
     maybe_renamed: bool
+    component: str = ""
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,12 @@ from ..model import causes as c
 from ..model import paths
 from ..model.effects import Effect, Fate, Stake
 from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET
+from ..model.urn import name_of
 from ..model.values import show
 
 _SECOND_CLAIM = "copy the data over, then remove this one"
+# Whoever grew a claim owns its size, and Pulumi's apply of any other size conflicts with them.
+_FORCE = 'pulumi.com/patchForce: "true"'
 _TARGET_FIRST = (
     "If it is missing only because a value is unknown in this preview (a Chart's, or one behind "
     "apply), deploy that value first: pulumi up --target <its URN>"
@@ -37,6 +40,10 @@ def route_lines(effect: Effect) -> list[str]:
             effect
         )
     lines = [f"Keep the data: {_route(effect, effect.stakes[0])}"]
+    if isinstance(effect.cause, c.TakenOver | c.Removed) and (urn := effect.cause.component):
+        lines.append(
+            f'If "{name_of(urn)}" was renamed, one alias there covers its children: {_alias(urn)}'
+        )
     if isinstance(effect.cause, c.Removed):
         lines.append(_TARGET_FIRST)
     return lines
@@ -57,6 +64,8 @@ def _grows(effect: Effect) -> bool:
 
 def _route(effect: Effect, stake: Stake) -> str:  # noqa: C901
     match effect.cause:
+        case c.Smaller(_, old, _, True) if effect.upgrade is None and stake.ref.kind == CLAIM:
+            return f"ask for {size_text(old)}. For more, also set the annotation {_FORCE}."
         case c.Smaller(_, old) if effect.upgrade is None and stake.ref.kind == CLAIM:
             return f"ask for {size_text(old)} or more. Or add a smaller claim, {_SECOND_CLAIM}."
         case c.Smaller(_, old):

@@ -78,6 +78,8 @@ def _fate(effect: Effect, stake: Stake) -> str:
         return f"would leave {claims} behind, with nothing to use them"
     if kind == STATEFUL_SET:
         return f"would be deleted, and with it {claims}"
+    if kind == RELEASE and isinstance(effect.cause, c.TakenOver):
+        return f"cannot be installed twice, and uninstalling it would delete {contents}"
     if kind == RELEASE:
         return f"would be uninstalled, and with it {contents}"
     if kind == NAMESPACE:

@@ -137,14 +137,19 @@ def grown_by_kubectl_and_refreshed(s):
     s.claim()
 
 
-@case(OUTSIDE, old=True, prepare=grow)
+@case(OUTSIDE, old=True, prepare=grow, route=stages(2))
 def grown_by_kubectl_then_raised_less(s):
-    s.claim(size=s.edit("10Gi", "20Gi"))
+    s.claim(size=s.edit("10Gi", "20Gi", "30Gi", "40Gi"), meta=s.edit(None, None, None, FORCE))
 
 
 @case(OUTSIDE, prepare=grow, flags=lambda _: ["--refresh"])
 def grown_by_kubectl_then_up_with_refresh(s):
     s.claim()
+
+
+@case(allow(), old=True, prepare=grow, flags=lambda _: ["--refresh"], with_plan=True)
+def grown_by_kubectl_then_matched_with_refresh(s):
+    s.claim(size=s.edit("10Gi", "30Gi"))
 
 
 @case(allow(), prepare=grow)

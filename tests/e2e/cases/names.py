@@ -1,7 +1,7 @@
 import pulumi
 import pulumi_kubernetes as k8s
 
-from ..case import allow, case, refuse, refuse_in_preview, refuse_in_update, stages, wait
+from ..case import FAILS, allow, case, refuse, refuse_in_preview, refuse_in_update, stages, wait
 from ..registry import NAME as CHART
 
 COMPONENT = "a remote component"
@@ -79,6 +79,29 @@ def parent_renamed_with_an_alias(s):
     s.claim(parent=group)
 
 
+def paste_the_components_alias(trial):
+    assert f'covers its children: aliases=["{trial.urn("group")}"]' in trial.messages
+    trial.deploy(2)
+
+
+def renamed_component(s, claim_name):
+    urn = f"urn:pulumi:dev::shop::tests:index:Group::{s.named('group')}"
+    name = s.edit("group", "renamed")
+    group = s.component(name, aliases=s.edit(None, None, [urn]))
+    inner = s.component(f"{name}-inner", parent=group)
+    s.claim(f"{name}-inner-data", claim_name, parent=inner)
+
+
+@case(refuse_in_preview("no-replace"), route=paste_the_components_alias)
+def component_renamed(s):
+    renamed_component(s, "data")
+
+
+@case(refuse_in_preview("no-delete"), route=paste_the_components_alias)
+def component_of_an_auto_named_claim_renamed(s):
+    renamed_component(s, None)
+
+
 @case(refuse("no-replace", "storageClassName"), old=True)
 def aliased_claim_changes_class(s):
     aliases = [pulumi.Alias(name=s.named("data"))]
@@ -141,7 +164,8 @@ def namespace_imported_and_labelled_at_once(s):
         k8s.core.v1.Namespace(s.named("found"), metadata=metadata, opts=options)
 
 
-@case(refuse("no-replace", "aliases=["), real_only="an import")
+# The engine fails between the import and the delete, which leaves the claim under two URNs.
+@case(refuse("no-replace", "aliases=[", unguarded=FAILS), real_only="an import")
 def claim_imported_under_a_second_name(s):
     s.claim(s.edit("data", "imported"), import_=s.edit(None, f"{s.name}/data"))
 

@@ -106,7 +106,7 @@ def release_renamed(s):
     )
 
 
-@case(refuse("no-replace", "aliases=[", unguarded=FAILS))
+@case(refuse("no-replace", "cannot be installed twice", "aliases=[", unguarded=FAILS))
 def release_resource_renamed(s):
     s.release(resource=s.edit("release", "renamed"))
 

@@ -116,8 +116,8 @@ def set_renamed(s):
     s.stateful_set(name=s.edit("db", "database"))
 
 
-@case(LEFT_BEHIND, flags=lambda t: ["--replace", t.urn("db")])
-def set_replaced_by_flag_deletes_itself(s):
+@case(refuse("no-replace", unguarded=FAILS), flags=lambda t: ["--replace", t.urn("db")])
+def set_replaced_by_flag(s):
     s.stateful_set()
 
 
