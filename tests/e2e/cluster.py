@@ -21,12 +21,13 @@ NEVER_MET = "500Gi"
 PROVISIONED = "provisioned-"
 
 
-def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        sockets = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [s.getsockname()[1] for s in sockets]
+def reserved_port():
+    """A port in TIME_WAIT. A server can bind it, but for a minute the system gives it to no one."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = server.getsockname()
+        with socket.create_connection(address):
+            server.accept()[0].close()
+    return address[1]
 
 
 def wait_for(condition, what, seconds=90):
@@ -57,13 +58,13 @@ class Cluster:
         self.folder = folder
         self.cert, self.key = self_signed(folder)
         self.tokens = {name: secrets.token_hex(16) for name in ("admin", "rotated", "nobody")}
-        self._ports = free_ports(3)
+        self._ports = [reserved_port() for _ in range(3)]
         self.server = f"https://127.0.0.1:{self._ports[0]}"
         self._opener = urllib.request.build_opener(
             urllib.request.ProxyHandler({}),
             urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.cert)),
         )
-        self._processes = []
+        self._processes = {}
         self._stopping = threading.Event()
 
     def describe(self):
@@ -128,16 +129,18 @@ class Cluster:
 
     def stop(self):
         self._stopping.set()
-        for process in reversed(self._processes):
+        for process in reversed(self._processes.values()):
             process.kill()
             process.wait()
 
     def _spawn(self, name, *arguments):
         with (self.folder / f"{name}.log").open("wb") as log:
             command = [toolbox.program(name), *arguments]
-            self._processes.append(subprocess.Popen(command, stdout=log, stderr=log))
+            self._processes[name] = subprocess.Popen(command, stdout=log, stderr=log)
 
     def _is_ready(self):
+        for name, process in self._processes.items():
+            assert process.poll() is None, (self.folder / f"{name}.log").read_text()[-2000:]
         try:
             return self.call("GET", "/api/v1/namespaces/default")
         except OSError:

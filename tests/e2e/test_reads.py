@@ -9,7 +9,7 @@ from tools.toolbox import NEW_CLI, OLD_CLI
 
 from .. import leftovers
 from .cases import claims, releases
-from .cluster import free_ports, kubeconfig
+from .cluster import kubeconfig, reserved_port
 
 _PLUGIN = "from policies.sources import engine\nengine.Engine.provider_command = lambda _: {!r}\n"
 
@@ -91,7 +91,7 @@ def shrinks_under_the_operators_kubeconfig(s):
 def test_a_cluster_that_cannot_be_read_leaves_the_verdict_to_the_state(begin, world, reason):
     trial = begin(shrinks_under_the_operators_kubeconfig)
     clusters = world.describe()["clusters"]
-    closed = f"https://127.0.0.1:{free_ports(1)[0]}"
+    closed = f"https://127.0.0.1:{reserved_port()}"
     spoiled = {"server": closed} if reason == "is unreachable" else {"user": "nobody"}
     file = trial.workspace.root / "kubeconfig"
     file.write_text(json.dumps(kubeconfig(clusters, **spoiled)))
