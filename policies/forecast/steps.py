@@ -113,7 +113,9 @@ def _replaced(scene: Scene, old: Deployed, new: Proposed, plan: Replacement) -> 
 def _kept(scene: Scene, old: Deployed, new: Proposed) -> Step:
     if old.kind is None:
         return Step()
-    changed = in_place.is_changed(scene, old, new)
+    changed = in_place.is_changed(scene, old, new) or (
+        old.kind == RELEASE and upgrades.changes_values(old, new)
+    )
     effects: list[Effect] = []
     if changed or scene.run.refresh:
         if old.kind == RELEASE:

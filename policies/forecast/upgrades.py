@@ -10,7 +10,7 @@ from ..model.errors import UnavailableError
 from ..model.kinds import STATEFUL_SET, ObjectRef
 from ..model.probe import Render, Revision
 from ..model.resources import Deployed, Proposed
-from ..model.values import UNKNOWN, Props, get, holds, map_at, merge, need, text_at
+from ..model.values import UNKNOWN, Props, Value, get, holds, map_at, merge, need, text_at
 from . import in_place, providers, releases, statefulsets
 from .diff import changes
 from .edit import Edit
@@ -19,6 +19,7 @@ from .scene import Scene
 from .stakes import describe, stake_of, token_of
 
 Objects = Mapping[ObjectRef, Props]
+_NULL = object()
 
 
 def upgraded(scene: Scene, old: Deployed, new: Proposed, *, changed: bool) -> list[Effect]:
@@ -32,6 +33,10 @@ def upgraded(scene: Scene, old: Deployed, new: Proposed, *, changed: bool) -> li
         return []
     effects = _compare(scene, old, new, revision, held)
     return [replace(effect, upgrade=upgrade) for effect in effects]
+
+
+def changes_values(old: Deployed, new: Proposed) -> bool:
+    return bool(_summary(old, new).changed_values)
 
 
 def _deployed(scene: Scene, release: Deployed) -> tuple[Revision, Objects] | None:
@@ -68,8 +73,15 @@ def _values(inputs: Props, deployed: Revision) -> Props:
     return given or deployed.values
 
 
+def _with_nulls(values: Value) -> Value:
+    """To Helm a null is not an absent value: it removes the chart's default."""
+    if isinstance(values, Mapping):
+        return {key: _with_nulls(item) for key, item in values.items()}
+    return _NULL if values is None else values
+
+
 def _summary(old: Deployed, new: Proposed) -> Upgrade:
-    found = changes(map_at(old.inputs, "values"), map_at(new.props, "values"))
+    found = changes(*(_with_nulls(map_at(side, "values")) for side in (old.inputs, new.props)))
     return Upgrade(
         release=old.ref,
         old_version=text_at(old.outputs, "version"),

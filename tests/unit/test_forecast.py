@@ -102,6 +102,23 @@ def test_a_release_without_data_is_never_in_the_way():
         assert judge(before, after, cluster=cluster, preview=False).policies == []
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "named"),
+    [
+        ({}, {"persistence": None}, "persistence"),
+        ({"db": {"port": 1}}, {"db": {"port": 1, "disk": None}}, "db.disk"),
+        ({"existingClaim": None}, {}, "existingClaim"),
+    ],
+)
+def test_a_null_among_helm_values_is_a_change(before, after, named):
+    """Since provider 4.30, which passes it on to Helm."""
+    cluster = FakeCluster(manifest=(claim()["outputs"],))
+    report = judge(release(values=before), release(values=after), cluster=cluster)
+    assert report.policies == ["no-helm-data-loss"]
+    assert named in report.text
+    assert judge(release(values=after), release(values=after), cluster=cluster).findings == []
+
+
 def test_a_fault_in_the_pack_refuses_and_quotes_no_value():
     cluster = FakeCluster(manifest=(claim()["outputs"],), rendered=KeyError("canary"))
     report = judge(release(), release("2.0.0"), cluster=cluster)
