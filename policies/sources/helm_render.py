@@ -35,17 +35,13 @@ def render(
     values: Props,
     guarded: frozenset[Kind],
 ) -> Render:
-    local = _local_chart(folder, release)
+    local = _local_chart(folder, release) or _pulled_chart(folder, provider, release)
     options = {
         "release_name": release.get("name"),
         "namespace": release.get("namespace"),
         "values": values,
         "skip_crd_rendering": True,
-        **(
-            {"path": str(local.parent), "chart": local.name}
-            if local
-            else _remote(provider, release)
-        ),
+        **({"path": str(local.parent), "chart": local.name} if local else _remote(release)),
     }
     earlier = set(plugin.scratch.glob("helm*/*"))
     try:
@@ -81,7 +77,20 @@ def _local_chart(folder: Path, release: Props) -> Path | None:
     return path.resolve() if path.is_file() or (path / "Chart.yaml").is_file() else None
 
 
-def _remote(provider: Props, release: Props) -> dict[str, Any]:
+def _pulled_chart(folder: Path, provider: Props, release: Props) -> Path | None:
+    """The OCI chart that the provider pulled to check the Release, just before the pack is asked.
+
+    The plugin's template call could not pull a private one: it ignores the Release's credentials.
+    """
+    chart = reveal(text_at(release, "chart")).strip()
+    name, _, digest = chart.rpartition("/")[2].partition("@")
+    version = reveal(text_at(release, "version"))
+    suffix = f"@{digest.replace(':', '-')}" if digest else f"-{version}"
+    path = folder / helm_settings.repository_cache(provider) / f"{name.split(':')[0]}{suffix}.tgz"
+    return path if chart.startswith("oci://") and path.is_file() else None
+
+
+def _remote(release: Props) -> dict[str, Any]:
     chart, repository = text_at(release, "chart").strip(), map_at(release, "repositoryOpts")
     fetch = {name: repository[key] for key, name in _FETCH_OPTIONS.items() if repository.get(key)}
     place = text_at(repository, "repo")
@@ -93,7 +102,6 @@ def _remote(provider: Props, release: Props) -> dict[str, Any]:
         "chart": chart,
         "version": release.get("version"),
         "fetch_opts": {**fetch, "devel": bool(release.get("devel"))},
-        "helm_registry_config": helm_settings.registry_config(provider),
     }
 
 

@@ -9,7 +9,6 @@ from ..model.values import Props, map_at, reveal, text_at
 
 # The provider's setting, its variable, and the variable that Helm itself reads.
 _PATHS = (
-    ("registryConfigPath", "PULUMI_K8S_HELM_REGISTRY_CONFIG_PATH", "HELM_REGISTRY_CONFIG"),
     ("repositoryConfigPath", "PULUMI_K8S_HELM_REPOSITORY_CONFIG_PATH", "HELM_REPOSITORY_CONFIG"),
     ("repositoryCache", "PULUMI_K8S_HELM_REPOSITORY_CACHE", "HELM_REPOSITORY_CACHE"),
     ("pluginsPath", "PULUMI_K8S_HELM_PLUGINS_PATH", "HELM_PLUGINS"),
@@ -32,10 +31,10 @@ def environment(provider: Props) -> dict[str, str]:
     return {name: value for name, value in found.items() if value}
 
 
-def registry_config(provider: Props) -> str:
-    """The file that `helm registry login` writes."""
-    env = os.environ | environment(provider)
-    system = {"darwin": "~/Library/Preferences", "win32": env.get("APPDATA", "")}
-    base = Path(env.get("XDG_CONFIG_HOME") or system.get(sys.platform, "~/.config")).expanduser()
-    home = Path(env.get("HELM_CONFIG_HOME") or base / "helm")
-    return env.get("HELM_REGISTRY_CONFIG") or str(home / "registry" / "config.json")
+def repository_cache(provider: Props) -> Path:
+    """Where the provider puts each chart that it downloads."""
+    env = os.environ
+    system = {"darwin": "~/Library/Caches", "win32": env.get("TEMP", "")}
+    base = Path(env.get("XDG_CACHE_HOME") or system.get(sys.platform, "~/.cache")).expanduser()
+    home = Path(env.get("HELM_CACHE_HOME") or base / "helm")
+    return Path(environment(provider).get("HELM_REPOSITORY_CACHE") or home / "repository")

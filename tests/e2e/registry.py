@@ -1,4 +1,4 @@
-"""Charts served from loopback: as a repository, as one with a password, and as an OCI registry."""
+"""Charts served from loopback: as a repository and an OCI registry, with a password or without."""
 
 import base64
 import hashlib
@@ -14,7 +14,9 @@ from .cluster import self_signed
 
 SOURCE = Path(__file__).parent / "charts" / "store"
 NAME = "small-store"
+_CLAIM = "templates/claim.yaml"
 USER, PASSWORD = "reader", "canary-repository-password"
+LOGIN = base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
 _SHARED_CRD = {
     "apiVersion": "apiextensions.k8s.io/v1",
     "kind": "CustomResourceDefinition",
@@ -35,19 +37,48 @@ _SHARED_CRD = {
 }
 
 
-def chart_files(version):
-    """1.1.0 is harmless and 2.0.0 renames the claim. 1.2.0 has `crds/`, 1.3.0 uses `lookup`."""
+def chart_files(version, claim_if=None, **metadata):
     files = {str(f.relative_to(SOURCE)): f.read_text() for f in SOURCE.rglob("*.yaml")}
-    files["Chart.yaml"] = json.dumps({"apiVersion": "v2", "name": NAME, "version": version})
-    if version == "1.2.0":
-        files["crds/shelves.yaml"] = json.dumps(_SHARED_CRD)
-    if version == "1.3.0":
-        guard = '{{- if not (lookup "v1" "Secret" .Release.Namespace "external-storage") }}\n'
-        files["templates/claim.yaml"] = guard + files["templates/claim.yaml"] + "{{- end }}\n"
-    return files
+    metadata = {"apiVersion": "v2", "name": NAME, "version": version} | metadata
+    if claim_if:
+        files[_CLAIM] = "{{- if " + claim_if + " }}\n" + files[_CLAIM] + "{{- end }}\n"
+    return files | {"Chart.yaml": json.dumps(metadata)}
 
 
-VERSIONS = {v: chart_files(v) for v in ("1.0.0", "1.1.0", "1.2.0", "1.3.0", "2.0.0")}
+def _with_subchart(version):
+    dependency = {"name": "inner", "version": "1.0.0", "alias": "db", "condition": "db.enabled"}
+    inner = {
+        f"charts/inner/{file}": text for file, text in chart_files("1.0.0", name="inner").items()
+    }
+    del inner["charts/inner/templates/settings.yaml"]
+    files = chart_files(version, dependencies=[dependency])
+    del files[_CLAIM]
+    return files | inner
+
+
+def _with_a_list(version):
+    files = chart_files(version)
+    wrapped = '{{- define "claim" }}\n' + files[_CLAIM] + "{{- end }}\n"
+    wrapped += 'apiVersion: v1\nkind: List\nitems:\n- {{ include "claim" . | nindent 2 }}\n'
+    return files | {_CLAIM: wrapped}
+
+
+VERSIONS = {
+    "1.0.0": chart_files("1.0.0"),
+    "1.1.0": chart_files("1.1.0"),
+    "1.2.0": chart_files("1.2.0") | {"crds/shelves.yaml": json.dumps(_SHARED_CRD)},
+    "1.3.0": chart_files(
+        "1.3.0", 'not (lookup "v1" "Secret" .Release.Namespace "external-storage")'
+    ),
+    "1.4.0": chart_files(
+        "1.4.0", 'semverCompare ">=1.30" .Capabilities.KubeVersion.Version', kubeVersion=">=1.30"
+    ),
+    "1.5.0": chart_files("1.5.0", '.Capabilities.APIVersions.Has "storage.k8s.io/v1/StorageClass"'),
+    "1.6.0": _with_subchart("1.6.0"),
+    "1.7.0": _with_a_list("1.7.0"),
+    # The claim's template gives it another name from here on.
+    "2.0.0": chart_files("2.0.0"),
+}
 
 
 def package(files):
@@ -88,12 +119,13 @@ def _pages(versions):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
-        registry, path = self.server.registry, self.path.removeprefix("/private")
+        registry, path = self.server.registry, self.path.replace("/private", "", 1)
         registry.requests.append(self.path)
-        expected = "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
-        refused = path != self.path and self.headers["Authorization"] != expected
+        refused = path != self.path and self.headers["Authorization"] != f"Basic {LOGIN}"
         content = b"" if refused else registry.pages.get(path, b"")
         self.send_response(401 if refused else 200 if content else 404)
+        if refused:
+            self.send_header("WWW-Authenticate", 'Basic realm="charts"')
         if "/manifests/" in path:
             self.send_header("Content-Type", "application/vnd.oci.image.manifest.v1+json")
             self.send_header(

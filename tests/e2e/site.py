@@ -7,6 +7,7 @@ Keyword arguments that a method does not name are resource options.
 import json
 import os
 from functools import cached_property
+from pathlib import Path
 
 import pulumi
 import pulumi_kubernetes as k8s
@@ -39,6 +40,12 @@ class Site:
 
     def named(self, word):
         return f"{self.name}-{word}"
+
+    def file(self, name, document):
+        path = Path(self.world["scratch"], self.name, name)
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps(document))
+        return path
 
     def options(self, provider=BASE, **options):
         return pulumi.ResourceOptions(

@@ -19,7 +19,8 @@ class World:
 
     def describe(self):
         clusters = {name: cluster.describe() for name, cluster in self.clusters.items()}
-        return {"clusters": clusters, "charts": self.charts.describe()}
+        scratch = str(self.kubeconfig.parent)
+        return {"clusters": clusters, "charts": self.charts.describe(), "scratch": scratch}
 
 
 @contextlib.contextmanager

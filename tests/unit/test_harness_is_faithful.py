@@ -24,7 +24,8 @@ CASES = [case for case in load_all() if not case.prepare]
 
 
 def needs_a_plugin(case):
-    return case.real_only or case.program.__module__.endswith((".releases", ".charts"))
+    modules = (".releases", ".release_renders", ".charts")
+    return case.real_only or case.program.__module__.endswith(modules)
 
 
 @pytest.fixture
@@ -32,10 +33,11 @@ def propose(case, k8s_guard, tmp_path, monkeypatch):
     file = tmp_path / "kubeconfig"
     file.write_text(json.dumps(kubeconfig(CLUSTERS)))
     charts = {"url": "http://charts.example", "oci": "oci://charts.example", "folder": "charts"}
+    world = {"clusters": CLUSTERS, "charts": charts, "scratch": tmp_path}
 
     def program(stage):
         monkeypatch.setenv("KUBECONFIG", str(file))
-        case.program(Site(NAME, stage, {"clusters": CLUSTERS, "charts": charts}))
+        case.program(Site(NAME, stage, world))
 
     k8s_guard.project, k8s_guard.stack, k8s_guard.cli_version = "shop", "dev", case.cli
     k8s_guard.deploy(lambda: program(0))
