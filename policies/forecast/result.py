@@ -7,8 +7,8 @@ from ..model.causes import Removed, SeenInResult
 from ..model.effects import Effect, Fate
 from ..model.kinds import RELEASE
 from ..model.resources import Deployed, Proposed
-from ..model.values import Props, get, leaves, list_at, map_at, text_at
-from . import foreign, masked, releases
+from ..model.values import UNKNOWN, Props, get, holds, leaves, list_at, map_at, text_at
+from . import foreign, masked, providers, releases
 from .consequences import consequences
 from .diff import name_path
 from .identity import missing_component
@@ -66,11 +66,29 @@ def _unforeseen_replacement(scene: Scene, old: Deployed, outcome: Proposed) -> R
         replaced = _has_new_manager(scene, old, outcome.props)
     elif uid:
         replaced = uid != old.uid and old.urn in progress.unchanged
+    elif _deletes_first_untried(scene, old):
+        return Replacement(SeenInResult(presumed=True), delete_first=True, same_name=True)
     else:
         # An update with unknown inputs has no UID either. One that changes nothing keeps it.
         replaced = bool(old.uid) and old.urn in progress.unchanged
     plan = Replacement(SeenInResult(), bool(outcome.delete_before_replace), same_name)
     return plan if replaced else None
+
+
+def _deletes_first_untried(scene: Scene, old: Deployed) -> bool:
+    """For a changed resource with no UID in the result, though an update would have had a dry run.
+
+    From provider 4.29, and without server-side apply, that is all that a create shows. Such a
+    create fails on the object that is there, so it loses data only if the delete comes first.
+    """
+    new = scene.progress.proposals.get(old.urn)
+    if not (scene.run.preview and old.uid and new and new.delete_before_replace):
+        return False
+    if old.urn in scene.progress.unchanged:
+        return False
+    if holds(new.props, UNKNOWN) or not providers.is_configured(new):
+        return False
+    return scene.reaches(old)
 
 
 def _has_new_manager(scene: Scene, old: Deployed, outputs: Props) -> bool:

@@ -79,6 +79,11 @@ class Scene:
         found = self.live(self.settings_for(resource), api_version, resource.ref, resource.outputs)
         return with_secrets_of(found, resource.inputs.get("spec"))
 
+    def reaches(self, resource: Deployed) -> bool:
+        failures = len(self.not_read)
+        self.live_object(resource)
+        return len(self.not_read) == failures
+
     def history(self, release: Deployed) -> History | None:
         """Helm's records of the release, or None if it is gone. Raises `UnavailableError`."""
         revision = int(get(release.outputs, "status", "revision") or 1)

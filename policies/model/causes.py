@@ -85,7 +85,8 @@ class Removed:
 
 @dataclass(frozen=True)
 class SeenInResult:
-    pass
+    # It deletes first and has no dry run, which a cluster that refuses dry runs also causes.
+    presumed: bool = False
 
 
 @dataclass(frozen=True)

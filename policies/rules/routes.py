@@ -91,6 +91,8 @@ def _route(effect: Effect, stake: Stake) -> str:  # noqa: C901
             return f"remove {option} and deploy that on its own first."
         case c.InPlan():
             return "undo that."
+        case c.SeenInResult(presumed=True):
+            return "remove deleteBeforeReplace, and any such option."
         case c.SeenInResult():
             return "remove that option."
         case c.Cascade(root) if stake.ref.kind == STATEFUL_SET and stake.leaves_claims:

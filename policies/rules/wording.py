@@ -162,6 +162,12 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             )
         case c.Removed(urn):
             return f'the program no longer declares "{name_of(urn)}"'
+        case c.SeenInResult(presumed=True):
+            return (
+                "it has deleteBeforeReplace, and the result shows no dry run of an update. Either "
+                "a new replaceOnChanges, replaceWith or replacementTrigger replaces it, or the "
+                "cluster refused the dry run"
+            )
         case c.SeenInResult():
             return (
                 "the result shows a replacement that no input explains, as from a new "

@@ -55,6 +55,23 @@ def label_added_under_new_replace_on_changes(s):
     s.claim(meta={"labels": s.edit(None, {"a": "b"})}, replace_on_changes=s.edit(None, ["*"], None))
 
 
+@case(refuse_in_preview("no-delete", "no dry run"), old=True, route=stages(1))
+def label_added_under_new_options_that_show_no_dry_run(s):
+    """Provider 4.29 and later preview such a create in this way with server-side apply too."""
+    s.k8s = s.provider(enable_server_side_apply=False)
+    s.claim(
+        meta={"labels": s.edit(None, {"a": "b"})},
+        replace_on_changes=s.edit(None, ["*"], None),
+        delete_before_replace=s.edit(None, True, None),
+    )
+
+
+@case(allow(), old=True)
+def label_added_under_delete_before_replace_alone(s):
+    s.k8s = s.provider(enable_server_side_apply=False)
+    s.claim(meta={"labels": s.edit(None, {"a": "b"})}, delete_before_replace=True)
+
+
 @case(allow())
 def label_added_outside_replace_on_changes(s):
     s.claim(meta={"labels": s.edit(None, {"a": "b"})}, replace_on_changes=["spec"])
