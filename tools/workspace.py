@@ -46,7 +46,7 @@ class Workspace:
         self.checkpoint = root / "state" / ".pulumi" / "stacks" / name / f"{STACK}.json"
         for folder in ("project", "state", "home", "bin", "tmp"):
             (root / folder).mkdir(parents=True, exist_ok=True)
-        theirs = ("PULUMI_", "KUBE", "HELM_", "K8S_GUARD_", "PYTHONDONTWRITEBYTECODE")
+        theirs = ("PULUMI_", "KUBE", "HELM_", "VAULT_", "K8S_GUARD_", "PYTHONDONTWRITEBYTECODE")
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(theirs)} | {
             "PULUMI_HOME": str(root / "home"),
             "PULUMI_BACKEND_URL": (root / "state").as_uri(),

@@ -7,6 +7,7 @@ from tools.workspace import STACK
 from .plans import plan
 from .stacks import copy_part
 from .trial import Trial, new_name, prepared_workspace
+from .vault import SECRETS_PROVIDER
 
 _BATCH = 16
 
@@ -20,7 +21,8 @@ def in_batches(cases):
 
 
 class Depot:
-    def __init__(self, world, selected, folders):
+    def __init__(self, world, selected, folders, vault):
+        self._vault = vault
         self._world = world
         self._folders = folders
         self._batches = {
@@ -38,6 +40,7 @@ class Depot:
             self._deploy([c for c, b in self._batches.values() if b == batch and not c.alone])
         name, source = self._deployed[case.id]
         trial = Trial(folder, self._world, case.program, case.cli, case.config, name)
+        trial.workspace.env |= self._vault
         copy_part(source, trial.workspace, [name])
         trial.settle()
         return trial
@@ -45,6 +48,7 @@ class Depot:
     def _deploy(self, cases):
         workspace = prepared_workspace(self._folders.mktemp("batch"), self._world, cases[0].cli)
         names = {case.id: new_name() for case in cases}
-        workspace.must("stack", "init", STACK)
+        workspace.env |= self._vault
+        workspace.must("stack", "init", STACK, "--secrets-provider", SECRETS_PROVIDER)
         workspace.must("up", "--skip-preview", env=plan((names[c.id], c.program, 0) for c in cases))
         self._deployed |= {key: (name, workspace) for key, name in names.items()}
