@@ -1,45 +1,26 @@
 """`k8s-guard audit`: what a stack has to lose, and what the provider policies would say."""
 
-from dataclasses import dataclass
+import os
+from pathlib import Path
 
-from ..forecast import claims, statefulsets
-from ..forecast.inventory import Inventory
-from ..model.kinds import CLAIM, RELEASE, VOLUME, ObjectRef
+from ..assembly import build_judge
+from ..forecast.objects.table import take_stock, traits_of
+from ..messages.report import Guarded, Report, Survey
+from ..model import quantity
+from ..model.inventory import Inventory
 from ..model.resources import Deployed, Proposed, State
 from ..model.run import Run
-from ..model.urn import is_default_provider, name_of, stack_of
+from ..model.urn import stack_of
 from ..model.values import HIDDEN, SEALED, get
-from ..rules.config import Config
-from ..rules.judge import Facts, Judge
-from ..rules.report import Report
 from ..sources.offline import Offline
-
-_SIZES = {CLAIM: claims.SIZE, VOLUME: ("spec", "capacity", "storage")}
-
-
-@dataclass(frozen=True)
-class Guarded:
-    urn: str
-    ref: ObjectRef
-    size: str | None
-    contents: tuple[str, ...]
-    provider: str
-    default_provider: bool
-    protect: bool
-    retain_on_delete: bool
-
-
-@dataclass(frozen=True)
-class Survey:
-    stack: str
-    objects: tuple[Guarded, ...]
-    report: Report
+from ..verdict.config import Config
 
 
 def survey(state: State, config: Config) -> Survey:
-    inventory = Inventory(state, config.settings.kinds)
-    # With no inventory, the judge knows of no change, and runs only the provider policies.
-    judge = Judge(config, Facts(Run(offline=True)), Offline("an audit reads only the state"))
+    inventory = take_stock(state, config.settings.kinds)
+    # With no state, the judge knows of no change, and runs only the provider policies.
+    world = Offline(Path(), os.environ, "an audit reads only the state")
+    judge = build_judge(config, Run(os.environ, offline=True), world)
     managed = (r for r in state.by_urn.values() if not r.external)
     findings = tuple(f for r in managed for f in judge.resource(_as_declared(state, r)))
     stack = stack_of(state.resources[0].urn) if state.resources else ""
@@ -53,18 +34,9 @@ def _as_declared(state: State, resource: Deployed) -> Proposed:
 
 
 def _row(inventory: Inventory, resource: Deployed) -> Guarded:
-    ref = resource.ref
-    size = get(resource.outputs, *_SIZES[ref.kind]) if ref.kind in _SIZES else None
-    contents = statefulsets.claim_names(resource.outputs)
-    if ref.kind == RELEASE:
-        contents = tuple(f"{held}" for _, held in inventory.named_in_release(resource))
-    return Guarded(
-        resource.urn,
-        ref,
-        HIDDEN if size is SEALED else None if size is None else claims.size_text(size),
-        contents,
-        name_of(resource.provider_urn),
-        is_default_provider(resource.provider_urn),
-        resource.protect,
-        resource.retain_on_delete,
-    )
+    traits = traits_of(resource.kind)
+    size = get(resource.outputs, *traits.size) if traits.size else None
+    named = tuple(f"{ref}" for ref in inventory.named_in_release(resource))
+    spelled = HIDDEN if size is SEALED else None if size is None else quantity.spell(size)
+    contents = traits.claims.names(resource.outputs) if traits.claims else named
+    return Guarded(resource, spelled, contents)

@@ -1,43 +1,39 @@
 """`k8s-guard check`: a plan's steps, put to the same judge that the pack uses."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 
-from ..forecast.inventory import Inventory
+from ..assembly import build_judge
+from ..forecast.objects.table import take_stock
+from ..messages.report import Report, not_read
+from ..model.inventory import Inventory
 from ..model.kinds import PROVIDER_TYPE, RELEASE, STACK_TYPE, is_kubernetes
 from ..model.resources import Deployed, Planned, Proposed, State
 from ..model.run import Run
 from ..model.values import Props
-from ..rules.approvals import from_stack_config
-from ..rules.config import Config
-from ..rules.judge import Facts, Judge
-from ..rules.report import Report, not_read
 from ..sources.offline import Offline
-from ..sources.plan import Plan, Step
+from ..sources.plan import Operation, Plan
+from ..verdict.config import Config
 
 _WHY_SEALED = "Fix: run the preview with the pack itself. A plan leaves secrets out."
 
 
 def judge(state: State, plan: Plan, config: Config) -> Report:
     state = _after_refresh(state, plan)
-    inventory = Inventory(state, config.settings.kinds)
-    probe = Offline("k8s-guard check renders no chart")
-    approvals = from_stack_config(plan.config, frozenset())
-    verdicts = Judge(
-        config, Facts(Run(offline=True), inventory, None, _WHY_SEALED, approvals), probe
-    )
-
+    world = Offline(Path(), os.environ, "k8s-guard check renders no chart")
+    run = Run(os.environ, offline=True)
+    verdicts = build_judge(config, run, world, state, plan.config, _WHY_SEALED)
     steps = [step for step in _all_steps(state, plan) if _continues(step)]
     providers = {r.urn: r for r in state.resources} | {s.new.urn: s.new for s in steps if s.new}
     program = [(step, _proposed(step, providers)) for step in sorted(steps, key=_turn)]
-    findings = [
-        finding
-        for step, new in program
-        if step.new and not step.new.external
-        for finding in verdicts.resource(new)
-    ]
+    managed = (new for step, new in program if step.new and not step.new.external)
+    findings = [finding for new in managed for finding in verdicts.resource(new)]
     findings += verdicts.result([_outcome(state, new) for _, new in program])
-    return Report(tuple(findings), (*_unseen(inventory, plan), *not_read(probe.asked)))
+    unread = not_read(u.ref for u in verdicts.unread if u.reason == world.reason)
+    unseen = _unseen(take_stock(state, config.settings.kinds), plan)
+    return Report(tuple(findings), (*unseen, *unread))
 
 
 def _after_refresh(state: State, plan: Plan) -> State:
@@ -46,28 +42,28 @@ def _after_refresh(state: State, plan: Plan) -> State:
     return State(tuple(r for r in state.resources if r.urn not in created or r.pending_delete))
 
 
-def _all_steps(state: State, plan: Plan) -> Iterator[Step]:
+def _all_steps(state: State, plan: Plan) -> Iterator[Operation]:
     """What has no step stays as it is."""
     listed = {side.urn for step in plan.steps for side in (step.old, step.new) if side}
     unlisted = (r for r in state.by_urn.values() if r.urn not in listed)
-    yield from (Step("same", r, r, Planned()) for r in unlisted)
+    yield from (Operation("same", r, r, Planned()) for r in unlisted)
     yield from plan.steps
 
 
-def _continues(step: Step) -> bool:
+def _continues(step: Operation) -> bool:
     """A read that takes the place of a resource deletes it, unless it reads that very object."""
     old, new = step.old, step.new
     return new is not None and not (old and new.external and not old.external and old.id != new.id)
 
 
-def _turn(step: Step) -> int:
+def _turn(step: Operation) -> int:
     """What is known to stay comes first, so that no cascade or takeover is foreseen for it."""
     if step.new and step.new.type == STACK_TYPE:
         return 0
     return 1 if step.old and not step.planned.replaces else 2
 
 
-def _proposed(step: Step, providers: Mapping[str, Deployed]) -> Proposed:
+def _proposed(step: Operation, providers: Mapping[str, Deployed]) -> Proposed:
     new = step.new
     assert new
     # A plan has no steps for default providers.

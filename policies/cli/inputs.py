@@ -7,9 +7,9 @@ from ..model.kinds import STACK_TYPE
 from ..model.resources import State
 from ..model.urn import name_of, stack_of
 from ..model.values import Value, text_at
-from ..rules.config import Config, parse
 from ..sources import files, plan, state
 from ..sources.plan import Plan
+from ..verdict.config import Config, parse
 
 _NO_STATE = "--state is not the output of `pulumi stack export`."
 # An old CLI writes Go's zero time throughout a plan.

@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .. import __version__
+from ..messages import formats
+from ..messages.sentences import printable
 from ..model.errors import GuardError
 from ..rules.catalog import POLICIES
-from ..rules.settings import nearest
-from ..rules.wording import printable
-from . import audit, check, folders, formats, inputs
+from ..verdict.settings import nearest
+from . import audit, check, folders, inputs
 
 PASSED, REFUSED, BAD_INPUT = 0, 1, 2
 
@@ -38,9 +39,8 @@ def _explain(given: argparse.Namespace) -> int:
     if given.policy is None:
         raise GuardError(f"name a policy: {', '.join(POLICIES)}.")
     if given.policy not in POLICIES:
-        raise GuardError(
-            f'"{given.policy}" is no policy. Did you mean "{nearest(given.policy, POLICIES)}"?'
-        )
+        guess = nearest(given.policy, POLICIES)
+        raise GuardError(f'"{given.policy}" is no policy. Did you mean "{guess}"?')
     print(folders.page(given.policy), end="")
     return PASSED
 

@@ -1,4 +1,4 @@
-"""Why something will happen to an object. `rules/wording.py` has the sentence for each."""
+"""Why something will happen to an object. `messages` has a sentence and a route for each."""
 
 from dataclasses import dataclass
 
@@ -154,28 +154,8 @@ class UntrustedRender:
     reason: str
 
 
-Cause = (
-    FieldChanged
-    | ProviderChanged
-    | LegacyMove
-    | TakenOver
-    | Requested
-    | OptionTriggered
-    | ForeignChange
-    | Cascade
-    | OwnerReplaced
-    | Interrupted
-    | Removed
-    | SeenInResult
-    | InPlan
-    | Smaller
-    | ScaledDown
-    | Renumbered
-    | DroppedByChart
-    | NotKnown
-    | HiddenTrigger
-    | MayDeleteFirst
-    | NotRead
-    | NotRendered
-    | UntrustedRender
-)
+_ByInputs = FieldChanged | ProviderChanged | LegacyMove | TakenOver | Removed | ForeignChange
+_ByEngine = Requested | OptionTriggered | Cascade | Interrupted | SeenInResult | InPlan
+_InCluster = OwnerReplaced | Smaller | ScaledDown | Renumbered | DroppedByChart
+_Doubt = NotKnown | HiddenTrigger | MayDeleteFirst | NotRead | NotRendered | UntrustedRender
+Cause = _ByInputs | _ByEngine | _InCluster | _Doubt

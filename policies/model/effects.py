@@ -31,9 +31,9 @@ class Stake:
     facts: tuple[str, ...] = ()
     # The claims of a StatefulSet, or the guarded objects of a Release.
     contents: tuple[str, ...] = ()
+    generated_name: bool = False
     # A StatefulSet whose claims stay in the cluster, with nothing to use them.
     leaves_claims: bool = False
-    generated_name: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,3 +56,13 @@ class Effect:
     # Only the result of the run shows it, so it cannot stop an update.
     in_result: bool = False
     caveats: tuple[Cause, ...] = ()
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A question that had no answer, so that the state stood in for the cluster."""
+
+    ref: ObjectRef
+    reason: str
+    # False for a Release in which the state names no data.
+    matters: bool = True

@@ -6,8 +6,5 @@ class GuardError(Exception):
 
 
 class SealedError(GuardError):
-    """A verdict needs a secret that is still encrypted."""
-
-
-class UnavailableError(GuardError):
-    """The cluster or a chart could not be read. The text is a clause that says why."""
+    def __init__(self) -> None:
+        super().__init__("a value that the verdict depends on is encrypted in the state.")

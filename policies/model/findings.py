@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from .effects import Effect
+from .notices import Notice
+
 
 class Level(Enum):
     DISABLED = "disabled"
@@ -13,6 +16,32 @@ class Level(Enum):
     @property
     def blocks(self) -> bool:
         return self in (Level.MANDATORY, Level.REMEDIATE)
+
+
+@dataclass(frozen=True)
+class Approval:
+    id: str
+    # None until it is given.
+    reason: str | None
+    is_of_a_loss: bool
+    stack_may_give: bool
+    is_blank: bool
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """A finding, before it is put into words."""
+
+    policy: str
+    mandatory: bool
+    urn: str
+    about: Effect | Notice
+    approval: Approval | None = None
+    # The like has been explained already.
+    repeated: bool = False
+    preview: bool = True
+    # The update has made the change, so that failing it would protect nothing.
+    done: bool = False
 
 
 @dataclass(frozen=True)

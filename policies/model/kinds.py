@@ -1,12 +1,14 @@
-"""Kubernetes kinds, and which of them hold data."""
+"""Kubernetes kinds, and the names of objects."""
 
 from dataclasses import dataclass
 from functools import cache
 
-from .values import SEALED, Props, get, text_at
+from .urn import name_of
+from .values import Path, Props, get, is_true, text_at
 
 PROVIDER_TYPE = "pulumi:providers:kubernetes"
 STACK_TYPE = "pulumi:pulumi:Stack"
+RENDER_TO = "renderYamlToDirectory"
 
 
 @dataclass(frozen=True)
@@ -23,29 +25,6 @@ SECRET = Kind("", "Secret")
 CRD = Kind("apiextensions.k8s.io", "CustomResourceDefinition")
 STATEFUL_SET = Kind("apps", "StatefulSet")
 RELEASE = Kind("helm.sh", "Release")
-
-# Database operators whose resources own claims.
-OPERATORS = frozenset(
-    {
-        Kind("acid.zalan.do", "postgresql"),
-        Kind("clickhouse.altinity.com", "ClickHouseInstallation"),
-        Kind("elasticsearch.k8s.elastic.co", "Elasticsearch"),
-        Kind("k8s.mariadb.com", "MariaDB"),
-        Kind("kafka.strimzi.io", "Kafka"),
-        Kind("kafka.strimzi.io", "KafkaNodePool"),
-        Kind("mongodbcommunity.mongodb.com", "MongoDBCommunity"),
-        Kind("postgres-operator.crunchydata.com", "PostgresCluster"),
-        Kind("postgresql.cnpg.io", "Cluster"),
-        Kind("psmdb.percona.com", "PerconaServerMongoDB"),
-        Kind("pxc.percona.com", "PerconaXtraDBCluster"),
-        Kind("rabbitmq.com", "RabbitmqCluster"),
-    }
-)
-BUILT_IN = frozenset({NAMESPACE, CLAIM, VOLUME, CRD, STATEFUL_SET}) | OPERATORS
-
-# Components of the Kubernetes package. Their children are the objects.
-_COMPONENT_GROUPS = frozenset({"yaml", "kustomize"})
-_CHART = Kind("helm.sh", "Chart")
 
 
 @dataclass(frozen=True)
@@ -68,9 +47,9 @@ def kind_of(type_token: str) -> Kind | None:
     module, _, name = rest.partition(":")
     group = module.partition("/")[0]
     kind = Kind("" if group in ("core", "v1") else group, name.removesuffix("Patch") or name)
-    if package != "kubernetes" or group in _COMPONENT_GROUPS or kind == _CHART:
-        return None
-    return kind
+    # The children of these components are the objects.
+    is_component = group in ("yaml", "kustomize") or kind == Kind("helm.sh", "Chart")
+    return kind if package == "kubernetes" and not is_component else None
 
 
 def is_cluster_wide(kind: Kind) -> bool:
@@ -89,13 +68,25 @@ def is_kubernetes(type_token: str) -> bool:
 
 def manifest_ref(manifest: Props) -> ObjectRef:
     kind = Kind(text_at(manifest, "apiVersion").rpartition("/")[0], text_at(manifest, "kind"))
-    return ObjectRef(
-        kind, text_at(manifest, "metadata", "namespace"), text_at(manifest, "metadata", "name")
-    )
+    return ObjectRef(kind, *(text_at(manifest, "metadata", k) for k in ("namespace", "name")))
 
 
-def holds_data(kind: Kind | None, manifest: Props, guarded: frozenset[Kind]) -> bool:
-    if kind == STATEFUL_SET:
-        templates = get(manifest, "spec", "volumeClaimTemplates")
-        return templates is SEALED or bool(templates)
-    return kind in guarded
+def name_path(kind: Kind | None) -> Path:
+    return ("name",) if kind == RELEASE else ("metadata", "name")
+
+
+def namespace_path(kind: Kind | None) -> Path:
+    return ("namespace",) if kind == RELEASE else ("metadata", "namespace")
+
+
+def is_auto_named(urn: str, inputs: Props) -> bool:
+    """Whether a replacement gets a new name. Verbatim auto-naming gives the same one again."""
+    generated = is_true(get(inputs, "metadata", "annotations", "pulumi.com/autonamed"))
+    name = get(inputs, "metadata", "name")
+    return name is None or (generated and name != name_of(urn))
+
+
+def placed(ref: ObjectRef, namespace: str) -> ObjectRef:
+    """Where Helm puts an object of a release in `namespace`."""
+    inside = "" if is_cluster_wide(ref.kind) else ref.namespace or namespace
+    return ObjectRef(ref.kind, inside, ref.name)

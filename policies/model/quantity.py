@@ -40,3 +40,7 @@ def spelled_alike(a: Value, b: Value) -> bool:
         return isinstance(value, str) and value.strip().endswith("i")
 
     return parse(a) is not None and parse(a) == parse(b) and binary(a) == binary(b)
+
+
+def spell(size: Value) -> str:
+    return f"{size:.0f}" if isinstance(size, int | float) else f"{size}"

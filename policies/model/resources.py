@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .kinds import RELEASE, Kind, ObjectRef, kind_of
-from .urn import provider_urn
-from .values import HIDDEN, Props, SecretText, Value, get, text_at
+from .urn import name_of, provider_urn
+from .values import HIDDEN, UNKNOWN, Props, SecretText, Value, get, holds, list_at, text_at
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +50,14 @@ class Deployed:
     def uid(self) -> str:
         return text_at(self.outputs, "metadata", "uid")
 
+    @property
+    def owner_uids(self) -> list[str]:
+        return [text_at(o, "uid") for o in list_at(self.outputs, "metadata", "ownerReferences")]
+
+    @property
+    def label(self) -> str:
+        return f"{self.ref}" if self.kind else f'{self.type} "{name_of(self.urn)}"'
+
     @cached_property
     def ref(self) -> ObjectRef:
         """The object. Its ID spells it out even where the state holds the name as a secret."""
@@ -83,6 +91,10 @@ class State:
     def provider_of(self, resource: Deployed) -> Deployed | None:
         return self._by_reference.get(resource.provider)
 
+    def settings_of(self, resource: Deployed) -> Props:
+        provider = self.provider_of(resource)
+        return provider.inputs if provider else {}
+
     def match(self, new: "Proposed") -> Deployed | None:
         """The entry that `new` continues: by its URN first, then by an alias."""
         return next((self.by_urn[u] for u in (new.urn, *new.aliases) if u in self.by_urn), None)
@@ -90,7 +102,7 @@ class State:
 
 @dataclass(frozen=True)
 class Planned:
-    """A step of `pulumi preview --json`: what the engine has already decided."""
+    """What the engine has already decided, according to `pulumi preview --json`."""
 
     replaces: bool = False
     # The paths that change, or for a replacement those that force it.
@@ -118,6 +130,15 @@ class Proposed:
     def props(self) -> Props:
         """The inputs; in the result of a run, the outputs."""
         return self.load()
+
+    @property
+    def settings(self) -> Props:
+        return self.provider.props if self.provider else {}
+
+    @property
+    def is_configured(self) -> bool:
+        """With an unknown setting the engine does not call the provider, to fill in anything."""
+        return not holds(self.settings, UNKNOWN)
 
     @property
     def kind(self) -> Kind | None:

@@ -1,5 +1,6 @@
 """What the CLI was asked to do."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Run:
+    env: Mapping[str, str] = field(repr=False)
     preview: bool = True
     skip_preview: bool = False
     refresh: bool = False
@@ -20,11 +22,14 @@ class Run:
     legacy_engine: bool = False
     # There is no cluster to ask, and the caller says so once for all objects.
     offline: bool = False
-    env: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def partial(self) -> bool:
         return bool(self.targets or self.excludes)
+
+
+def ambient_kubeconfigs(env: Mapping[str, str]) -> list[str]:
+    return [*filter(None, env.get("KUBECONFIG", "").split(os.pathsep))] or ["~/.kube/config"]
 
 
 def is_legacy(cli_version: str) -> bool:

@@ -5,7 +5,7 @@ so the forecast needs no special case and an f-string cannot leak one.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from typing import Any
 
@@ -33,8 +33,7 @@ class Secret:
     def __repr__(self) -> str:
         return HIDDEN
 
-    def __str__(self) -> str:
-        return HIDDEN
+    __str__ = __repr__
 
     def __format__(self, spec: str) -> str:
         return HIDDEN
@@ -48,17 +47,20 @@ class SecretNumber(Secret, float):
     pass
 
 
+def map_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
+    if isinstance(value, dict):
+        return {key: map_leaves(item, change) for key, item in value.items()}
+    return [map_leaves(v, change) for v in value] if isinstance(value, list) else change(value)
+
+
 def conceal(value: Value) -> Value:
     """Mark every string and number in `value` as secret."""
-    if isinstance(value, dict):
-        return {key: conceal(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [conceal(item) for item in value]
+    if isinstance(value, dict | list):
+        return map_leaves(value, conceal)
     if isinstance(value, str):
         return SecretText(reveal(value))
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return SecretNumber(value)
-    return value
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return SecretNumber(value) if is_number else value
 
 
 def reveal(text: str) -> str:
@@ -84,7 +86,7 @@ def need(value: Value, *path: str | int) -> Value:
     """Like `get`, for a value without which there is no verdict."""
     found = get(value, *path)
     if holds(found, SEALED):
-        raise SealedError("a value that the verdict depends on is encrypted in the state.")
+        raise SealedError
     return found
 
 
@@ -163,10 +165,6 @@ def conceal_derived(value: Value, source: Value) -> Value:
     secrets = {reveal(leaf) for leaf in found if isinstance(leaf, SecretText) and leaf}
 
     def marked(item: Value) -> Value:
-        if isinstance(item, dict):
-            return {key: marked(inner) for key, inner in item.items()}
-        if isinstance(item, list):
-            return [marked(inner) for inner in item]
         return conceal(item) if isinstance(item, str) and any(s in item for s in secrets) else item
 
-    return marked(value) if secrets else value
+    return map_leaves(value, marked) if secrets else value

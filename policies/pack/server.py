@@ -13,14 +13,14 @@ import psutil
 from google.protobuf import message_factory
 from pulumi.runtime.proto import analyzer_pb2
 
-from ..sources.engine import starting_chain
-from . import messages
+from ..sources.cli import starting_chain
+from . import protocol
 from .servicer import Servicer
 
 _REQUESTS = {
-    "Analyze": messages.AnalyzeRequest,
-    "Remediate": messages.AnalyzeRequest,
-    "AnalyzeStack": messages.AnalyzeStackRequest,
+    "Analyze": protocol.AnalyzeRequest,
+    "Remediate": protocol.AnalyzeRequest,
+    "AnalyzeStack": protocol.AnalyzeStackRequest,
 }
 _OTHER_CALLS = ("GetAnalyzerInfo", "GetPluginInfo", "Configure", "ConfigureStack")
 _POLL = 0.5

@@ -4,19 +4,21 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from ..forecast.inventory import Inventory
-from ..forecast.secrets import needs_secrets
+from ..assembly import build_judge
+from ..forecast.engine.secrets import needs_secrets
+from ..forecast.objects.table import take_stock
 from ..model.errors import GuardError
 from ..model.run import Run
-from ..rules.approvals import from_stack_config
-from ..rules.config import Config
-from ..rules.judge import Facts, Judge
-from ..sources import engine
-from ..sources.cluster import Cluster
-from ..sources.engine import CallError, Engine
+from ..model.values import conceal
+from ..sources import cli
 from ..sources.export import StackName, export, plain_config_keys
+from ..sources.live import Live
 from ..sources.offline import Offline
+from ..verdict.approvals import from_stack_config
+from ..verdict.config import Config
+from ..verdict.judge import Judge
 
 _FIX_EXPORT = "Fix: make `pulumi stack export` work in the project's folder, without a prompt."
 _FIX_SECRETS = (
@@ -26,74 +28,52 @@ _FIX_SECRETS = (
 
 
 @dataclass(frozen=True)
-class Stack:
+class Announced:
     """What the CLI says of the stack: by a call if it is recent, else in the environment."""
 
     name: StackName
     preview: bool
     config: Mapping[str, str] = field(repr=False)
-    secret_keys: frozenset[str] = frozenset()
-    told_by_call: bool = False
+    by_call: bool = False
 
 
-def stack_from_environment() -> Stack:
+def _from_environment() -> Announced:
     env = os.environ
-    name = StackName(
-        *(env.get(f"PULUMI_{part}", "") for part in ("ORGANIZATION", "PROJECT", "STACK"))
-    )
-    preview = env.get("PULUMI_DRY_RUN") == "true"
-    return Stack(name, preview, json.loads(env.get("PULUMI_CONFIG") or "{}"))
+    name = StackName(*(env.get(f"PULUMI_{p}", "") for p in ("ORGANIZATION", "PROJECT", "STACK")))
+    config = json.loads(env.get("PULUMI_CONFIG") or "{}")
+    return Announced(name, env.get("PULUMI_DRY_RUN") == "true", config)
 
 
-@dataclass(frozen=True)
-class Session:
-    judge: Judge
-    cluster: Cluster | None = None
-
-
-def open_session(config: Config, told: Stack | None) -> Session:
-    """Never raises. What goes wrong becomes a finding, once there is Kubernetes to refuse."""
-    run = Run(env=os.environ)
+def open_session(config: Config, told: Announced | None) -> Judge:
+    """What goes wrong becomes a finding, once there is Kubernetes to refuse."""
+    run, failure = Run(os.environ), None
     try:
-        cli = engine.find()
-        stack = told or stack_from_environment()
-        if config.is_off or not cli.runs_update(stack.name.stack):
-            return _without_state(config, Facts(run))
-        if not stack.name.stack:
-            raise GuardError("the Pulumi CLI did not say which stack it is running.")
-        run = cli.describe(preview=stack.preview, is_recent=stack.told_by_call)
-        inventory, why_sealed = _read_state(cli, stack.name, config)
+        starter, stack = cli.find(), told or _from_environment()
+        if not config.is_off and starter.runs_update(stack.name.stack):
+            if not stack.name.stack:
+                raise GuardError("the Pulumi CLI did not say which stack it is running.")
+            run = starter.describe(preview=stack.preview, is_recent=stack.by_call)
+            return _with_state(config, run, starter, stack)
     except Exception as error:  # noqa: BLE001
-        return _without_state(config, Facts(run, failure=error))
-    approvals = _approvals(cli, stack)
-    cluster = Cluster(cli, config.settings.kinds, live=config.settings.live_cluster)
-    return Session(
-        Judge(config, Facts(run, inventory, None, why_sealed, approvals), cluster), cluster
-    )
+        failure = error
+    return build_judge(config, run, Offline(Path(), os.environ, "no update is running"), failure)
 
 
-def _approvals(cli: Engine, stack: Stack) -> dict[str, str]:
-    approvals = from_stack_config(stack.config, stack.secret_keys)
-    if stack.told_by_call or not approvals:
-        return approvals
-    secret_keys = frozenset(stack.config) - plain_config_keys(cli, stack.name)
-    return from_stack_config(stack.config, secret_keys)
-
-
-def _without_state(config: Config, facts: Facts) -> Session:
-    return Session(Judge(config, facts, Offline("no update is running")))
-
-
-def _read_state(cli: Engine, name: StackName, config: Config) -> tuple[Inventory, str]:
+def _with_state(config: Config, run: Run, starter: cli.Cli, stack: Announced) -> Judge:
     """Decrypts only if a verdict can need it, and now: later, the update has begun to write."""
-    kinds = config.settings.kinds
+    kinds, values = config.settings.kinds, stack.config
+    world = Live(starter, kinds, reads=config.settings.live_cluster)
     try:
-        inventory = Inventory(export(cli, name, kinds, secrets=False), kinds)
-    except CallError as error:
+        state = export(starter, stack.name, kinds, secrets=False)
+    except cli.CallError as error:
         raise GuardError(f"{error}\n{_FIX_EXPORT}") from None
-    if not needs_secrets(inventory):
-        return inventory, ""
-    try:
-        return Inventory(export(cli, name, kinds, secrets=True), kinds), ""
-    except GuardError as error:
-        return inventory, f"{error}\n{_FIX_SECRETS}"
+    if from_stack_config(values) and not stack.by_call:
+        plain = plain_config_keys(starter, stack.name)
+        values = {key: text if key in plain else conceal(text) for key, text in values.items()}
+    why_sealed = ""
+    if needs_secrets(take_stock(state, kinds)):
+        try:
+            state = export(starter, stack.name, kinds, secrets=True)
+        except GuardError as error:
+            why_sealed = f"{error}\n{_FIX_SECRETS}"
+    return build_judge(config, run, world, state, values, why_sealed)

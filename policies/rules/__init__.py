@@ -1,1 +1,1 @@
-"""One module per policy, and the judge that applies levels, exemptions and approvals."""
+"""One module per policy."""

@@ -30,17 +30,8 @@ POLICIES = {
         unused_approval.POLICY,
     )
 }
-# These only inform, so `"all"` never makes them block.
-INFORMING = (undecided_change.POLICY, unpreviewed_update.POLICY, unused_approval.POLICY)
-
-_BY_EFFECT = (
-    (undecided_change.reports, undecided_change.POLICY),
-    (no_delete.reports, no_delete.POLICY),
-    (no_helm_data_loss.reports, no_helm_data_loss.POLICY),
-    (no_shrink.reports, no_shrink.POLICY),
-    (no_replace.reports, no_replace.POLICY),
-)
 
 
 def policy_for(effect: Effect) -> Policy:
-    return next(policy for reports, policy in _BY_EFFECT if reports(effect))
+    (policy,) = (policy for policy in POLICIES.values() if policy.reports(effect))
+    return policy

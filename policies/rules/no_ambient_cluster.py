@@ -1,14 +1,32 @@
 """An explicit provider that still follows the operator's current context."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
-from ..forecast.kubeconfig import is_ambient
-from ..forecast.providers import RENDER_TO
 from ..model.findings import Level
-from ..model.kinds import PROVIDER_TYPE
-from ..model.urn import is_default_provider, name_of
+from ..model.kinds import PROVIDER_TYPE, RENDER_TO
+from ..model.notices import AmbientProvider
+from ..model.run import ambient_kubeconfigs
+from ..model.urn import is_default_provider
 from ..model.values import Props
 from .policy import Policy, Subject
+
+
+def _follows_context(settings: Props, env: Mapping[str, str]) -> bool:
+    """The operator's own file is no pin. The Python SDK fills in `$KUBECONFIG` by itself."""
+    given = settings.get("kubeconfig")
+    own = given in (None, "", env.get("KUBECONFIG"), *ambient_kubeconfigs(env))
+    at_home = isinstance(given, str) and given.replace("\\", "/").endswith("/.kube/config")
+    return (own or at_home) and not (settings.get("context") or settings.get(RENDER_TO))
+
+
+def _check(subject: Subject) -> Iterator[AmbientProvider]:
+    new, env = subject.new, subject.run.env
+    if new and new.type == PROVIDER_TYPE and not is_default_provider(new.urn):
+        old = subject.old
+        existing = subject.inventory is None or (old and _follows_context(old.inputs, env))
+        if _follows_context(new.props, env) and not (subject.allow_existing and existing):
+            yield AmbientProvider(new.urn)
+
 
 POLICY = Policy(
     name="no-ambient-cluster",
@@ -16,25 +34,5 @@ POLICY = Policy(
     remediation="Give the provider a context, or a kubeconfig of its own.",
     severity="medium",
     default=Level.ADVISORY,
+    check=_check,
 )
-
-
-def follows_context(settings: Props, env: Mapping[str, str]) -> bool:
-    pinned = settings.get("context") or settings.get(RENDER_TO)
-    return not pinned and is_ambient(settings.get("kubeconfig"), env)
-
-
-def check(subject: Subject, *, allow_existing: bool) -> list[str]:
-    new, env = subject.new, subject.run.env
-    if new.type != PROVIDER_TYPE or is_default_provider(new.urn):
-        return []
-    if not follows_context(new.props, env):
-        return []
-    old = subject.state.match(new) if subject.state else None
-    if allow_existing and (subject.state is None or (old and follows_context(old.inputs, env))):
-        return []
-    return [
-        f'Provider "{name_of(new.urn)}" follows whichever kubectl context is current.',
-        "Cause: it has no context, and no kubeconfig of its own.",
-        'Fix: name the cluster, as in kubernetes.Provider(..., context="production").',
-    ]

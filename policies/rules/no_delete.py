@@ -1,6 +1,5 @@
 """A guarded object that is gone from the result, or was replaced in a way only the result shows."""
 
-from ..model.effects import Effect
 from .policy import Policy
 
 POLICY = Policy(
@@ -12,8 +11,5 @@ POLICY = Policy(
     ),
     severity="critical",
     on_stack=True,
+    reports=lambda effect: effect.in_result,
 )
-
-
-def reports(effect: Effect) -> bool:
-    return effect.in_result

@@ -1,6 +1,6 @@
 """A Release upgrade that deletes or shrinks a guarded object inside it."""
 
-from ..model.effects import Effect, Fate
+from ..model.effects import Fate
 from .policy import Policy
 
 POLICY = Policy(
@@ -11,8 +11,5 @@ POLICY = Policy(
         "or keep the values that hold it in the chart."
     ),
     severity="critical",
+    reports=lambda effect: effect.upgrade is not None and effect.fate is not Fate.UNDECIDED,
 )
-
-
-def reports(effect: Effect) -> bool:
-    return effect.upgrade is not None and effect.fate is not Fate.UNDECIDED

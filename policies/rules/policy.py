@@ -1,12 +1,33 @@
 """What a policy is, and what it is shown."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from ..model.effects import Effect
 from ..model.findings import Level
-from ..model.resources import Proposed, State
+from ..model.inventory import Inventory
+from ..model.notices import Notice
+from ..model.resources import Deployed, Proposed
 from ..model.run import Run
+
+
+@dataclass(frozen=True)
+class Subject:
+    run: Run
+    # None where there is no update to compare with, or its state could not be read.
+    inventory: Inventory | None
+    allow_existing: bool
+    exempts: Callable[[str, str], bool]
+    # None for the result of the run.
+    new: Proposed | None
+    effects: tuple[Effect, ...]
+    # With the result: the stack's approvals that no change has matched.
+    unmatched: Sequence[str]
+
+    @property
+    def old(self) -> Deployed | None:
+        return self.inventory.state.match(self.new) if self.inventory and self.new else None
 
 
 @dataclass(frozen=True)
@@ -17,14 +38,8 @@ class Policy:
     severity: Literal["low", "medium", "high", "critical"]
     default: Level = Level.MANDATORY
     on_stack: bool = False
-
-
-@dataclass(frozen=True)
-class Subject:
-    """One resource, for the policies that judge more than its effects."""
-
-    new: Proposed
-    # None where there is no update to compare with, or its state could not be read.
-    state: State | None
-    run: Run
-    effects: tuple[Effect, ...]
+    # It only informs, so `"all"` never makes it block.
+    informs: bool = False
+    # Every effect is reported by exactly one policy.
+    reports: Callable[[Effect], bool] = lambda _: False
+    check: Callable[[Subject], Iterable[Notice]] = lambda _: ()

@@ -4,7 +4,7 @@ import traceback
 from pathlib import PurePath
 
 from ..model.errors import GuardError, SealedError
-from ..model.urn import name_of
+from ..model.notices import Failure
 from .policy import Policy
 
 POLICY = Policy(
@@ -14,32 +14,16 @@ POLICY = Policy(
     severity="high",
 )
 
-_HEADLINE = "k8s-guard cannot check this change."
 
-
-def failure(error: Exception, why_sealed: str = "", urn: str = "") -> list[str]:
+def failure(error: Exception, why_sealed: str = "", urn: str = "") -> Failure:
     if isinstance(error, SealedError):
-        subject = f'k8s-guard cannot check "{name_of(urn)}".' if urn else _HEADLINE
-        return [subject, f"Cause: {error}", *why_sealed.splitlines()]
+        return Failure(f"{error}\n{why_sealed}", urn)
     if isinstance(error, GuardError):
-        return [_HEADLINE, *f"Cause: {error}".splitlines()]
+        return Failure(f"{error}")
     # The exception's own text may quote a property, so only its type and place are given.
     frames = traceback.extract_tb(error.__traceback__)
     place = " < ".join(f"{PurePath(f.filename).name}:{f.lineno}" for f in frames[:-4:-1])
-    return [
-        _HEADLINE,
-        f"Cause: the pack itself failed with {type(error).__name__} at {place}.",
-        "Fix: report this to the pack's maintainers, with the line above.",
-    ]
-
-
-def wrong_settings(problems: tuple[str, ...]) -> list[str]:
-    return ["The policy pack's config is wrong.", *problems]
-
-
-def unread_state(error: Exception) -> list[str]:
-    return [
-        "The program has no Kubernetes resource, so it passes. If it had any, their deletion "
-        "was not checked.",
-        *failure(error)[1:],
-    ]
+    return Failure(
+        f"the pack itself failed with {type(error).__name__} at {place}.\n"
+        "Fix: report this to the pack's maintainers, with the line above."
+    )

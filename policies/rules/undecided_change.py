@@ -1,6 +1,6 @@
 """What the pack cannot tell: not yet, or not from where it stands."""
 
-from ..model.effects import Effect, Fate
+from ..model.effects import Fate
 from ..model.findings import Level
 from .policy import Policy
 
@@ -10,8 +10,6 @@ POLICY = Policy(
     remediation="Nothing, if the update will decide. Otherwise check the named objects yourself.",
     severity="low",
     default=Level.ADVISORY,
+    informs=True,
+    reports=lambda effect: effect.fate is Fate.UNDECIDED,
 )
-
-
-def reports(effect: Effect) -> bool:
-    return effect.fate is Fate.UNDECIDED

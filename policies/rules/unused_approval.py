@@ -1,9 +1,7 @@
 """An approval in the stack's config that matches nothing any more."""
 
-import shlex
-
 from ..model.findings import Level
-from .approvals import KEY_PREFIX
+from ..model.notices import UnusedApproval
 from .policy import Policy
 
 POLICY = Policy(
@@ -13,11 +11,6 @@ POLICY = Policy(
     severity="low",
     default=Level.ADVISORY,
     on_stack=True,
+    informs=True,
+    check=lambda subject: map(UnusedApproval, subject.unmatched),
 )
-
-
-def check(approval_id: str) -> list[str]:
-    return [
-        f"Approval {approval_id} matches no change.",
-        f"Remove it: pulumi config rm {shlex.quote(KEY_PREFIX + approval_id)}",
-    ]

@@ -10,7 +10,7 @@ from ..model.errors import GuardError
 from ..model.kinds import Kind
 from ..model.resources import State
 from . import state
-from .engine import CallError, Engine
+from .cli import CallError, Cli
 
 T = TypeVar("T")
 
@@ -25,45 +25,40 @@ class StackName:
     project: str
     stack: str
 
-    def spellings(self) -> tuple[str, ...]:
-        """A DIY backend of the legacy layout takes only the bare name."""
-        full = f"{self.organization or _DIY_ORGANIZATION}/{self.project}/{self.stack}"
-        return (full, self.stack) if self.organization in ("", _DIY_ORGANIZATION) else (full,)
 
-
-def export(engine: Engine, name: StackName, guarded: frozenset[Kind], *, secrets: bool) -> State:
+def export(cli: Cli, name: StackName, guarded: frozenset[Kind], *, secrets: bool) -> State:
     arguments = ["stack", "export", *(["--show-secrets"] if secrets else [])]
-    return _by_any_spelling(name, lambda stack: _read(engine, [*arguments, *stack], guarded))
+    return _by_any_spelling(name, lambda stack: _read(cli, [*arguments, *stack], guarded))
 
 
-def plain_config_keys(engine: Engine, name: StackName) -> frozenset[str]:
+def plain_config_keys(cli: Cli, name: StackName) -> frozenset[str]:
     """The keys that are surely no secret. An old CLI hands a pack its config without the marks."""
-    files = [f"--config-file={file}" for file in engine.flags.values("config-file")]
+    files = [f"--config-file={file}" for file in cli.flags.values("config-file")]
+    command = ["config", "--json", *files]
     try:
-        listed = json.loads(
-            _by_any_spelling(name, lambda stack: engine.call(["config", "--json", *files, *stack]))
-        )
+        listed = json.loads(_by_any_spelling(name, lambda stack: cli.call([*command, *stack])))
     except (GuardError, ValueError):
         return frozenset()
     return frozenset(key for key, entry in listed.items() if not entry.get("secret"))
 
 
 def _by_any_spelling(name: StackName, ask: Callable[[list[str]], T]) -> T:
-    errors: list[CallError] = []
-    for spelling in name.spellings():
-        try:
-            return ask(["--stack", spelling])
-        except CallError as error:
-            errors.append(error)
-    raise errors[-1]
+    """A DIY backend of the legacy layout takes only the bare name."""
+    full = f"{name.organization or _DIY_ORGANIZATION}/{name.project}/{name.stack}"
+    try:
+        return ask(["--stack", full])
+    except CallError:
+        if name.organization not in ("", _DIY_ORGANIZATION):
+            raise
+        return ask(["--stack", name.stack])
 
 
-def _read(engine: Engine, arguments: list[str], guarded: frozenset[Kind]) -> State:
+def _read(cli: Cli, arguments: list[str], guarded: frozenset[Kind]) -> State:
     """Tried again if it is cut off, as it is when it meets a refresh that is writing."""
     failure = CallError("`pulumi stack export` gave JSON that is cut off or malformed.")
     for _ in range(_TRIES):
         try:
-            text = engine.call(arguments).decode()
+            text = cli.call(arguments).decode()
             return state.from_document(json.loads(text, object_hook=state.pruning_hook(guarded)))
         except CallError as error:
             if "EOF" not in str(error) and "unexpected end" not in str(error):

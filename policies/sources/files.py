@@ -65,10 +65,6 @@ def _fault(error: json.JSONDecodeError) -> str:
 def _is_too_deep(document: Value) -> bool:
     level = [document] if isinstance(document, dict | list) else []
     for _ in range(MOST_LEVELS):
-        level = [
-            item
-            for node in level
-            for item in (node.values() if isinstance(node, dict) else node)
-            if isinstance(item, dict | list)
-        ]
+        inner = (node.values() if isinstance(node, dict) else node for node in level)
+        level = [item for items in inner for item in items if isinstance(item, dict | list)]
     return bool(level)

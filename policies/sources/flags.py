@@ -69,9 +69,8 @@ def parse(arguments: Sequence[str], env: Mapping[str, str]) -> Flags:
             break
         if word.startswith("--"):
             name, equals, value = word[2:].partition("=")
-            given.append(
-                (name, value if equals else next(words, "") if name in _VALUED else "true")
-            )
+            value = value if equals else next(words, "") if name in _VALUED else "true"
+            given.append((name, value))
         elif word.startswith("-"):
             given += _short_flags(word[1:], words)
         else:

@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterator
 
 import yaml
 
-from ..model.errors import UnavailableError
 from ..model.kinds import CONFIG_MAP, SECRET, Kind, ObjectRef
-from ..model.probe import History, Revision
 from ..model.values import Props, get, list_at, map_at, reveal, text_at
+from ..model.world import History, Revision
 from . import helm_settings
+from .plugin import UnavailableError
 
 _STORES = {"secret": SECRET, "configmap": CONFIG_MAP}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_STATUS = ("metadata", "labels", "status")
 # How far past a missing revision to look, since `maxHistory` prunes old ones.
 _SEARCH = 12
 
@@ -46,9 +47,7 @@ def history(
         number += 1
     latest = map_at(record(number))
     older = filter(None, map(record, range(number, 0, -1)))
-    deployed = next(
-        (r for r in older if get(r, "metadata", "labels", "status") == "deployed"), latest
-    )
+    deployed = next((r for r in older if get(r, *_STATUS) == "deployed"), latest)
     parsed = _revision(latest, store, guarded)
     return History(parsed, parsed if deployed is latest else _revision(deployed, store, guarded))
 
@@ -56,9 +55,8 @@ def history(
 def _revision(record: Props, store: Kind, guarded: frozenset[Kind]) -> Revision:
     try:
         packed = base64.b64decode(text_at(record, "data", "release"))
-        release = json.loads(
-            gzip.decompress(base64.b64decode(packed) if store == SECRET else packed)
-        )
+        zipped = base64.b64decode(packed) if store == SECRET else packed
+        release = json.loads(gzip.decompress(zipped))
         hooks = "\n---\n".join(text_at(hook, "manifest") for hook in list_at(release, "hooks"))
         return Revision(
             objects=tuple(_objects(text_at(release, "manifest"), guarded)),

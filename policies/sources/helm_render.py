@@ -5,15 +5,13 @@ import re
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from ..model.errors import UnavailableError
 from ..model.kinds import Kind, manifest_ref
-from ..model.probe import Render
 from ..model.values import Props, conceal_derived, list_at, map_at, reveal, text_at
+from ..model.world import Render
 from . import helm_settings
 from .helm_history import flatten
-from .plugin import Plugin, PluginError
+from .plugin import Plugin, PluginError, UnavailableError
 
 _FETCH_OPTIONS = {
     "caFile": "ca_file",
@@ -51,14 +49,8 @@ def render(
         fetched = _fetched(plugin, earlier)
         if local or not fetched or "failed to load chart" not in str(error):
             raise UnavailableError(_reason(str(error))) from None
-        return render(
-            plugin,
-            folder,
-            provider,
-            {**release, "chart": str(fetched), "repositoryOpts": {}},
-            values,
-            guarded,
-        )
+        as_local = {**release, "chart": str(fetched), "repositoryOpts": {}}
+        return render(plugin, folder, provider, as_local, values, guarded)
     objects = (o for o in flatten(list_at(answer, "result")) if manifest_ref(o).kind in guarded)
     chart = local or _fetched(plugin, earlier)
     conditional = tuple(_conditional(chart, guarded)) if chart else ()
@@ -90,7 +82,7 @@ def _pulled_chart(folder: Path, provider: Props, release: Props) -> Path | None:
     return path if chart.startswith("oci://") and path.is_file() else None
 
 
-def _remote(release: Props) -> dict[str, Any]:
+def _remote(release: Props) -> Props:
     chart, repository = text_at(release, "chart").strip(), map_at(release, "repositoryOpts")
     fetch = {name: repository[key] for key, name in _FETCH_OPTIONS.items() if repository.get(key)}
     place = text_at(repository, "repo")
@@ -98,11 +90,8 @@ def _remote(release: Props) -> dict[str, Any]:
         fetch["repo"] = place
     elif place and "/" not in chart:
         chart = f"{reveal(place)}/{chart}"
-    return {
-        "chart": chart,
-        "version": release.get("version"),
-        "fetch_opts": {**fetch, "devel": bool(release.get("devel"))},
-    }
+    fetch["devel"] = bool(release.get("devel"))
+    return {"chart": chart, "version": release.get("version"), "fetch_opts": fetch}
 
 
 def _reason(error: str) -> str:
@@ -119,9 +108,7 @@ def _reason(error: str) -> str:
 
 def _conditional(chart: Path, guarded: frozenset[Kind]) -> Iterator[tuple[str, str]]:
     """Templates with a blind spot above a guarded `kind:`, where it can guard the whole object."""
-    kinds = re.compile(
-        rf"^kind: *\"?({'|'.join(re.escape(k.name) for k in guarded)})\b", re.MULTILINE
-    )
+    kinds = re.compile(rf"(?m)^kind: *\"?({'|'.join(re.escape(k.name) for k in guarded)})\b")
     for name, text in _templates(chart):
         if spot := _BLIND_SPOT.search(text):
             yield from ((name, match[1]) for match in kinds.finditer(text, spot.start()))

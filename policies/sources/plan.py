@@ -5,7 +5,18 @@ from dataclasses import dataclass
 
 from ..model.errors import GuardError
 from ..model.resources import Deployed, Planned
-from ..model.values import HIDDEN, SEALED, Props, Value, get, list_at, map_at, text_at
+from ..model.values import (
+    HIDDEN,
+    SEALED,
+    UNKNOWN,
+    Props,
+    Value,
+    get,
+    list_at,
+    map_at,
+    map_leaves,
+    text_at,
+)
 from . import state, wire
 
 _REPLACING = frozenset({"replace", "create-replacement", "import-replacement", "read-replacement"})
@@ -19,7 +30,7 @@ _PASSED_OVER = frozenset(
 
 
 @dataclass(frozen=True)
-class Step:
+class Operation:
     op: str
     old: Deployed | None
     # None where the resource is removed.
@@ -29,7 +40,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Plan:
-    steps: tuple[Step, ...]
+    steps: tuple[Operation, ...]
     config: Mapping[str, str]
     # How many resources have no step, for want of `--show-sames`.
     not_listed: int
@@ -66,13 +77,13 @@ def _origins(entries: list[Value]) -> tuple[Deployed, ...]:
     return tuple(filter(None, map(_side, first.values())))
 
 
-def _one_step_each(entries: list[Value]) -> tuple[Step, ...]:
+def _one_step_each(entries: list[Value]) -> tuple[Operation, ...]:
     """The last step of a URN counts, since one before it is that of a refresh.
 
     But what follows an import starts from the imported object, which the state does not have, and
     which the engine refuses to replace.
     """
-    steps: dict[str, Step] = {}
+    steps: dict[str, Operation] = {}
     for entry in entries:
         step, earlier = _step(entry), steps.get(urn := text_at(entry, "urn"))
         if step and not (earlier and earlier.op in _IMPORTING):
@@ -81,7 +92,7 @@ def _one_step_each(entries: list[Value]) -> tuple[Step, ...]:
     return tuple(steps.values())
 
 
-def _step(entry: Value) -> Step | None:
+def _step(entry: Value) -> Operation | None:
     op = text_at(entry, "op")
     if op in _PASSED_OVER:
         return None
@@ -98,20 +109,12 @@ def _step(entry: Value) -> Step | None:
     else:
         changed = (*map_at(entry, "detailedDiff"), *map(str, list_at(entry, "diffReasons")))
         planned = Planned(False, () if op == "same" else changed or ("*",))
-    return Step(op, old, None if op in _REMOVING else new, planned)
+    return Operation(op, old, None if op in _REMOVING else new, planned)
 
 
 def _side(entry: Value) -> Deployed | None:
-    if not isinstance(entry, dict):
-        return None
-    return state.deployed(entry | {"inputs": _marked(entry.get("inputs")), "outputs": {}})
+    def marked(leaf: Value) -> Value:
+        return SEALED if leaf == HIDDEN else UNKNOWN if leaf in wire.UNKNOWNS else leaf
 
-
-def _marked(value: Value) -> Value:
-    if isinstance(value, dict):
-        return {key: _marked(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_marked(item) for item in value]
-    if isinstance(value, str):
-        return SEALED if value == HIDDEN else wire.text_or_unknown(value)
-    return value
+    inputs = {"inputs": map_leaves(get(entry, "inputs"), marked), "outputs": {}}
+    return state.deployed(entry | inputs) if isinstance(entry, dict) else None

@@ -14,15 +14,18 @@ import grpc
 from google.protobuf.message import Message
 from pulumi.runtime.proto import provider_pb2
 
-from ..model.errors import UnavailableError
 from ..model.values import Props, reveal
 from . import helm_settings, leash, structs
-from .engine import deadline
+from .cli import deadline
 
 # With either on, an unreachable cluster would pass for an empty or an unchanged one.
 _FORCED = {"deleteUnreachable": "false", "skipUpdateUnreachable": "false"}
 _UNLIMITED = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]
 _SERVING = b"\x08\x01"
+
+
+class UnavailableError(Exception):
+    """The cluster or a chart could not be read. The text is a clause for the user."""
 
 
 class PluginError(Exception):
@@ -62,11 +65,9 @@ class Plugin:
 
     def _configure(self, settings: Props) -> None:
         variables = {
-            f"kubernetes:config:{key}": reveal(value)
-            if isinstance(value, str)
-            else json.dumps(value)
-            for key, value in {**settings, **_FORCED}.items()
-            if value is not None and not key.startswith("__")
+            f"kubernetes:config:{key}": reveal(v) if isinstance(v, str) else json.dumps(v)
+            for key, v in {**settings, **_FORCED}.items()
+            if v is not None and not key.startswith("__")
         }
         try:
             self._call("Configure", provider_pb2.ConfigureRequest(variables=variables))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..model.errors import GuardError
-from ..model.kinds import Kind, holds_data, kind_of
+from ..model.kinds import Kind, kind_of
 from ..model.resources import Deployed, State
 from ..model.values import SEALED, Props, Value, conceal, get, list_at, map_at, text_at
 from . import wire
@@ -29,7 +29,7 @@ def deployed(entry: Props) -> Deployed:
 
     if not (text_at(entry, "urn").startswith("urn:pulumi:") and text_at(entry, "type")):
         raise GuardError("a resource has no URN or no type.")
-    dependencies = map_at(entry, "propertyDependencies")
+    sources = "propertyDependencies"
     return Deployed(
         urn=entry["urn"],
         type=entry["type"],
@@ -41,7 +41,7 @@ def deployed(entry: Props) -> Deployed:
         parent=text_at(entry, "parent"),
         dependencies=texts("dependencies"),
         property_dependencies={
-            key: texts("propertyDependencies", key) for key, urns in dependencies.items() if urns
+            k: texts(sources, k) for k, v in map_at(entry, sources).items() if v
         },
         protect=bool(entry.get("protect")),
         retain_on_delete=bool(entry.get("retainOnDelete")),
@@ -79,11 +79,9 @@ def _prune(entry: dict[str, Any], guarded: frozenset[Kind]) -> None:
     if not isinstance(outputs, dict) or kind is None:
         return
     outputs.pop("__inputs", None)
-    metadata = outputs.get("metadata")
-    if isinstance(metadata, dict) and not holds_data(kind, outputs, guarded):
-        for fields in list_at(metadata, "managedFields"):
-            if isinstance(fields, dict):
-                fields.pop("fieldsV1", None)
+    for fields in () if kind in guarded else list_at(outputs, "metadata", "managedFields"):
+        if isinstance(fields, dict):
+            fields.pop("fieldsV1", None)
 
 
 def is_state(document: Value) -> bool:

@@ -4,13 +4,23 @@ The protobuf runtime refuses a message nested more than 100 deep, which is 33 le
 CRD's schema gets there. So messages are read with their Structs left as bytes until someone asks.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, struct_pb2
 from google.protobuf.descriptor import Descriptor
 
-from ..model.values import HIDDEN, SEALED, UNKNOWN, Props, Secret, Value, conceal, reveal
+from ..model.values import (
+    HIDDEN,
+    SEALED,
+    UNKNOWN,
+    Props,
+    Secret,
+    Value,
+    conceal,
+    map_leaves,
+    reveal,
+)
 from . import wire
 
 
@@ -42,34 +52,26 @@ def decode(data: bytes) -> Props:
 
 
 def _value(value: Any) -> Value:
-    match value.WhichOneof("kind"):
+    match kind := value.WhichOneof("kind"):
         case "string_value":
-            return wire.text_or_unknown(value.string_value)
+            return UNKNOWN if (text := value.string_value) in wire.UNKNOWNS else text
         case "struct_value":
             found = decode(value.struct_value)
-            return (
-                conceal(found.get("value")) if found.get(wire.SIGNATURE) == wire.SECRET else found
-            )
+            is_secret = found.get(wire.SIGNATURE) == wire.SECRET
+            return conceal(found.get("value")) if is_secret else found
         case "list_value":
             return [_value(item) for item in _List.FromString(value.list_value).values]
-        case "number_value":
-            return value.number_value
-        case "bool_value":
-            return value.bool_value
-    return None
+        case _:
+            return getattr(value, kind) if kind in ("number_value", "bool_value") else None
 
 
 def encode(props: Props) -> struct_pb2.Struct:
     struct = struct_pb2.Struct()
-    struct.update(_marked(props))
+    struct.update(map_leaves(props, _marked))
     return struct
 
 
 def _marked(value: Value) -> Value:
-    if isinstance(value, Mapping):
-        return {key: _marked(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_marked(item) for item in value]
     if isinstance(value, Secret) or value is SEALED:
         plain = reveal(value) if isinstance(value, str) else HIDDEN if value is SEALED else value
         return {wire.SIGNATURE: wire.SECRET, "value": plain}

@@ -3,20 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ..forecast import replacement
-from ..forecast.diff import changes
-from ..forecast.forecast import Forecast
-from ..forecast.inventory import Inventory
+from ..forecast.engine import replacement, steps
+from ..forecast.engine.known import at_the_start
 from ..model import paths
+from ..model.differences import differences
 from ..model.errors import SealedError
 from ..model.findings import Finding
 from ..model.kinds import RELEASE, kind_of
 from ..model.resources import Deployed, Proposed, State
-from ..model.run import Run
 from ..model.urn import name_of
 from ..model.values import SEALED, Path, Props, Value, get, holds, list_at, map_at, put
-from ..rules.judge import Judge
-from ..sources.offline import Offline
+from ..verdict.judge import Judge
 from . import provider
 
 # Components whose children come from a call that only the provider plugin can answer.
@@ -34,15 +31,17 @@ class Declared:
 
 
 class Engine:
-    def __init__(self, inventory: Inventory, run: Run, judge: Judge | None, seed: int) -> None:
-        self.run = run
+    def __init__(self, judge: Judge, seed: int, *, guarded: bool) -> None:
+        assert judge.known
+        self.run = judge.run
         self.findings: list[Finding] = []
         self.unseen: list[str] = []
         self.results: dict[str, Deployed] = {}
-        self._before = inventory.state
-        self._judge = judge
+        self._before = judge.known.state
+        self._judge = judge if guarded else None
         self._seed = seed
-        self._forecast = Forecast(inventory, run, Offline("the harness has no cluster"))
+        # Its own, since it goes on where the judge has stopped.
+        self._known, self._world = at_the_start(judge.known.inventory, self.run), judge.world
         self._outcomes: list[Proposed] = []
         self._replaced: set[str] = set()
 
@@ -57,11 +56,11 @@ class Engine:
             raise ValueError(f"Duplicate resource URN {entry.urn!r}")
         old = self._before.match(self._proposed(declared, entry))
         life = provider.random_text(entry.urn, self._seed, self._judge is None)
-        given = replace(entry, inputs=_with_ignored(entry, old))
+        given = replace(entry, inputs=_with_ignored(entry, old.inputs)) if old else entry
         new = self._checked(given, old, life)
         new = self._judged(declared, new)
         replaced = old is not None and self._is_replaced(declared, old, new)
-        if old and old.custom and not self._forecast.scene.targets.includes(entry.urn):
+        if old and old.custom and not self._known.targets.includes(entry.urn):
             made = replace(old, urn=entry.urn)
         elif old and not replaced:
             made = self._stepped(declared, new, old, life)
@@ -70,7 +69,7 @@ class Engine:
         self._record(made, declared, old)
         if declared.remote or entry.type in _RENDERED:
             self._keep_children(entry, old)
-        elif entry.kind == RELEASE and old and (replaced or any(changes(old.inputs, new.inputs))):
+        elif entry.kind == RELEASE and old and (replaced or _differs(old, new)):
             self._release_unseen(old)
         return made
 
@@ -91,7 +90,7 @@ class Engine:
             if old.urn not in kept and old.kind == RELEASE:
                 self._release_unseen(old)
             elif old.urn not in kept and old.outputs.get(_OPAQUE):
-                self.unseen.append(f"What the removed {_label(old)} held is not known.")
+                self.unseen.append(f"What the removed {old.label} held is not known.")
         if self._judge and not self._has_stopped:
             self.findings += self._judge.result(self._outcomes)
 
@@ -99,16 +98,13 @@ class Engine:
     def _has_stopped(self) -> bool:
         return not self.run.preview and any(finding.mandatory for finding in self.findings)
 
-    def _settings(self, entry: Deployed) -> Deployed | None:
-        return self.results.get(entry.provider_urn)
-
     def _checked(self, entry: Deployed, old: Deployed | None, life: str) -> Deployed:
-        settings = self._settings(entry)
+        settings = self.results.get(entry.provider_urn)
         inputs = provider.checked(entry, old, settings.inputs if settings else {}, life)
         return replace(entry, inputs=inputs)
 
     def _proposed(self, declared: Declared, entry: Deployed) -> Proposed:
-        settings = self._settings(entry)
+        settings = self.results.get(entry.provider_urn)
         return Proposed(
             entry.urn,
             entry.type,
@@ -128,13 +124,11 @@ class Engine:
 
     def _is_replaced(self, declared: Declared, old: Deployed, new: Deployed) -> bool:
         """Unlike the pack, the engine knows the options that are new in this run."""
-        proposed = self._proposed(declared, new)
+        proposed, known, world = self._proposed(declared, new), self._known, self._world
         with_options = replace(old, replace_on_changes=new.replace_on_changes)
         try:
-            decided = old.custom and replacement.decide(
-                self._forecast.scene, with_options, proposed
-            )
-            self._forecast.take(proposed)
+            decided = old.custom and replacement.decide(known, world, with_options, proposed)
+            known.learn(proposed, steps.decide(known, world, proposed))
         except SealedError:
             # The judge has said so, if it matters.
             decided = None
@@ -147,7 +141,7 @@ class Engine:
         self, declared: Declared, new: Deployed, old: Deployed | None, life: str
     ) -> Deployed:
         outputs = declared.outputs or provider.applied(new, old, life)
-        if old and old.custom and not declared.outputs and not any(changes(old.inputs, new.inputs)):
+        if old and old.custom and not (declared.outputs or _differs(old, new)):
             outputs = old.outputs
         if declared.remote or new.type in _RENDERED:
             outputs = {**outputs, _OPAQUE: not old or bool(old.outputs.get(_OPAQUE))}
@@ -170,7 +164,7 @@ class Engine:
         )
 
     def _keep_children(self, component: Deployed, old: Deployed | None) -> None:
-        self.unseen.append(f"The children of {_label(component)} were not checked.")
+        self.unseen.append(f"The children of {component.label} were not checked.")
         parents = {old.urn} if old else set()
         for child in self._before.by_urn.values():
             if child.parent in parents:
@@ -179,7 +173,7 @@ class Engine:
 
     def _release_unseen(self, release: Deployed) -> None:
         is_known = "resourceNames" in release.outputs
-        if not is_known or self._forecast.scene.inventory.is_guarded(release):
+        if not is_known or self._known.inventory.is_guarded(release):
             self.unseen.append(f"The chart of {release.ref} was not rendered.")
 
 
@@ -187,16 +181,16 @@ class Engine:
 _OPAQUE = "__childrenUnknown"
 
 
-def _label(component: Deployed) -> str:
-    return f'{component.type} "{name_of(component.urn)}"'
+def _differs(old: Deployed, new: Deployed) -> bool:
+    return any(differences(old.inputs, new.inputs))
 
 
-def _with_ignored(new: Deployed, old: Deployed | None) -> Props:
+def _with_ignored(new: Deployed, old: Props) -> Props:
     """`ignoreChanges` puts the old inputs back."""
     inputs = new.inputs
-    for pattern in new.ignore_changes if old else ():
-        for path in _expanded(paths.parse(pattern), old.inputs if old else {}):
-            value = get(old.inputs if old else {}, *path)
+    for pattern in new.ignore_changes:
+        for path in _expanded(paths.parse(pattern), old):
+            value = get(old, *path)
             if isinstance(get(inputs, *path[:-1]), dict | list) and not holds(value, SEALED):
                 inputs = put(inputs, path, value)
     return inputs

@@ -7,23 +7,23 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 
 from pulumi.runtime import Mocks
 
-from ..forecast.inventory import Inventory
+from ..assembly import build_judge
+from ..messages.report import Report, not_read
 from ..model.errors import GuardError
 from ..model.resources import State
 from ..model.run import Run, is_legacy
 from ..model.urn import matches_target, stack_of
 from ..model.values import conceal
-from ..rules import config as pack_config
-from ..rules.approvals import KEY_PREFIX, from_stack_config
-from ..rules.judge import Facts, Judge
-from ..rules.report import Report, not_read
 from ..sources import files, flags, state
 from ..sources.offline import Offline
+from ..verdict import config as pack_config
+from ..verdict.approvals import KEY_PREFIX
 from .engine import Engine
-from .monitor import Program, Stack, run_program
+from .monitor import Program, Project, run_program
 
 Config = Mapping[str, object] | str | PathLike[str]
 _FLAGS = {
@@ -74,7 +74,7 @@ class Harness:
         """Run a program as an update without the pack, or load a `pulumi stack export` file."""
         self._deploys += 1
         if callable(source):
-            self._state = self._run(source, Run(preview=False), guarded=False)[0].state
+            self._state = self._run(source, Run({}, preview=False))[0].state
             return
         self._state = state.from_document(files.read(source, state.unwrap))
         self._is_exported = True
@@ -104,35 +104,25 @@ class Harness:
         return report
 
     def _run(
-        self,
-        program: Program,
-        run: Run,
-        config: pack_config.Config | None = None,
-        *,
-        guarded: bool = True,
+        self, program: Program, run: Run, config: pack_config.Config | None = None
     ) -> tuple[Engine, Report]:
-        config = config or self._config
+        """With no config, the pack is off."""
         run = replace(run, legacy_engine=is_legacy(self.cli_version), offline=True, env=os.environ)
-        inventory = Inventory(self._state, config.settings.kinds)
-        probe = Offline("the test harness renders no chart")
-        approvals = from_stack_config(self._stack_config, frozenset())
-        judge = Judge(config, Facts(run, inventory, None, _WHY_SEALED, approvals), probe)
-        engine = Engine(inventory, run, judge if guarded else None, seed=self._deploys)
-        values = {
-            key if ":" in key else f"{self.project}:{key}": value
-            for key, value in self._stack_config.items()
-        }
-        stack = Stack(self.project, self.stack, values, self.mocks)
-        run_program(program, stack, engine)
+        world = Offline(Path(), os.environ, "the test harness renders no chart")
+        given = self._stack_config
+        judge = build_judge(config or self._config, run, world, self._state, given, _WHY_SEALED)
+        engine = Engine(judge, seed=self._deploys, guarded=config is not None)
+        values = {key if ":" in key else f"{self.project}:{key}": given[key] for key in given}
+        run_program(program, Project(self.project, self.stack, values, self.mocks), engine)
         engine.finish()
+        urns = (*self._state.by_urn, *engine.results)
         for pattern in (*run.replace, *run.targets, *run.excludes):
-            if not any(
-                matches_target(pattern, urn) for urn in (*self._state.by_urn, *engine.results)
-            ):
+            if not any(matches_target(pattern, urn) for urn in urns):
                 raise GuardError(f"no resource has the URN {pattern}. Try **::NAME.")
         # What the harness deployed itself cannot have drifted.
         own = set() if self._is_exported else {r.ref for r in self._state.resources}
-        unseen = [*engine.unseen, *not_read(ref for ref in probe.asked if ref not in own)]
+        unread = (u.ref for u in judge.unread if u.reason == world.reason and u.ref not in own)
+        unseen = [*engine.unseen, *not_read(unread)]
         return engine, Report(tuple(engine.findings), tuple(dict.fromkeys(unseen)))
 
 

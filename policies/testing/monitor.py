@@ -25,23 +25,19 @@ Program = Callable[[], object]
 
 
 @dataclass(frozen=True)
-class Stack:
-    project: str
+class Project:
     name: str
+    stack: str
     config: Mapping[str, str]
     mocks: Mocks | None
 
 
-def run_program(program: Program, stack: Stack, engine: Engine) -> None:
+def run_program(program: Program, project: Project, engine: Engine) -> None:
     def run() -> None:
-        monitor, log = _Monitor(stack, engine), mocks.MockEngine(None)
-        settings.configure(
-            settings.Settings(stack.project, stack.name, monitor, log, dry_run=engine.run.preview)
-        )
-        secret_keys = [key for key, value in stack.config.items() if isinstance(value, Secret)]
-        config.set_all_config(
-            {key: reveal(text) for key, text in stack.config.items()}, secret_keys
-        )
+        given = (project.name, project.stack, _Monitor(project, engine), mocks.MockEngine(None))
+        settings.configure(settings.Settings(*given, dry_run=engine.run.preview))
+        secret = [key for key, value in project.config.items() if isinstance(value, Secret)]
+        config.set_all_config({key: reveal(text) for key, text in project.config.items()}, secret)
 
         def declare() -> Any:
             result = program()
@@ -62,9 +58,9 @@ def _decoded(struct: struct_pb2.Struct) -> Props:
 class _Monitor(mocks.MockMonitor):
     """The SDK's own monitor is left to ask the user's mocks."""
 
-    def __init__(self, stack: Stack, engine: Engine) -> None:
-        super().__init__(stack.mocks)  # type: ignore[arg-type]
-        self._stack = stack
+    def __init__(self, project: Project, engine: Engine) -> None:
+        super().__init__(project.mocks)  # type: ignore[arg-type]
+        self._project = project
         self._engine = engine
         self._aliases: dict[str, list[str]] = {}
         self._defaults: dict[str, str] = {}
@@ -75,7 +71,7 @@ class _Monitor(mocks.MockMonitor):
     ) -> str:
         parents = parent.split("::")[2] if parent else STACK_TYPE
         types = type_token if parents == STACK_TYPE else f"{parents}${type_token}"
-        where = f"{stack or self._stack.name}::{project or self._stack.project}"
+        where = f"{stack or self._project.stack}::{project or self._project.name}"
         return f"urn:pulumi:{where}::{types}::{name}"
 
     def _own_aliases(self, request: Any) -> Iterator[str]:
@@ -107,7 +103,7 @@ class _Monitor(mocks.MockMonitor):
             return f"{request.provider}"
         if request.version not in self._defaults:
             name = "_".join(filter(None, ("default", *request.version.split("."))))
-            given = self._stack.config.items()
+            given = self._project.config.items()
             inputs = {k.partition(":")[2]: v for k, v in given if k.startswith("kubernetes:")}
             urn = self._urn("", PROVIDER_TYPE, name)
             made = self._engine.register(Declared(Deployed(urn, PROVIDER_TYPE, inputs=inputs)))
@@ -116,7 +112,7 @@ class _Monitor(mocks.MockMonitor):
 
     def RegisterResource(self, request: Any) -> Any:
         outputs = None
-        if self._stack.mocks and request.custom and not is_kubernetes(request.type):
+        if self._project.mocks and request.custom and not is_kubernetes(request.type):
             outputs = _decoded(super().RegisterResource(request).object)  # type: ignore[no-untyped-call]
         with self._lock:
             urn = self._urn(request.parent, request.type, request.name)
@@ -157,7 +153,7 @@ class _Monitor(mocks.MockMonitor):
 
     def ReadResource(self, request: Any) -> Any:
         outputs = None
-        if self._stack.mocks:
+        if self._project.mocks:
             outputs = _decoded(super().ReadResource(request).properties)  # type: ignore[no-untyped-call]
         urn = self._urn(request.parent, request.type, request.name)
         with self._lock:
@@ -177,7 +173,7 @@ class _Monitor(mocks.MockMonitor):
         elif request.tok == "pulumi:pulumi:getResource":
             made = self._engine.results[arguments["urn"]]
             answer = {"urn": made.urn, "id": made.id, "state": made.outputs}
-        elif self._stack.mocks and not is_kubernetes(request.tok):
+        elif self._project.mocks and not is_kubernetes(request.tok):
             return super().Invoke(request)  # type: ignore[no-untyped-call]
         elif not is_kubernetes(request.tok):
             self._engine.unseen.append(f"The function {request.tok} was not called. Set `mocks`.")

@@ -3,24 +3,12 @@
 import hashlib
 from collections.abc import Mapping
 
-from ..forecast import claims
-from ..forecast.diff import is_auto_named, name_path, namespace_path
-from ..model.kinds import CLAIM, RELEASE, is_cluster_wide, is_patch
+from ..forecast.objects import claims
+from ..model import kinds
+from ..model.kinds import CLAIM, RELEASE, name_path, namespace_path
 from ..model.resources import Deployed
 from ..model.urn import name_of
-from ..model.values import (
-    UNKNOWN,
-    Path,
-    Props,
-    Value,
-    get,
-    holds,
-    leaves,
-    list_at,
-    map_at,
-    merge,
-    put,
-)
+from ..model.values import UNKNOWN, Path, Props, get, holds, leaves, list_at, map_at, merge, put
 
 _AUTONAMED: Path = ("metadata", "annotations", "pulumi.com/autonamed")
 _FROM_THE_CHART = ("version", "checksum", "resourceNames")
@@ -37,12 +25,12 @@ def checked(new: Deployed, old: Deployed | None, settings: Props, life: str) -> 
     kind, inputs = new.kind, new.inputs
     if kind is None or holds(settings, UNKNOWN) or get(inputs, "metadata") is UNKNOWN:
         return inputs
-    if get(inputs, *name_path(kind)) is None and not is_patch(new.type):
-        lends = old is not None and (kind == RELEASE or is_auto_named(old.urn, old.inputs))
+    if get(inputs, *name_path(kind)) is None and not kinds.is_patch(new.type):
+        lends = old is not None and (kind == RELEASE or kinds.is_auto_named(old.urn, old.inputs))
         name = old.ref.name if old and lends else f"{name_of(new.urn)}-{life}"
         inputs = put(inputs, name_path(kind), name)
         inputs = inputs if kind == RELEASE else put(inputs, _AUTONAMED, "true")
-    if get(inputs, *namespace_path(kind)) is None and not is_cluster_wide(kind):
+    if get(inputs, *namespace_path(kind)) is None and not kinds.is_cluster_wide(kind):
         inputs = put(inputs, namespace_path(kind), settings.get("namespace") or "default")
     return _with_defaults(inputs, old.inputs) if old and kind == RELEASE else inputs
 
@@ -64,14 +52,12 @@ def applied(new: Deployed, old: Deployed | None, life: str) -> Props:
     if new.kind is None or holds(new.inputs, UNKNOWN):
         return {**(old.outputs if old and new.kind is None else {}), **new.inputs}
     outputs = merge(new.inputs, {"metadata": {"uid": old.uid if old else f"uid-{life}"}})
-    outputs = put(
-        outputs, _MANAGERS, list_at(old.outputs, *_MANAGERS) if old else _owner(new, life)
-    )
+    managers = list_at(old.outputs, *_MANAGERS) if old else _owner(new, life)
+    outputs = put(outputs, _MANAGERS, managers)
     if new.kind == CLAIM:
         capacity = {"storage": get(new.inputs, *claims.SIZE)}
         outputs["status"] = {"phase": "Bound", "capacity": capacity}
-    live: Props = outputs
-    return live
+    return map_at(outputs)
 
 
 def _owner(new: Deployed, life: str) -> list[Props]:
@@ -83,7 +69,7 @@ def _owner(new: Deployed, life: str) -> list[Props]:
     return [{"manager": f"pulumi-kubernetes-{life}", "fieldsV1": fields}] if fields else []
 
 
-def _fields(value: Value) -> Props:
+def _fields(value: object) -> Props:
     return {f"f:{k}": _fields(v) for k, v in value.items()} if isinstance(value, Mapping) else {}
 
 

@@ -18,7 +18,7 @@ _CALLS = ("ConfigureStack", "Configure", "Remediate", "Analyze", "AnalyzeStack")
 RECORDER = f"""
 import pickle
 from policies.pack.servicer import Servicer
-from policies.sources.engine import Engine
+from policies.sources.cli import Cli
 log = open(os.environ["RECORDING"], "wb", buffering=0)
 
 def recorded(name, method):
@@ -29,7 +29,7 @@ def recorded(name, method):
         return answer
     return call
 
-Engine.call = recorded("call", Engine.call)
+Cli.call = recorded("call", Cli.call)
 for name in {_CALLS}:
     setattr(Servicer, name, recorded(name, getattr(Servicer, name)))
 """
@@ -37,10 +37,10 @@ for name in {_CALLS}:
 _PLAYER = """
 import pathlib, sys
 from policies.pack.server import serve
-from policies.sources import engine, flags
+from policies.sources import cli, flags
 folder = pathlib.Path(sys.argv[1])
-engine.Engine.call = lambda _, words: (folder / f"{'--show-secrets' in words}.json").read_bytes()
-engine.find = lambda: engine.Engine(None, "", folder, flags.parse(["preview"], {}))
+cli.Cli.call = lambda _, words: (folder / f"{'--show-secrets' in words}.json").read_bytes()
+cli.find = lambda: cli.Cli(None, "", folder, flags.parse(["preview"], {}))
 serve()
 """
 

@@ -6,7 +6,7 @@ import json
 import re
 
 from policies.cli.main import main
-from policies.rules import config
+from policies.verdict import config
 
 
 def save(trial, flags):

@@ -11,7 +11,7 @@ from .. import leftovers
 from .cases import claims, releases
 from .cluster import kubeconfig, reserved_port
 
-_PLUGIN = "from policies.sources import engine\nengine.Engine.provider_command = lambda _: {!r}\n"
+_PLUGIN = "from policies.sources import cli\ncli.Cli.provider_command = lambda _: {!r}\n"
 
 
 def use_plugin(trial, script):
@@ -97,9 +97,9 @@ def test_a_cluster_that_cannot_be_read_leaves_the_verdict_to_the_state(begin, wo
     file.write_text(json.dumps(kubeconfig(clusters, **spoiled)))
     # Only the pack's reads go wrong.
     trial.pack = trial.workspace.pack_after(
-        "from policies.sources import cluster\n"
-        "start = cluster.Cluster._start\n"
-        f"cluster.Cluster._start = lambda c, p: start(c, dict(p, kubeconfig={str(file)!r}))"
+        "from policies.sources import live\n"
+        "start = live.Live._start\n"
+        f"live.Live._start = lambda c, p: start(c, dict(p, kubeconfig={str(file)!r}))"
     )
     assert trial.run(1, "up", "--skip-preview").refused_by == ["no-shrink"]
     assert f"Judged from the state: the cluster {reason}" in trial.messages

@@ -64,7 +64,7 @@ def test_the_export_goes_wrong(deployed, spoil, words):
 
 
 def test_an_exception_in_the_pack(deployed):
-    prelude = "from policies.forecast import steps\nsteps.decide = lambda *_: {}['canary']"
+    prelude = "from policies.forecast.engine import steps\nsteps.decide = lambda *_: {}['canary']"
     outcome = refused_with(deployed, prelude, "the pack itself failed with KeyError")
     assert "canary" not in outcome.output
 

@@ -2,17 +2,18 @@
 
 import json
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from policies.forecast.inventory import Inventory
-from policies.model.errors import UnavailableError
+from policies.assembly import build_judge
 from policies.model.kinds import PROVIDER_TYPE, STACK_TYPE
-from policies.model.probe import History, Render, Revision
 from policies.model.resources import Proposed
 from policies.model.run import Run
 from policies.model.values import merge
-from policies.rules import config as pack_config
-from policies.rules.judge import Facts, Judge
+from policies.model.world import Found, Gone, History, Render, Revision, Unreadable
 from policies.sources import state
+from policies.sources.kubeconfig import Kubeconfigs
+from policies.verdict import config as pack_config
+from policies.verdict.approvals import KEY_PREFIX
 
 CLAIM = "kubernetes:core/v1:PersistentVolumeClaim"
 
@@ -113,37 +114,36 @@ class FakeCluster:
     deployed: list = field(default_factory=list)
     live: dict = field(default_factory=dict)
     manifest: tuple = ()
-    rendered: tuple | Exception = ()
+    rendered: tuple | Unreadable | Exception = ()
     down: str = ""
     calls: int = 0
 
-    def _ask(self):
+    def _answer(self, found):
         self.calls += 1
-        if self.down:
-            raise UnavailableError(self.down)
+        return Unreadable(self.down) if self.down else Gone() if found is None else Found(found)
 
-    def file(self, _path):
-        return None
+    def context(self, settings):
+        return Kubeconfigs(Path("/nowhere"), {"KUBECONFIG": "none"}).context(settings)
 
-    def read(self, _provider, _api_version, ref):
-        self._ask()
+    def read(self, _settings, _api_version, ref):
         found = {
             o["metadata"]["name"]: o
             for o in (*self.manifest, *(e.get("outputs", {}) for e in self.deployed))
             if o.get("kind") == ref.kind.name
         }
-        return (found | self.live).get(ref.name)
+        return self._answer((found | self.live).get(ref.name))
 
-    def history(self, _provider, _release, _revision):
-        self._ask()
+    def history(self, _settings, _release, _revision):
         revision = Revision(self.manifest, chart_version="1.0.0")
-        return History(revision, revision)
+        return self._answer(History(revision, revision))
 
-    def render(self, _provider, _release, _values):
+    def render(self, _settings, _release, _values):
         self.calls += 1
         if isinstance(self.rendered, Exception):
             raise self.rendered
-        return Render(self.rendered)
+        return (
+            self.rendered if isinstance(self.rendered, Unreadable) else Found(Render(self.rendered))
+        )
 
 
 @dataclass(frozen=True)
@@ -193,12 +193,15 @@ def _proposed(entry, program, side):
     )
 
 
-def judge(before, after, config=None, approvals=None, cluster=None, **run):
-    parsed = pack_config.parse(config or {})
-    inventory = Inventory(state.from_document(export(before)), parsed.settings.kinds)
+def judge(before, after, config=None, approvals=None, cluster=None, env=None, **run):
     cluster = cluster or FakeCluster()
-    cluster.deployed = _program(before)
-    facts = Facts(Run(**run), inventory, stack_approvals=approvals or {})
-    verdicts, program = Judge(parsed, facts, cluster), _program(after)
+    cluster.deployed, program = _program(before), _program(after)
+    verdicts = build_judge(
+        pack_config.parse(config or {}),
+        Run(env or {}, **run),
+        cluster,
+        state.from_document(export(before)),
+        {KEY_PREFIX + key: reason for key, reason in (approvals or {}).items()},
+    )
     findings = [f for e in program for f in verdicts.resource(_proposed(e, program, "inputs"))]
     return Report(findings + verdicts.result([_proposed(e, program, "outputs") for e in program]))

@@ -1,7 +1,6 @@
 import pytest
 
 from policies.model.values import conceal, merge
-from policies.rules.approvals import from_stack_config
 
 from .build import FakeCluster, claim, judge, namespace, release, stateful_set
 
@@ -67,9 +66,7 @@ def test_only_central_approvals_count_where_stacks_may_not_approve():
 
 
 def test_a_secret_reason_is_not_shown():
-    key = f"k8s-guard:approve-{ID}"
-    approvals = from_stack_config({key: "canary", "shop:size": "1"}, frozenset({key}))
-    report = judge(*NEW_CLASS, approvals=approvals)
+    report = judge(*NEW_CLASS, approvals={ID: conceal("canary")})
     assert report.advisories == ["no-replace"]
     assert "canary" not in report.text
 

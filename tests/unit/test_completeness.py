@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from policies.model.kinds import OPERATORS
-from policies.rules import settings
+from policies.forecast.objects.table import KINDS
+from policies.model.kinds import CRD
 from policies.rules.catalog import POLICIES
+from policies.verdict import settings
 from tools.workspace import ROOT
 
 from ..e2e.case import load_all
@@ -38,7 +39,8 @@ def test_a_policy_has_a_near_miss_that_it_leaves_alone(name):
 
 def test_every_setting_and_operator_is_documented():
     page = (ROOT / "docs" / "settings.md").read_text()
-    words = [*settings.SCHEMA, *(word for kind in OPERATORS for word in (kind.group, kind.name))]
+    operators = [kind for kind in KINDS if "." in kind.group and kind != CRD]
+    words = [*settings.SCHEMA, *(word for kind in operators for word in (kind.group, kind.name))]
     assert [word for word in words if f"`{word}`" not in page] == []
 
 

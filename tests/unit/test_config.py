@@ -3,8 +3,8 @@
 import pytest
 
 from policies.model.findings import Level
-from policies.rules import config
-from policies.rules.catalog import INFORMING, POLICIES
+from policies.rules.catalog import POLICIES
+from policies.verdict import config
 
 from .build import DEFAULT, K8S, claim, config_map, judge, namespace, provider, resource
 
@@ -18,7 +18,11 @@ def setup(**settings):
 @pytest.mark.parametrize("everything", ["mandatory", "remediate"])
 def test_informing_policies_stay_advisory(everything):
     levels = config.parse({"all": everything}).levels
-    assert {name for name in levels if not levels[name].blocks} == {p.name for p in INFORMING}
+    assert {name for name in levels if not levels[name].blocks} == {
+        "undecided-change",
+        "unpreviewed-update",
+        "unused-approval",
+    }
 
 
 def test_an_informing_policy_can_be_raised_by_name():

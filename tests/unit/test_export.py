@@ -4,8 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from policies.model.errors import GuardError
-from policies.model.kinds import BUILT_IN
-from policies.sources import engine, export, flags
+from policies.sources import cli, export, flags
 
 from . import build
 
@@ -13,8 +12,10 @@ WHOLE = json.dumps(build.export(build.claim())).encode()
 
 
 def read(*answers):
-    cli = SimpleNamespace(call=lambda _, left=[*answers]: left.pop(0))
-    return export.export(cli, export.StackName("acme", "shop", "prod"), BUILT_IN, secrets=False)
+    starter = SimpleNamespace(call=lambda _, left=[*answers]: left.pop(0))
+    return export.export(
+        starter, export.StackName("acme", "shop", "prod"), frozenset(), secrets=False
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -47,5 +48,5 @@ def test_a_newer_format_is_named():
     ],
 )
 def test_which_starts_are_updates(command, stack, runs):
-    cli = engine.Engine(None, "", None, flags.parse(command.split(), {}))
-    assert cli.runs_update(stack) == runs
+    starter = cli.Cli(None, "", None, flags.parse(command.split(), {}))
+    assert starter.runs_update(stack) == runs

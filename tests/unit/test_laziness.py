@@ -1,14 +1,13 @@
 """The pack decodes only what a verdict needs."""
 
-from policies.forecast.inventory import Inventory
-from policies.forecast.secrets import needs_secrets
-from policies.model.kinds import BUILT_IN
+from policies.assembly import build_judge
+from policies.forecast.engine.secrets import needs_secrets
+from policies.forecast.objects.table import KINDS, take_stock
 from policies.model.resources import Proposed
 from policies.model.run import Run
 from policies.model.values import SEALED
-from policies.rules import config
-from policies.rules.judge import Facts, Judge
 from policies.sources import state
+from policies.verdict import config
 
 from .build import K8S, ROOT, FakeCluster, claim, config_map, provider, urn
 
@@ -16,9 +15,8 @@ BUCKET = {"urn": urn("aws:s3:Bucket", "b"), "type": "aws:s3:Bucket", "custom": T
 
 
 def inventory(*entries):
-    return Inventory(
-        state.from_document({"version": 3, "deployment": {"resources": [*entries]}}), BUILT_IN
-    )
+    document = {"version": 3, "deployment": {"resources": [*entries]}}
+    return take_stock(state.from_document(document), frozenset(KINDS))
 
 
 def decoded(*entries):
@@ -32,7 +30,7 @@ def decoded(*entries):
         return Proposed(entry["urn"], entry["type"], load)
 
     parsed = config.parse({"all": "remediate"})
-    judge = Judge(parsed, Facts(Run(), inventory(*entries)), FakeCluster())
+    judge = build_judge(parsed, Run({}), FakeCluster(), inventory(*entries).state)
     for entry in entries:
         assert judge.sizes_to_keep(lazy(entry, "inputs")) == []
         assert judge.resource(lazy(entry, "inputs")) == []

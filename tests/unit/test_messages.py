@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from policies.model.errors import UnavailableError
 from policies.model.values import SEALED, UNKNOWN, conceal
+from policies.model.world import Unreadable
 
 from .build import (
     DEFAULT,
@@ -96,7 +96,7 @@ SCENES = {
     "release-drops-a-claim": lambda: upgrade(()),
     "release-has-a-post-renderer": lambda: upgrade(GRAFANA, postrender="patch.sh"),
     "release-cannot-be-rendered": lambda: upgrade(
-        UnavailableError("it could not be downloaded"), preview=False
+        Unreadable("it could not be downloaded"), preview=False
     ),
     "release-renamed": lambda: judge(
         release(), release(name="charts"), cluster=FakeCluster(manifest=GRAFANA)

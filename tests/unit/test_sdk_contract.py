@@ -9,11 +9,11 @@ from pulumi.runtime.proto import analyzer_pb2, analyzer_pb2_grpc
 
 import policies
 from policies.model.values import UNKNOWN, Secret, get
-from policies.pack import messages, server
+from policies.pack import protocol, server
 from policies.pack.servicer import Servicer
-from policies.rules import settings
 from policies.rules.catalog import POLICIES
 from policies.sources import structs, wire
+from policies.verdict import settings
 from tools.workspace import ROOT
 
 
@@ -57,7 +57,7 @@ def test_a_request_keeps_its_marks():
     request = analyzer_pb2.AnalyzeRequest(urn="u", type="t")
     secret = {wire.SIGNATURE: wire.SECRET, "value": {"size": "10Gi"}}
     request.properties.update({"a": wire.UNKNOWN_TEXT, "b": [secret], "c": None, "d": 1})
-    props = messages.proposed(messages.AnalyzeRequest.FromString(request.SerializeToString())).props
+    props = protocol.proposed(protocol.AnalyzeRequest.FromString(request.SerializeToString())).props
     assert props == {"a": UNKNOWN, "b": [{"size": "10Gi"}], "c": None, "d": 1}
     assert isinstance(props["b"][0]["size"], Secret)
 

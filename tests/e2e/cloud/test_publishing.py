@@ -5,8 +5,8 @@ import pytest
 
 from policies import __version__
 from policies.cli import folders
-from policies.rules import settings
 from policies.rules.catalog import POLICIES
+from policies.verdict import settings
 from tools import toolbox
 from tools.workspace import ROOT
 

@@ -1,0 +1,87 @@
+"""What a run has learned: the state, the flags, and what its earlier steps have settled."""
+
+from dataclasses import dataclass, field
+
+from ...model.causes import Cascade, Cause, NotKnown
+from ...model.inventory import Inventory
+from ...model.resources import Deployed, Proposed, State
+from ...model.run import Run
+from ...model.steps import Step
+from ...model.urn import name_of
+from ...model.values import UNKNOWN, Props, holds
+from .targets import Targets
+
+
+@dataclass(frozen=True)
+class Held:
+    """Steps that wait for the result of a preview, which shows whether an input is unknown."""
+
+    key: str
+    if_known: tuple[Step, ...]
+    if_unknown: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The engine's, on one resource."""
+
+    steps: tuple[Step, ...] = ()
+    # Why the resource is replaced, if it is.
+    cause: Cause | None = None
+    deleted_first: tuple[Deployed, ...] = ()
+    unchanged: bool = False
+    held: Held | None = None
+    # Where a value that is still encrypted hides whether it is replaced: the steps if it were.
+    at_worst: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True)
+class Known:
+    """Keys are URNs of the state. Only `learn` writes."""
+
+    inventory: Inventory
+    run: Run
+    targets: Targets
+    continued: dict[str, str] = field(default_factory=dict)
+    replaced: dict[str, Cause] = field(default_factory=dict)
+    deleted_first: set[str] = field(default_factory=set)
+    undecided: dict[str, NotKnown] = field(default_factory=dict)
+    unchanged: set[str] = field(default_factory=set)
+    proposals: dict[str, Proposed] = field(default_factory=dict)
+    held: dict[str, Held] = field(default_factory=dict)
+    # Those that go in the steps at hand.
+    going: frozenset[str] = frozenset()
+
+    @property
+    def state(self) -> State:
+        return self.inventory.state
+
+    def settings_for(self, resource: Deployed) -> Props:
+        """The provider settings that reach the object: the new ones, whose token may be fresher."""
+        new = self.proposals.get(resource.provider_urn)
+        if new and resource.provider_urn not in self.replaced and not holds(new.props, UNKNOWN):
+            return new.props
+        return self.state.settings_of(resource)
+
+    def learn(self, new: Proposed, decision: Decision) -> None:
+        if (old := self.state.match(new)) is None:
+            return
+        self.continued[old.urn] = new.urn
+        if old in self.inventory.watched:
+            self.proposals[old.urn] = new
+        if decision.unchanged:
+            self.unchanged.add(old.urn)
+        if decision.held:
+            self.held[old.urn] = decision.held
+        dependents = [r.urn for r in decision.deleted_first]
+        self.deleted_first.update(dependents)
+        if isinstance(decision.cause, NotKnown):
+            self.undecided.update(dict.fromkeys([old.urn, *dependents], decision.cause))
+        elif decision.cause:
+            self.replaced[old.urn] = decision.cause
+            cascade = Cascade(f'"{name_of(old.urn)}"', decision.cause)
+            self.replaced.update(dict.fromkeys(dependents, cascade))
+
+
+def at_the_start(inventory: Inventory, run: Run) -> Known:
+    return Known(inventory, run, Targets(inventory.state, run))

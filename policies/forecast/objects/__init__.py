@@ -1,0 +1,1 @@
+"""What Kubernetes or an operator makes of a change to an object."""

@@ -1,0 +1,44 @@
+"""The effects of one change, judged by the entry of its kind."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...model.changes import Change, Edit, Group, Removal, look
+from ...model.effects import Effect, Fate, Unread
+from ...model.inventory import Inventory
+from ...model.world import World
+from . import removals
+from .comparison import Comparison
+from .stakes import stake_of
+from .table import traits_of
+
+
+def effects_of(inventory: Inventory, world: World, change: Change) -> Iterator[Effect | Unread]:
+    match change:
+        case Edit():
+            yield from _edited(inventory, world, change)
+        case Removal():
+            yield from removals.effects(inventory, world, change)
+        case Group(whole, changes, doubt, fate, upgrade):
+            found = [each for inner in changes for each in effects_of(inventory, world, inner)]
+            effects, caveats = (
+                [e for e in found if isinstance(e, Effect)],
+                (doubt,) if doubt else (),
+            )
+            yield from (each for each in found if isinstance(each, Unread))
+            yield from (replace(e, upgrade=upgrade, caveats=caveats) for e in effects)
+            if doubt and not effects:
+                yield Effect(fate, doubt, (stake_of(whole, whole.recorded),), upgrade)
+
+
+def _edited(inventory: Inventory, world: World, edit: Edit) -> Iterator[Effect | Unread]:
+    target, traits = edit.target, traits_of(edit.target.ref.kind)
+    # With claims of its own, a replacement could well carry the edit out.
+    if traits.edited is None or (edit.tentative and traits.claims):
+        return
+    ask = not edit.in_state or traits.needs_live(target.recorded, edit.declared)
+    current = (yield from look(world, target)) if ask else target.recorded
+    if current and "spec" in current and inventory.holds_data(target.ref.kind, current):
+        found = traits.edited(Comparison(stake_of(target, current), current, edit))
+        # A smaller size fails whichever way an unknown turns out.
+        yield from (e for e in found if e.fate is Fate.SHRUNK or not edit.tentative)

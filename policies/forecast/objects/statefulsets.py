@@ -1,0 +1,130 @@
+"""What happens to a StatefulSet's claims, which are named `TEMPLATE-SET-ORDINAL`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from ...model import paths, quantity
+from ...model.causes import FieldChanged, NotKnown, Renumbered, ScaledDown, Smaller
+from ...model.effects import Effect, Fate
+from ...model.values import UNKNOWN, Path, Props, Value, get, holds, list_at, need, text_at
+from . import claims
+from .comparison import Comparison
+
+TEMPLATES: Path = ("spec", "volumeClaimTemplates")
+_REPLICAS: Path = ("spec", "replicas")
+_FIRST_ORDINAL: Path = ("spec", "ordinals", "start")
+_WHEN_DELETED: Path = ("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+_WHEN_SCALED: Path = ("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
+READS = (TEMPLATES, _REPLICAS, _FIRST_ORDINAL, _WHEN_DELETED, _WHEN_SCALED)
+_MOST_LISTED = 1000
+
+
+def leaves_claims(manifest: Props) -> bool:
+    """Whether the claims stay when the set is deleted."""
+    policy = get(manifest, "metadata", "annotations", "pulumi.com/deletionPropagationPolicy")
+    orphans = isinstance(policy, str) and policy.lower() == "orphan"
+    return need(manifest, *_WHEN_DELETED) != "Delete" or orphans
+
+
+def may_scale_away(current: Props, declared: Props) -> bool:
+    return any(get(side, *_WHEN_SCALED) in ("Delete", UNKNOWN) for side in (current, declared))
+
+
+def _ordinals(read: Callable[[Path], Value]) -> range:
+    def number(path: Path, default: int) -> int:
+        value = read(path)
+        return int(value) if isinstance(value, int | float) else default
+
+    first = number(_FIRST_ORDINAL, 0)
+    return range(first, first + number(_REPLICAS, 1))
+
+
+def claim_names(manifest: Props, ordinals: Iterable[int] | None = None) -> tuple[str, ...]:
+    if ordinals is None:
+        ordinals = _ordinals(lambda path: get(manifest, *path))[:_MOST_LISTED]
+    name = text_at(manifest, "metadata", "name")
+    return tuple(
+        f"{text_at(template, 'metadata', 'name')}-{name}-{ordinal}"
+        + "".join(f" ({size})" for size in claims.facts(template))
+        for ordinal in ordinals
+        for template in list_at(manifest, *TEMPLATES)
+    )
+
+
+def _by_name(templates: Value) -> dict[str, Props]:
+    return {text_at(t, "metadata", "name"): t for t in list_at(templates)}
+
+
+def finds_claims(old: Props, new: Props) -> bool | NotKnown:
+    """Whether a new set of the same name finds every claim of the old one."""
+    templates = get(new, *TEMPLATES)
+    if UNKNOWN in (templates, *(get(t, "metadata", "name") for t in list_at(templates))):
+        return NotKnown("the name of a claim template")
+    return _by_name(need(old, *TEMPLATES)).keys() <= _by_name(need(new, *TEMPLATES)).keys()
+
+
+def _template_changes(change: Comparison, otherwise: Fate) -> Iterator[Effect]:
+    """Every template that shrinks; failing that, the first other change, with fate `otherwise`."""
+    before, after = _by_name(change.before(TEMPLATES)), change.after(TEMPLATES)
+    if holds(after, UNKNOWN):
+        yield change.effect(Fate.UNDECIDED, NotKnown(paths.spell(TEMPLATES)))
+        return
+    shrunk, others = [], []
+    for index, template in enumerate(list_at(after)):
+        if (was := before.get(text_at(template, "metadata", "name"))) is None:
+            continue
+        for field in (claims.SIZE, ("spec", "storageClassName"), ("spec", "accessModes")):
+            old, new, path = get(was, *field), get(template, *field), (*TEMPLATES, index, *field)
+            if field == claims.SIZE and claims.is_smaller(new, old):
+                shrunk.append(change.effect(Fate.SHRUNK, Smaller(path, old, new)))
+            elif quantity.parse(old) != quantity.parse(new) if field == claims.SIZE else old != new:
+                others.append(FieldChanged(path, old, new))
+    if otherwise is Fate.REJECTED and before.keys() != _by_name(after).keys():
+        others.append(FieldChanged(TEMPLATES, [*before], [*_by_name(after)]))
+    yield from shrunk or (change.effect(otherwise, cause) for cause in others[:1])
+
+
+def edited(change: Comparison) -> Iterator[Effect]:
+    yield from _template_changes(change, Fate.REJECTED)
+    yield from _replica_changes(change)
+
+
+def recreated(change: Comparison) -> Iterator[Effect]:
+    yield from _template_changes(change, Fate.REATTACHED)
+    yield from (e for e in _replica_changes(change) if isinstance(e.cause, Renumbered))
+
+
+def _replica_changes(change: Comparison) -> Iterator[Effect]:
+    """Fewer replicas cost claims only under `whenScaled: Delete`. Other ones start empty."""
+    policy = change.after(_WHEN_SCALED)
+    may_delete = policy in ("Delete", UNKNOWN)
+    matters = (_FIRST_ORDINAL, _REPLICAS) if may_delete else (_FIRST_ORDINAL,)
+    unknown = next((path for path in matters if change.after(path) is UNKNOWN), None)
+    before, after = _ordinals(change.before), _ordinals(change.after)
+    dropped = _outside(before, after)
+    stake = replace(
+        change.stake,
+        token=f"{change.stake.token} ordinals {_spell(before, after)}",
+        contents=claim_names(change.current, dropped),
+    )
+    if unknown or (dropped and policy is UNKNOWN):
+        yield change.effect(Fate.UNDECIDED, NotKnown(paths.spell(unknown or _WHEN_SCALED)))
+    elif dropped and may_delete:
+        yield Effect(Fate.DELETED, ScaledDown(), (stake,))
+    elif dropped and _outside(after, before):
+        cause = Renumbered(before.start, after.start)
+        yield Effect(Fate.DELETED, cause, (replace(stake, leaves_claims=True),))
+
+
+def _outside(these: range, those: range) -> list[int]:
+    """The first of `these` that are not among `those`."""
+    below = range(these.start, min(these.stop, those.start))
+    above = range(max(these.start, those.start, those.stop), these.stop)
+    return [*below[:_MOST_LISTED], *above[:_MOST_LISTED]]
+
+
+def _spell(before: range, after: range) -> str:
+    """The dropped ordinals, as approval IDs have them."""
+    listed = f"{_outside(before[:_MOST_LISTED], after)}"
+    beyond = after[_MOST_LISTED - 1 :] and before.stop > after.stop
+    return f"{listed} and from {after.stop}" if beyond else listed

@@ -1,0 +1,99 @@
+"""Reports as text and as JSON. `markdown.py` has the third format."""
+
+import json
+from collections.abc import Sequence
+
+from ..model.findings import Finding
+from ..model.urn import is_default_provider, name_of
+from ..model.values import Props
+from . import markdown
+from .report import Guarded, Report, Survey
+from .sentences import listing, printable
+
+NAMES = ("text", "json", "markdown")
+_JSON_VERSION = 1
+_COLUMNS = ("Object", "Size or contents", "Provider", "Protection")
+
+
+def check(report: Report, stack: str, name: str, colour: bool) -> str:
+    if name == "json":
+        return _json(stack, report)
+    verdict = f"{'Refused' if report.blocked else 'Passed'}: {_counts(report)}."
+    if name == "markdown":
+        return markdown.comment(stack, verdict, report)
+    return "\n\n".join([*report.blocks(colour), verdict])
+
+
+def audit(survey: Survey, name: str, colour: bool) -> str:
+    report = survey.report
+    if name == "json":
+        return _json(survey.stack, report, objects=[_object(o) for o in survey.objects])
+    rows = [_cells(o) for o in survey.objects]
+    exposed = sum(not (o.entry.protect or o.entry.retain_on_delete) for o in survey.objects)
+    summary = (
+        f"Guarded objects: {len(rows)}, of which {exposed} unprotected. "
+        f"Provider findings: {_counts(report)}."
+    )
+    if name == "markdown":
+        return markdown.comment(survey.stack, summary, report, [_COLUMNS, *rows] if rows else [])
+    table = [_table([_COLUMNS, *rows])] if rows else []
+    return "\n\n".join([*table, *report.blocks(colour), summary])
+
+
+def _counts(report: Report) -> str:
+    mandatory = sum(finding.mandatory for finding in report.findings)
+    counts = f"{mandatory} mandatory, {len(report.findings) - mandatory} advisory"
+    return f"{counts}, {len(report.unseen)} not checked" if report.unseen else counts
+
+
+def _cells(row: Guarded) -> tuple[str, ...]:
+    entry, contents = row.entry, row.size or listing(row.contents, most=3) or "-"
+    on = "(default)" if is_default_provider(entry.provider_urn) else name_of(entry.provider_urn)
+    protection = ", ".join(
+        ["protect"] * entry.protect + ["retainOnDelete"] * entry.retain_on_delete
+    )
+    return tuple(map(printable, (f"{entry.ref}", contents, on, protection or "none")))
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _json(stack: str, report: Report, **more: list[Props]) -> str:
+    document = {
+        "version": _JSON_VERSION,
+        "stack": stack,
+        "blocked": report.blocked,
+        "findings": [_finding(finding) for finding in report.findings],
+        "unseen": report.unseen,
+    }
+    return json.dumps(document | more, indent=2)
+
+
+def _finding(finding: Finding) -> Props:
+    return {
+        "policy": finding.policy,
+        "level": finding.level,
+        "urn": finding.urn or None,
+        "message": finding.message,
+        "approvalId": finding.approval_id,
+        "approved": finding.approved,
+    }
+
+
+def _object(row: Guarded) -> Props:
+    entry = row.entry
+    return {
+        "urn": entry.urn,
+        "kind": entry.ref.kind.name,
+        # Formatted, so that a secret name stays hidden.
+        "namespace": f"{entry.ref.namespace}" or None,
+        "name": f"{entry.ref.name}",
+        "size": row.size,
+        "contents": row.contents,
+        "provider": name_of(entry.provider_urn),
+        "defaultProvider": is_default_provider(entry.provider_urn),
+        "protect": entry.protect,
+        "retainOnDelete": entry.retain_on_delete,
+    }

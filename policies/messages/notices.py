@@ -1,0 +1,60 @@
+"""The lines of each notice."""
+
+import shlex
+
+from ..model import notices as n
+from ..model.urn import name_of
+from ..verdict.approvals import KEY_PREFIX
+from .sentences import also_lost, listing
+
+_AMBIENT = "The default provider talks to whichever cluster the current kubectl context names."
+_LOST = (
+    "Cause: its provider option is missing or None. "
+    "A circular import, or a parent that no longer passes it down, does that silently."
+)
+_FIX_LOST = "Keep the data: pass the provider again, as in pulumi.ResourceOptions(provider=...)."
+_FIX_NEW = "Fix: pass an explicit provider, as in pulumi.ResourceOptions(provider=...)."
+_FIX_LEGACY = (
+    "Fix: upgrade the Pulumi CLI to 3.151 or later, then pass an explicit provider for the same "
+    "cluster. This CLI would delete the object on that move."
+)
+_PASSES = (
+    "The program has no Kubernetes resource, so it passes. If it had any, their deletion "
+    "was not checked."
+)
+
+
+def lines(notice: n.Notice) -> list[str]:
+    match notice:
+        case n.OnDefaultProvider(new, trapped):
+            first = f'{new.kind and new.kind.name} "{name_of(new.urn)}" is on the default provider.'
+            return [first, _AMBIENT, _FIX_LEGACY if trapped else _FIX_NEW]
+        case n.LostProvider(old, losses):
+            first = f'{old.ref} has lost its provider "{name_of(old.provider_urn)}"'
+            if not losses:
+                return [f"{first} and falls to the default one.", _LOST, _AMBIENT, _FIX_LOST]
+            first += " and would be deleted by the move to the default one."
+            return [first, *also_lost(losses[0].stakes[1:]), _LOST, _FIX_LOST]
+        case n.AmbientProvider(urn):
+            return [
+                f'Provider "{name_of(urn)}" follows whichever kubectl context is current.',
+                "Cause: it has no context, and no kubeconfig of its own.",
+                'Fix: name the cluster, as in kubernetes.Provider(..., context="production").',
+            ]
+        case n.Unprotected(objects, lifted):
+            cause = "--ignore-protect lifts protect from" if lifted else "protect is not set on"
+            fix = "run it" if lifted else "set protect=True, and deploy that once"
+            return [
+                "This update skips its preview, so the pack cannot stop a deletion.",
+                f"Cause: {cause} {listing([f'{ref}' for ref in objects])}.",
+                f"Keep the data: {fix} with a preview.",
+            ]
+        case n.UnusedApproval(key):
+            command = f"pulumi config rm {shlex.quote(KEY_PREFIX + key)}"
+            return [f"Approval {key} matches no change.", f"Remove it: {command}"]
+        case n.WrongSettings(problems):
+            return ["The policy pack's config is wrong.", *problems]
+        case n.Failure(reason, urn, passes):
+            what = f'"{name_of(urn)}"' if urn else "this change"
+            first = _PASSES if passes else f"k8s-guard cannot check {what}."
+            return [first, *f"Cause: {reason}".splitlines()]

@@ -1,0 +1,77 @@
+"""The verdict on a whole run, as the command and the test harness give it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..model.findings import Finding
+from ..model.kinds import ObjectRef
+from ..model.resources import Deployed
+from .sentences import listing, printable
+
+_COLOURS = {"mandatory": 31, "advisory": 33, "not checked": 36}
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    findings: tuple[Finding, ...]
+    # A sentence for each thing that could not be checked.
+    unseen: tuple[str, ...] = ()
+
+    @property
+    def blocked(self) -> bool:
+        return any(finding.mandatory for finding in self.findings)
+
+    @property
+    def passed(self) -> bool:
+        """Nothing blocks, nothing went unchecked, and no loss was let through."""
+        return not (self.blocked or self.unseen or any(f.approval_id for f in self.findings))
+
+    @property
+    def policies(self) -> list[str]:
+        """Those that block, each once, by name."""
+        return sorted({finding.policy for finding in self.findings if finding.mandatory})
+
+    @property
+    def advisories(self) -> list[str]:
+        return sorted({finding.policy for finding in self.findings if not finding.mandatory})
+
+    @property
+    def approval_ids(self) -> list[str]:
+        """Those that would let the blocked changes through."""
+        blocking = (finding.approval_id for finding in self.findings if finding.mandatory)
+        return [*dict.fromkeys(filter(None, blocking))]
+
+    def blocks(self, colour: bool = False) -> list[str]:
+        def tag(word: str) -> str:
+            return f"\x1b[1;{_COLOURS[word]}m[{word}]\x1b[0m" if colour else f"[{word}]"
+
+        findings = [f"{tag(f.level)} {f.policy}\n{f.message}" for f in self.findings]
+        return findings + [f"{tag('not checked')} {printable(line)}" for line in self.unseen]
+
+    def __str__(self) -> str:
+        return "\n\n".join(self.blocks()) or "No findings."
+
+    def __repr__(self) -> str:
+        return f"<Report: {self}>"
+
+
+@dataclass(frozen=True)
+class Guarded:
+    entry: Deployed
+    size: str | None
+    contents: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What an audit finds."""
+
+    stack: str
+    objects: tuple[Guarded, ...]
+    report: Report
+
+
+def not_read(objects: Iterable[ObjectRef]) -> list[str]:
+    names = [*dict.fromkeys(f"{ref}" for ref in objects)]
+    sentence = f"The live state of {listing(names)} was not read, and may have changed."
+    return [sentence] if names else []

@@ -1,0 +1,148 @@
+"""The safe route for each cause. Every one has an end-to-end test that follows it."""
+
+import json
+import shlex
+
+from ..model import causes as c
+from ..model import paths, quantity
+from ..model.effects import Effect, Fate, Stake
+from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET
+from ..model.urn import name_of
+from ..model.values import show
+
+_THEN_COPY = "copy the data over, then remove this one"
+# Whoever grew a claim owns its size, and Pulumi's apply of any other size conflicts with them.
+_FORCE = 'pulumi.com/patchForce: "true"'
+_TARGET_FIRST = (
+    "If it is missing only because a value is unknown in this preview (a Chart's, or one behind "
+    "apply), deploy that value first: pulumi up --target <its URN>"
+)
+
+
+def _retain(effect: Effect) -> str:
+    first, *others = effect.stakes
+    which, them = ("each of them", "them") if others else (f"the {first.ref.kind.name}", "it")
+    return f"first deploy retain_on_delete=True on {which}, and Pulumi leaves {them} in place"
+
+
+def _alias(urn: str) -> str:
+    return f"aliases=[{json.dumps(urn, ensure_ascii=False)}]"
+
+
+def route_lines(effect: Effect) -> list[str]:
+    if effect.fate is Fate.REATTACHED:
+        grows = isinstance(effect.cause, c.FieldChanged) and effect.cause.path[-1] == "storage"
+        return ["To grow the claims too, add a PersistentVolumeClaimPatch for each."] * grows
+    route = _route(effect, effect.stakes[0]) if effect.stakes else None
+    lines = [f"Keep the data: {route}"] if route else []
+    if isinstance(effect.cause, c.TakenOver | c.Removed) and (urn := effect.cause.component):
+        lead = f'If "{name_of(urn)}" was renamed, one alias there covers its children'
+        lines.append(f"{lead}: {_alias(urn)}")
+    if isinstance(effect.cause, c.Removed):
+        lines.append(_TARGET_FIRST)
+    return lines
+
+
+def past_the_preview(effect: Effect) -> list[str]:
+    """The provider previews a replacement under the same name as a change to the live object."""
+    cause = effect.cause.why if isinstance(effect.cause, c.Cascade) else effect.cause
+    in_spec = isinstance(cause, c.FieldChanged) and cause.path[0] in ("spec", "parameters")
+    if in_spec and effect.fate in (Fate.REPLACED, Fate.REATTACHED):
+        return ['If the preview fails by itself with "Forbidden", run: pulumi up --skip-preview']
+    return []
+
+
+def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
+    """No case is a catch-all, so that mypy fails a cause that has none."""
+    match effect.cause:
+        case c.Smaller(_, old, _, True) if effect.upgrade is None and stake.ref.kind == CLAIM:
+            return f"ask for {quantity.spell(old)}. For more, also set the annotation {_FORCE}."
+        case c.Smaller(_, old) if effect.upgrade is None and stake.ref.kind == CLAIM:
+            return f"ask for {quantity.spell(old)} or more. Or add a smaller claim, {_THEN_COPY}."
+        case c.Smaller(_, old):
+            return f"ask for {quantity.spell(old)}."
+        case c.FieldChanged() as change:
+            return _for_field(effect, stake, change)
+        case c.ProviderChanged(setting=setting, cluster_fields=fields) if fields:
+            return (
+                "if it is the same cluster, deploy a clusterIdentifier on the provider first, then "
+                f"change the {setting}. To leave the cluster, {_retain(effect)}."
+            )
+        case c.ProviderChanged(setting=setting):
+            return f"keep the {setting} as it was. To leave the cluster, {_retain(effect)}."
+        case c.LegacyMove(old_urn, may_alias=True):
+            return f"upgrade the CLI. Or, if the provider was renamed, give it {_alias(old_urn)}"
+        case c.LegacyMove():
+            return "upgrade the Pulumi CLI to 3.151 or later."
+        case c.TakenOver(old_urn):
+            return f"if it was renamed or moved, give the new resource {_alias(old_urn)}"
+        case c.Requested(urn, tainted):
+            return f"pulumi state untaint {shlex.quote(urn)}" if tainted else "drop that flag."
+        case c.OptionTriggered(option):
+            return f"remove {option} and deploy that on its own first."
+        case c.InPlan():
+            return "undo that."
+        case c.SeenInResult(presumed=True):
+            return "remove deleteBeforeReplace, and any such option."
+        case c.SeenInResult():
+            return "remove that option."
+        case c.Cascade(root) if stake.ref.kind == STATEFUL_SET and stake.leaves_claims:
+            return f"{_pin_name(stake)}, then change {root}."
+        case c.Cascade(root):
+            return (
+                f"write out the value that it takes from {root} as a literal, "
+                "and deploy that on its own first."
+            )
+        case c.OwnerReplaced():
+            return "remove its ownerReferences and deploy that on its own first."
+        case c.Interrupted():
+            return (
+                'run pulumi stack export, add "retainOnDelete": true to the entries that have '
+                '"delete": true, and run pulumi stack import.'
+            )
+        case c.Removed(urn, maybe_renamed=True):
+            return f"if it was renamed or moved, give it {_alias(urn)}. If not, {_retain(effect)}."
+        case c.ScaledDown():
+            return "set whenScaled to Retain."
+        case c.Renumbered(old):
+            return f"keep spec.ordinals.start at {old}."
+        case c.DroppedByChart():
+            return _for_chart(effect, stake)
+        case c.Removed() | c.ForeignChange():
+            return f"{_retain(effect)}."
+        case c.HiddenTrigger() | c.MayDeleteFirst():
+            return "set protect=True on it."
+        case c.NotRendered() if effect.fate is Fate.UNCHECKED:
+            return "make the chart render with these values, as helm template does."
+        case c.NotRendered() | c.NotKnown() | c.NotRead() | c.UntrustedRender():
+            return None
+
+
+def _pin_name(stake: Stake) -> str:
+    return f"set metadata.name to {show(stake.ref.name)} and deploy that on its own first"
+
+
+def _for_field(effect: Effect, stake: Stake, change: c.FieldChanged) -> str:
+    field = paths.spell(change.path)
+    if effect.upgrade or (effect.fate is Fate.REJECTED and stake.ref.kind != CLAIM):
+        return f"keep {field} as it was."
+    if change.path[-1] in ("name", "namespace") and len(change.path) <= len(("metadata", "name")):
+        return f"keep {field} at {show(change.old)}. Or {_retain(effect)}."
+    if stake.ref.kind == STATEFUL_SET and not stake.leaves_claims:
+        return "set whenDeleted to Retain and deploy that on its own first."
+    if stake.ref.kind == STATEFUL_SET and stake.generated_name:
+        return f"{_pin_name(stake)}; the new set then finds the old claims."
+    if change.old is None and effect.fate is Fate.REPLACED:
+        return f"leave the field out, or add ignore_changes=[{json.dumps(field)}]."
+    if stake.ref.kind == CLAIM:
+        on_class = f" on {show(change.new)}" if change.new and "ClassName" in field else ""
+        return f"add a second claim{on_class}, {_THEN_COPY}."
+    return f"keep {field} as it was."
+
+
+def _for_chart(effect: Effect, stake: Stake) -> str:
+    if stake.ref.kind in (STATEFUL_SET, RELEASE) or effect.cause == c.DroppedByChart(True):
+        return "stay on the chart version and values that render it as it is."
+    place = f" -n {shlex.quote(stake.ref.namespace)}" if stake.ref.namespace else ""
+    target = f"{stake.ref.kind.name.lower()} {shlex.quote(f'{stake.ref.name}')}"
+    return f"kubectl annotate{place} {target} helm.sh/resource-policy=keep"

@@ -1,0 +1,207 @@
+"""The sentences of a message: object and consequence, then cause. `routes.py` has the way out."""
+
+from collections.abc import Sequence
+
+from ..model import causes as c
+from ..model import paths, quantity
+from ..model.effects import Effect, Fate, Stake, Upgrade
+from ..model.kinds import CLAIM, NAMESPACE, RELEASE, STATEFUL_SET
+from ..model.urn import name_of
+from ..model.values import Mark, Value, leaves, show
+
+_MOST_NAMED = 12
+
+
+def listing(names: Sequence[str], most: int = _MOST_NAMED) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def printable(line: str) -> str:
+    """A user's name must not start a new line, move the cursor, or be Pulumi's colour markup."""
+    escaped = (ch if ch.isprintable() else ch.encode("unicode_escape").decode() for ch in line)
+    return "".join(escaped).replace("<{%", "<\\{%")
+
+
+def label(stake: Stake) -> str:
+    return f"{stake.ref} ({', '.join(stake.facts)})" if stake.facts else f"{stake.ref}"
+
+
+def _with_contents(stake: Stake) -> str:
+    if not stake.contents:
+        return label(stake)
+    word = "with the claims" if stake.ref.kind == STATEFUL_SET else "with"
+    return f"{label(stake)} {word} {listing(stake.contents)}"
+
+
+def also_lost(stakes: Sequence[Stake]) -> list[str]:
+    if not stakes:
+        return []
+    lines = [f"  {_with_contents(stake)}" for stake in stakes[:_MOST_NAMED]]
+    more = [f"  and {len(stakes) - _MOST_NAMED} more"] if len(stakes) > _MOST_NAMED else []
+    return ["Lost with it:", *lines, *more]
+
+
+def consequence(effect: Effect, *, done: bool) -> list[str]:
+    """`done`: the update has already made the change."""
+    if effect.fate is Fate.UNDECIDED:
+        return [_undecided(effect)]
+    first, *others = effect.stakes
+    fate = _fate(effect, first)
+    return [f"{label(first)} {_past(fate) if done else fate}.", *also_lost(others)]
+
+
+def _past(fate: str) -> str:
+    fate = fate.replace("would be", "was")
+    return fate.replace("would lose", "lost").replace("would leave", "left")
+
+
+def _fate(effect: Effect, stake: Stake) -> str:
+    contents, kind = listing(stake.contents), stake.ref.kind
+    claims = f"the claims {contents}" if contents else "its claims"
+    no_loss = {
+        Fate.SHRUNK: "would shrink, which fails the update midway",
+        Fate.REJECTED: "cannot take this change, which fails the update midway",
+        Fate.REATTACHED: f"would be recreated. It keeps {claims}, but they do not change with it",
+        Fate.UNCHECKED: f"would be upgraded unchecked, and holds {contents}",
+    }
+    if effect.fate is Fate.SHRUNK and kind == STATEFUL_SET:
+        return "would get a smaller claim template"
+    if effect.fate in no_loss:
+        return no_loss[effect.fate]
+    if isinstance(effect.cause, c.ScaledDown):
+        return f"would lose {claims}"
+    if kind == STATEFUL_SET and stake.leaves_claims:
+        return f"would leave {claims} behind, with nothing to use them"
+    if kind == STATEFUL_SET:
+        return f"would be deleted, and with it {claims}"
+    if kind == RELEASE and isinstance(effect.cause, c.TakenOver):
+        return f"cannot be installed twice, and uninstalling it would delete {contents}"
+    if kind == RELEASE:
+        return f"would be uninstalled, and with it {contents}"
+    if kind == NAMESPACE:
+        return "would be deleted, with everything in it"
+    # After any other kind of replacement, the last step deletes the object that was just made.
+    by_field = effect.fate is Fate.REPLACED and isinstance(effect.cause, c.FieldChanged | c.Cascade)
+    return "would be deleted" + " and recreated empty" * (by_field and kind == CLAIM)
+
+
+def _undecided(effect: Effect) -> str:
+    names = listing([_with_contents(stake) for stake in effect.stakes], most=3)
+    if isinstance(effect.cause, c.NotKnown | c.NotRendered):
+        return f"This preview cannot tell what becomes of {names}. The update will decide."
+    if isinstance(effect.cause, c.NotRead):
+        return "The cluster was not read, so changes made outside Pulumi were not seen."
+    return f"The pack cannot tell what becomes of {names}."
+
+
+def _from_to(old: Value, new: Value) -> str:
+    if any(isinstance(side, dict) for side in (old, new)) or Mark.SEALED in leaves([old, new]):
+        return "changes"
+    if old is None:
+        return f"is now set, to {show(new)}"
+    return f"changes from {show(old)} to {show(new)}" if new is not None else "is no longer set"
+
+
+def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
+    match cause:
+        case c.FieldChanged(path, old, new):
+            change = f"{paths.spell(path)} {_from_to(old, new)}"
+            if old is None and fate is not Fate.REJECTED:
+                return f"{change}, and the provider replaces on that even if it is the live value"
+            return f"{change}, which Kubernetes cannot do in place"
+        case c.ProviderChanged(old_urn, new_urn, setting, fields):
+            how = f"selects a cluster with another {listing(fields)}" if fields else "changes"
+            who = f'the {setting} of provider "{name_of(new_urn)}" {how}'
+            if old_urn == new_urn:
+                return f"{who}, so Pulumi replaces all that the provider manages"
+            return f'it leaves provider "{name_of(old_urn)}", and {who}'
+        case c.LegacyMove(old_urn, new_urn):
+            return (
+                f'it moves from provider "{name_of(old_urn)}" to "{name_of(new_urn)}", '
+                "and a Pulumi CLI before 3.151 replaces on that even within one cluster"
+            )
+        case c.TakenOver(old_urn, new_urn) if name_of(old_urn) == name_of(new_urn):
+            return (
+                f'"{name_of(new_urn)}" has a new parent or type, which makes it a new resource for '
+                "the same object. Pulumi creates the new one, then deletes the old"
+            )
+        case c.TakenOver(old_urn, new_urn):
+            return (
+                f'the new resource "{name_of(new_urn)}" names the same object as the deployed '
+                f'"{name_of(old_urn)}". Pulumi creates the one, then deletes the other'
+            )
+        case c.Requested(urn, tainted):
+            flags = "is named by --replace or --target-replace"
+            how = "is tainted in the state" if tainted else flags
+            return f'"{name_of(urn)}" {how}'
+        case c.OptionTriggered(option, trigger):
+            return f"{trigger}, and the resource was deployed with {option}"
+        case c.ForeignChange():
+            return "its inputs change under deleteBeforeReplace, which only its provider can judge"
+        case c.Cascade(root, why):
+            return f"it depends on {root}, which is deleted before its replacement: {because(why)}"
+        case c.OwnerReplaced(owner, why):
+            return f"the cluster deletes it with its owner {owner}, where {because(why)}"
+        case c.Interrupted():
+            return (
+                "an earlier update stopped halfway through replacing it, and this one finishes that"
+            )
+        case c.Removed(urn):
+            return f'the program no longer declares "{name_of(urn)}"'
+        case c.SeenInResult(presumed=True):
+            return (
+                "it has deleteBeforeReplace, and the result shows no dry run of an update. Either "
+                "a new replaceOnChanges, replaceWith or replacementTrigger replaces it, or the "
+                "cluster refused the dry run"
+            )
+        case c.SeenInResult():
+            return (
+                "the result shows a replacement that no input explains, as from a new "
+                "replaceOnChanges, replaceWith or replacementTrigger"
+            )
+        case c.InPlan(fields):
+            how = f"for a change to {listing(fields)}" if fields else "as a flag or an option asks"
+            return f"the plan replaces it, {how}"
+        case c.Smaller(path, old, new, outside):
+            change = f"{paths.spell(path)} goes from {quantity.spell(old)} to {quantity.spell(new)}"
+            return f"{change}. It was grown outside Pulumi" if outside else change
+        case c.ScaledDown():
+            return "replicas are removed while whenScaled is Delete"
+        case c.Renumbered(old, new):
+            return f"spec.ordinals.start goes from {old} to {new}, so new replicas get empty claims"
+        case c.DroppedByChart(hook):
+            return "the chart now makes it a hook" if hook else "the chart no longer renders it"
+        case c.NotKnown(what):
+            return f"{what} is not known yet"
+        case c.HiddenTrigger():
+            return "it has a replacementTrigger, whose new value Pulumi does not show to a policy"
+        case c.MayDeleteFirst(root):
+            return (
+                f"it takes a value from {root}, which changes. If that is replaced and its "
+                "provider deletes first, Pulumi deletes this too, and asks no policy"
+            )
+        case c.NotRead(reason) | c.UntrustedRender(reason):
+            return reason
+        case c.NotRendered(reason):
+            return f"the chart could not be rendered: {reason}"
+
+
+def _chart_change(upgrade: Upgrade) -> str:
+    parts = ["changes its chart"] if upgrade.other_chart else []
+    if upgrade.new_version not in ("", upgrade.old_version):
+        parts.append(f"goes from version {upgrade.old_version} to {upgrade.new_version}")
+    if upgrade.changed_values:
+        parts.append(f"changes the values {listing(upgrade.changed_values, most=5)}")
+    return f"{upgrade.release} {' and '.join(parts) or 'is upgraded'}"
+
+
+def cause_lines(effect: Effect) -> list[str]:
+    lines = [f"Cause: {because(effect.cause, effect.fate)}."]
+    if effect.upgrade and not isinstance(effect.cause, c.NotKnown):
+        lines.append(f"Change: {_chart_change(effect.upgrade)}.")
+    for caveat in effect.caveats:
+        unread = isinstance(caveat, c.NotRead)
+        lead = "Judged from the state" if unread else "The render may be wrong"
+        lines.append(f"{lead}: {because(caveat)}.")
+    return lines

@@ -1,0 +1,97 @@
+"""What is asked of the cluster's objects, whether a resource, a Patch or Helm asks it."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+
+from .causes import Cause
+from .effects import Fate, Unread, Upgrade
+from .kinds import ObjectRef
+from .resources import Deployed
+from .steps import Replacement
+from .values import SEALED, UNKNOWN, Props, Value, conceal_derived, holds, text_at
+from .world import Found, Gone, Unreadable, World
+
+
+@dataclass(frozen=True, repr=False)
+class KubeObject:
+    urn: str
+    ref: ObjectRef
+    # The entry that declares it, or the Release that it is in.
+    holder: Deployed | None
+    # As last seen, which stands in where the cluster cannot say.
+    recorded: Props
+    # None where the cluster has nothing to add.
+    settings: Props | None = None
+    # The inputs whose secrets its spec may hold.
+    inputs: Value = None
+    # Of a Release: the objects in question.
+    parts: tuple["KubeObject", ...] = ()
+
+    @property
+    def entry(self) -> Deployed | None:
+        """The entry that is this very object."""
+        return self.holder if self.holder and self.holder.kind == self.ref.kind else None
+
+
+def object_of(entry: Deployed, settings: Props | None = None) -> KubeObject:
+    spec = entry.inputs.get("spec")
+    return KubeObject(entry.urn, entry.ref, entry, entry.outputs, settings, spec)
+
+
+def unusable(settings: Props) -> Unreadable | None:
+    marks = {SEALED: "encrypted", UNKNOWN: "not known yet"}
+    why = next((words for mark, words in marks.items() if holds(settings, mark)), None)
+    return Unreadable(f"the provider's settings are {why}") if why else None
+
+
+def look(world: World, item: KubeObject) -> Generator[Unread, None, Props | None]:
+    """The object now, or None if it is gone."""
+    found = item.recorded
+    if item.settings is not None:
+        api_version = text_at(found, "apiVersion")
+        match unusable(item.settings) or world.read(item.settings, api_version, item.ref):
+            case Found(live):
+                found = live
+            case Gone():
+                return None
+            case Unreadable(reason):
+                yield Unread(item.ref, reason)
+    # Only the spec is ever quoted. A name is no secret from anyone who can read the state.
+    spec = {"spec": conceal_derived(found["spec"], item.inputs)} if "spec" in found else {}
+    return {**found, **spec}
+
+
+@dataclass(frozen=True, repr=False)
+class Edit:
+    target: KubeObject
+    declared_before: Props
+    declared: Props
+    ignored: tuple[str, ...] = ()
+    # The state has the whole object, so that some edits need no look at the cluster.
+    in_state: bool = False
+    tentative: bool = False
+
+
+@dataclass(frozen=True)
+class Removal:
+    fate: Fate
+    cause: Cause
+    targets: tuple[KubeObject, ...]
+    replacement: Replacement | None = None
+    dependents: tuple[KubeObject, ...] = ()
+    in_result: bool = False
+
+
+@dataclass(frozen=True)
+class Group:
+    """The changes within one resource. With a doubt, they may not be all."""
+
+    whole: KubeObject
+    changes: tuple[Edit | Removal, ...] = ()
+    doubt: Cause | None = None
+    # Of the whole, if there is a doubt and no change has an effect.
+    fate: Fate = Fate.UNDECIDED
+    upgrade: Upgrade | None = None
+
+
+Change = Edit | Removal | Group

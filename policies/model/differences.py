@@ -1,0 +1,58 @@
+"""Where two values differ."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from . import paths, quantity
+from .values import SEALED, UNKNOWN, Mark, Path, Props, Value, get, holds, map_at, map_leaves
+
+
+@dataclass(frozen=True)
+class Difference:
+    path: Path
+    old: Value
+    new: Value
+
+    @property
+    def unknown(self) -> bool:
+        return holds(self.new, UNKNOWN)
+
+    @property
+    def sealed(self) -> bool:
+        return SEALED in (self.old, self.new)
+
+
+def pruned(live: Value, declared: Value) -> Value:
+    """`live`, less what `declared` does not mention."""
+    if isinstance(live, Mapping) and isinstance(declared, Mapping):
+        # The state spells a CRD's `x-kubernetes-*` keys with underscores.
+        found = {k: live.get(k, live.get(k.replace("-", "_"))) for k in declared}
+        return {k: pruned(item, declared[k]) for k, item in found.items() if item is not None}
+    if isinstance(live, list) and isinstance(declared, list):
+        return [pruned(a, b) for a, b in zip(live, declared, strict=False)]
+    return live
+
+
+def differences(old: Value, new: Value, path: Path = ()) -> Iterator[Difference]:
+    """Every place where the two differ or, because of a mark, may."""
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        for key in {**old, **new}:
+            yield from differences(old.get(key), new.get(key), (*path, key))
+    elif isinstance(old, list) and isinstance(new, list) and _are_records(old, new):
+        for index in range(max(len(old), len(new))):
+            yield from differences(get(old, index), get(new, index), (*path, index))
+    elif (isinstance(new, Mark) or old != new) and not (
+        path[-1:] == ("storage",) and quantity.spelled_alike(old, new)
+    ):
+        yield Difference(path, old, new)
+
+
+def _are_records(*lists: list[Value]) -> bool:
+    return all(isinstance(item, Mapping) for items in lists for item in items)
+
+
+def changed_values(before: Props, after: Props) -> tuple[str, ...]:
+    """Between two Releases. To Helm a null is not absent: it removes the chart's default."""
+    sides = (map_at(side, "values") for side in (before, after))
+    found = differences(*(map_leaves(s, lambda v: ... if v is None else v) for s in sides))
+    return tuple(sorted(paths.spell(d.path) for d in found if not d.sealed))

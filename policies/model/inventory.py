@@ -1,0 +1,103 @@
+"""The deployed stack, indexed by what holds data and what that depends on."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from .kinds import RELEASE, RENDER_TO, Kind, ObjectRef, is_patch, placed
+from .resources import Deployed, State
+from .values import Path, Props, get, list_at, map_at
+
+Index = Mapping[Hashable, list[Deployed]]
+
+
+def _index(items: Iterable[Deployed], keys: Callable[[Deployed], Iterable[Hashable]]) -> Index:
+    index: dict[Hashable, list[Deployed]] = {}
+    for item in items:
+        for key in dict.fromkeys(keys(item)):
+            index.setdefault(key, []).append(item)
+    return index
+
+
+def _replaced_by(r: Deployed) -> Iterable[str]:
+    """The URNs whose replacement can replace it."""
+    sources = (urn for urns in r.property_dependencies.values() for urn in urns)
+    return filter(None, (*sources, r.provider_urn, r.deleted_with, *r.replace_with))
+
+
+@dataclass(frozen=True)
+class Inventory:
+    state: State
+    kinds: frozenset[Kind]
+    # These two come from the table of kinds.
+    holds_data: Callable[[Kind | None, Props], bool]
+    paths_read: Callable[[Kind | None], tuple[Path, ...]]
+
+    def owns_object(self, resource: Deployed) -> bool:
+        """Whether deleting the entry would delete something in a cluster."""
+        return not (
+            resource.kind is None
+            or resource.external
+            or resource.pending_replacement
+            or is_patch(resource.type)
+            or self.state.settings_of(resource).get(RENDER_TO)
+        )
+
+    def named_in_release(self, release: Deployed) -> dict[ObjectRef, Props]:
+        """A Release's objects of guarded kinds. Of each, the state has only the API version."""
+        found: dict[ObjectRef, Props] = {}
+        for key in map_at(release.outputs, "resourceNames"):
+            group_kind, _, api_version = key.partition("/")
+            name, _, group = group_kind.partition(".")
+            if (kind := Kind(group, name)) in self.kinds:
+                for entry in list_at(release.outputs, "resourceNames", key):
+                    namespace, _, name = entry.rpartition("/")
+                    ref = placed(ObjectRef(kind, namespace, name), release.ref.namespace)
+                    found[ref] = {"apiVersion": api_version}
+        return found
+
+    def is_guarded(self, resource: Deployed) -> bool:
+        if not self.owns_object(resource):
+            return False
+        if resource.kind == RELEASE:
+            # After a failed upgrade the names are those of the revision that failed.
+            failed = get(resource.outputs, "status", "status") == "failed"
+            return failed or bool(self.named_in_release(resource))
+        return self.holds_data(resource.kind, resource.outputs)
+
+    @cached_property
+    def guarded(self) -> tuple[Deployed, ...]:
+        return tuple(filter(self.is_guarded, self.state.resources))
+
+    @cached_property
+    def watched(self) -> frozenset[Deployed]:
+        """The entries whose change can reach a guarded object. No others are decoded."""
+        pending = list(self.guarded)
+        pending += [r for r in self.state.resources if r.kind == RELEASE and self.owns_object(r)]
+        pending += [r for r in self.state.resources if r.kind and r.uid in self.by_owner]
+        found: set[Deployed] = set()
+        while pending:
+            if (resource := pending.pop()) not in found:
+                found.add(resource)
+                pending += filter(None, map(self.state.by_urn.get, _replaced_by(resource)))
+        return frozenset(found)
+
+    @cached_property
+    def dependents(self) -> Index:
+        return _index(filter(self.watched.__contains__, self.state.resources), _replaced_by)
+
+    @cached_property
+    def by_name(self) -> Index:
+        return _index(self.guarded, lambda r: [(r.kind, r.ref.name)])
+
+    @cached_property
+    def by_namespace(self) -> Index:
+        return _index(self.guarded, lambda r: [r.ref.namespace])
+
+    @cached_property
+    def by_kind(self) -> Index:
+        return _index(self.guarded, lambda r: [r.kind])
+
+    @cached_property
+    def by_owner(self) -> Index:
+        return _index(self.guarded, lambda r: r.owner_uids)

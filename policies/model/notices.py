@@ -1,0 +1,54 @@
+"""What a policy reports besides effects. Notices that compare equal are explained once."""
+
+from dataclasses import dataclass, field
+
+from .effects import Effect
+from .kinds import ObjectRef
+from .resources import Deployed, Proposed
+
+
+@dataclass(frozen=True)
+class OnDefaultProvider:
+    new: Proposed = field(compare=False)
+    # Giving it a provider would replace it.
+    trapped: bool
+
+
+@dataclass(frozen=True)
+class LostProvider:
+    old: Deployed = field(compare=False)
+    losses: tuple[Effect, ...] = field(compare=False)
+
+
+@dataclass(frozen=True)
+class AmbientProvider:
+    urn: str = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Unprotected:
+    objects: tuple[ObjectRef, ...]
+    lifted: bool
+
+
+@dataclass(frozen=True)
+class UnusedApproval:
+    approval_id: str
+
+
+@dataclass(frozen=True)
+class WrongSettings:
+    problems: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+    # The one resource that it concerns, if it is only one.
+    urn: str = field(default="", compare=False)
+    # The program has no Kubernetes resource, so it is not refused.
+    passes: bool = False
+
+
+_OfProviders = OnDefaultProvider | LostProvider | AmbientProvider
+Notice = _OfProviders | Unprotected | UnusedApproval | WrongSettings | Failure

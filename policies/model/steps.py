@@ -1,0 +1,73 @@
+"""What the engine will have the provider do to objects that exist."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .causes import Cause, MayDeleteFirst, NotKnown
+from .kinds import ObjectRef
+from .resources import Deployed, Proposed
+from .values import Props
+
+
+@dataclass(frozen=True, repr=False)
+class Update:
+    old: Deployed
+    new: Proposed
+    # Those of the provider that reaches the object.
+    settings: Props
+    # False if only a refresh can cause it.
+    changed: bool = True
+    # It is a create, which lands on the object that is there.
+    by_create: bool = False
+    # An unknown decides whether the object is replaced instead.
+    tentative: bool = False
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Its target may be another resource's object, a set's claim, or anybody's."""
+
+    old: Deployed | None
+    new: Proposed
+    target: ObjectRef
+    holder: Deployed | None
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """With a `NotKnown` cause, the preview plans one and the update may not."""
+
+    old: Deployed
+    new: Proposed
+    cause: Cause
+    delete_first: bool
+    same_name: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Delete:
+    """Entries whose objects go for one cause, each with the settings that reach it."""
+
+    cause: Cause
+    entries: Mapping[Deployed, Props]
+    replacement: Replacement | None = None
+    # What the engine deletes ahead of the replacement.
+    dependents: tuple[Deployed, ...] = ()
+    in_result: bool = False
+    # The update has done it, so a read would find every lost object gone and call that harmless.
+    done: bool = False
+
+    @property
+    def undecided(self) -> bool:
+        return isinstance(self.cause, NotKnown | MayDeleteFirst)
+
+
+@dataclass(frozen=True)
+class Unclear:
+    """The engine does not show which step it takes."""
+
+    old: Deployed
+    cause: Cause
+
+
+Step = Update | Patch | Delete | Unclear

@@ -1,0 +1,85 @@
+"""The questions that may be asked of the world outside the state, and their answers."""
+
+from dataclasses import dataclass, field
+from typing import Generic, Protocol, TypeVar
+
+from .kinds import ObjectRef
+from .values import Props
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Found(Generic[T]):
+    value: T = field(repr=False)
+
+
+class Gone:
+    """The cluster says that there is no such thing."""
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    # A clause for the user. It holds no secret.
+    reason: str
+
+
+Answer = Found[T] | Gone | Unreadable
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a provider's settings select in its kubeconfig."""
+
+    server: str
+    namespace: str
+    cluster: Props
+
+
+@dataclass(frozen=True, repr=False)
+class Revision:
+    """One revision of a Helm release, as Helm stored it."""
+
+    objects: tuple[Props, ...]
+    hooks: tuple[Props, ...] = ()
+    values: Props = field(default_factory=dict)
+    chart_defaults: Props = field(default_factory=dict)
+    chart_version: str = ""
+
+
+@dataclass(frozen=True)
+class History:
+    """An uninstall works from the latest revision, an upgrade from the last that was deployed."""
+
+    latest: Revision
+    deployed: Revision
+
+
+@dataclass(frozen=True, repr=False)
+class Render:
+    objects: tuple[Props, ...]
+    # Template file to kind, where `lookup` or `.Release.IsUpgrade` may decide whether it is there.
+    conditional: tuple[tuple[str, str], ...] = ()
+
+
+class World(Protocol):
+    """`settings` are the inputs of a Kubernetes provider."""
+
+    def context(self, settings: Props) -> Found[Context] | Unreadable: ...
+
+    def read(self, settings: Props, api_version: str, ref: ObjectRef) -> Answer[Props]: ...
+
+    def history(self, settings: Props, release: ObjectRef, revision: int) -> Answer[History]:
+        """Helm's records, searched from `revision`."""
+
+    def render(self, settings: Props, release: Props, values: Props) -> Found[Render] | Unreadable:
+        """The chart of a Release's inputs, with hooks and without `crds/`."""
+
+
+def same_server(world: World, a: Props, b: Props) -> bool | None:
+    """None where it cannot be told."""
+    match world.context(a), world.context(b):
+        case Found(one), Found(other) if one.server and other.server:
+            return one.server == other.server
+        case _:
+            return None

@@ -1,0 +1,83 @@
+"""The analyzer protocol's messages, to and from the model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from google.protobuf import json_format, struct_pb2
+from pulumi.runtime.proto import analyzer_pb2
+
+from ..model.causes import Smaller
+from ..model.resources import Proposed
+from ..model.values import Props, Secret, conceal, reveal
+from ..sources import structs, wire
+from ..sources.export import StackName
+from .session import Announced
+
+AnalyzeRequest = structs.shallow(analyzer_pb2.AnalyzeRequest.DESCRIPTOR, {"Struct"})
+AnalyzeStackRequest = structs.shallow(analyzer_pb2.AnalyzeStackRequest.DESCRIPTOR, {"Struct"})
+
+
+def _lazy(message: Any, **more: Any) -> Proposed:
+    data = message.properties
+    return Proposed(message.urn, message.type, lambda: structs.decode(data), **more)
+
+
+def proposed(request: Any) -> Proposed:
+    options = request.options
+    return _lazy(
+        request,
+        provider=_lazy(request.provider) if request.HasField("provider") else None,
+        aliases=tuple(options.aliases),
+        ignore_changes=tuple(options.ignoreChanges),
+        delete_before_replace=(
+            options.deleteBeforeReplace if options.deleteBeforeReplaceDefined else None
+        ),
+    )
+
+
+def outcome(resource: Any) -> Proposed:
+    return _lazy(
+        resource,
+        aliases=tuple(resource.options.aliases),
+        delete_before_replace=resource.options.deleteBeforeReplace,
+        dependencies=tuple(resource.dependencies),
+        property_dependencies={k: tuple(v.urns) for k, v in resource.propertyDependencies.items()},
+    )
+
+
+def stack(request: Any) -> Announced:
+    name = StackName(request.organization, request.project, request.stack)
+    secret = frozenset(request.config_secret_keys)
+    config = {key: conceal(text) if key in secret else text for key, text in request.config.items()}
+    return Announced(name, request.dry_run, config, by_call=True)
+
+
+def config_document(configs: Mapping[str, Any]) -> Props:
+    """Back in the form of a `--policy-pack-config` file."""
+    return {
+        name: json_format.MessageToDict(config.properties)
+        | {"enforcementLevel": analyzer_pb2.EnforcementLevel.Name(config.enforcementLevel).lower()}
+        for name, config in configs.items()
+    }
+
+
+def with_sizes(properties: bytes, sizes: list[Smaller]) -> struct_pb2.Struct:
+    """The engine's own message with only those sizes changed, so that every mark stays."""
+    root = struct_pb2.Value(struct_value=struct_pb2.Struct.FromString(properties))
+    for size in sizes:
+        node, secret = _inside_secret(root)
+        for key in size.path:
+            children: Any = node.list_value.values or node.struct_value.fields
+            node, wrapped = _inside_secret(children[key])
+            secret = secret or wrapped
+        text = reveal(size.old) if isinstance(size.old, str) else str(int(size.old))
+        if isinstance(size.old, Secret) and not secret:
+            node.struct_value.update({wire.SIGNATURE: wire.SECRET, "value": text})
+        else:
+            node.string_value = text
+    return root.struct_value
+
+
+def _inside_secret(node: struct_pb2.Value) -> tuple[struct_pb2.Value, bool]:
+    wrapped = node.HasField("struct_value") and wire.SIGNATURE in node.struct_value.fields
+    return (node.struct_value.fields["value"], True) if wrapped else (node, False)

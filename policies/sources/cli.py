@@ -1,0 +1,140 @@
+"""The Pulumi CLI that started the pack: its binary, its folder, and what it was asked to do."""
+
+import contextlib
+import os
+import re
+import subprocess
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import TimeoutError as DeadlineError
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import psutil
+import yaml
+
+from ..model.errors import GuardError
+from ..model.run import Run, is_legacy
+from ..model.values import Props, get, map_at, text_at
+from . import flags, leash
+
+_GO_BETWEEN = re.compile(
+    r"(pulumi-(language|analyzer).*|(ba|da|a|z|k|fi)?sh|busybox|cmd|pwsh|powershell"
+    r"|py(thon[\d.]*w?)?|uv|poetry)(\.exe|\.cmd)?",
+    re.IGNORECASE,
+)
+_UPDATES = frozenset({"up", "update", "preview", "pre", "watch"})
+# These load a pack with no update to judge.
+_PASSIVE_COMMANDS = frozenset({"policy", "import", "refresh", "destroy", "down", "dn"})
+PLUGIN_NAME = "pulumi-resource-kubernetes"
+DEADLINE_VARIABLE = "K8S_GUARD_TIMEOUT"
+_DEFAULT_DEADLINE = 60.0
+
+
+def deadline() -> float:
+    """The seconds allowed for one call to the CLI or the provider."""
+    text = os.environ.get(DEADLINE_VARIABLE, "")
+    if text and not re.fullmatch(r"[1-9]\d{0,4}", text):
+        raise GuardError(f"{DEADLINE_VARIABLE} must be a whole number of seconds.")
+    return float(text or _DEFAULT_DEADLINE)
+
+
+@dataclass(frozen=True)
+class Cli:
+    process: psutil.Process
+    binary: str
+    cwd: Path
+    flags: flags.Flags
+
+    def runs_update(self, stack: str) -> bool:
+        """An audit scan starts the pack from a program of its own, and names no stack."""
+        command = self.flags.command
+        return command in _UPDATES or (bool(stack) and command not in _PASSIVE_COMMANDS)
+
+    @cached_property
+    def _project(self) -> tuple[Path, Props]:
+        for folder in (self.cwd, *self.cwd.parents):
+            for name in ("Pulumi.json", "Pulumi.yaml", "Pulumi.yml"):
+                if (folder / name).is_file():
+                    return folder, map_at(yaml.load((folder / name).read_bytes(), yaml.BaseLoader))
+        return self.cwd, {}
+
+    @property
+    def program_folder(self) -> Path:
+        """Where providers run, and so where a relative kubeconfig or chart is."""
+        folder, project = self._project
+        main = folder / text_at(project, "main")
+        return main if main.is_dir() else main.parent
+
+    def describe(self, *, preview: bool, is_recent: bool) -> Run:
+        """`is_recent` spares asking for the version, where the CLI has shown that it is new."""
+        always = get(self._project[1], "options", "refresh") == "always"
+        run = self.flags.describe(refresh_by_default=always)
+        legacy = not is_recent and is_legacy(self.call(["version"]).decode())
+        return replace(run, preview=preview, legacy_engine=legacy)
+
+    def call(self, arguments: Sequence[str]) -> bytes:
+        env = {k: v for k, v in os.environ.items() if not k.startswith("PULUMI_OPTION_")}
+        env["PULUMI_SKIP_UPDATE_CHECK"] = "true"
+        command = [self.binary, *arguments, "--non-interactive", "--color=never"]
+        if self.flags.switch("disable-integrity-checking"):
+            command.append("--disable-integrity-checking")
+        return _output(command, self.cwd, env, f"`pulumi {' '.join(arguments[:2])}`")
+
+    def provider_command(self) -> list[str] | None:
+        """How the CLI started its own Kubernetes plugin, wherever it found that."""
+        for child in self.process.children():
+            with contextlib.suppress(psutil.Error, ValueError):
+                words = child.cmdline()
+                return words[: [Path(word).stem for word in words].index(PLUGIN_NAME) + 1]
+        return None
+
+
+class CallError(GuardError):
+    """The CLI ran, and failed."""
+
+
+def _output(command: Sequence[str], cwd: Path, env: Mapping[str, str], title: str) -> bytes:
+    seconds = deadline()
+    with leash.start(command, str(cwd), env, stderr=subprocess.PIPE) as process:
+        assert process.stdout
+        assert process.stderr
+        with ThreadPoolExecutor(2) as pool:
+            out, err = pool.submit(process.stdout.read), pool.submit(process.stderr.read)
+            try:
+                output = out.result(seconds)
+            except DeadlineError:
+                raise GuardError(
+                    f"{title} did not finish in {seconds:.0f} s.\n"
+                    f"Fix: check that the backend answers, or raise {DEADLINE_VARIABLE}."
+                ) from None
+            finally:
+                leash.stop(process)
+    if process.returncode:
+        said = err.result().decode(errors="replace")
+        reason = " ".join(said[max(said.find("error: "), 0) :].split())[:400]
+        raise CallError(f"{title} failed: {reason or f'exit code {process.returncode}'}")
+    return output
+
+
+def starting_chain() -> list[psutil.Process]:
+    """The pack's ancestors up to the CLI, which may have any name. Empty if there is none."""
+    chain = []
+    with contextlib.suppress(psutil.Error):
+        for process in psutil.Process().parents():
+            chain.append(process)
+            if not any(map(_GO_BETWEEN.fullmatch, (process.name(), Path(process.exe()).name))):
+                return chain
+    return []
+
+
+def find() -> Cli:
+    try:
+        process = starting_chain()[-1]
+        given = flags.parse(process.cmdline()[1:], os.environ)
+        return Cli(process, process.exe(), Path(process.cwd()), given)
+    except (IndexError, psutil.Error):
+        raise GuardError(
+            "the Pulumi CLI is not among the processes that the pack can see."
+        ) from None

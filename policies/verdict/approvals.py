@@ -1,0 +1,32 @@
+"""Approval IDs, and the approvals that a stack's config holds."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+
+from ..model import quantity
+from ..model.causes import Smaller
+from ..model.effects import Effect, Fate
+from ..model.values import Secret
+
+KEY_PREFIX = "k8s-guard:approve-"
+
+
+def outcome(effect: Effect) -> str:
+    """What is approved. The cause stays out, as it can differ between preview and update."""
+    if isinstance(cause := effect.cause, Smaller):
+        # A hash of a secret size could be reversed by trying sizes.
+        size = "a secret size" if isinstance(cause.new, Secret) else quantity.parse(cause.new)
+        return f"shrunk to {size}"
+    return {Fate.REJECTED: "changed", Fate.UNCHECKED: "unchecked"}.get(effect.fate, "lost")
+
+
+def approval_id(effect: Effect) -> str:
+    """Users store these, so the recipe must never change."""
+    subject = [outcome(effect), sorted(stake.token for stake in effect.stakes)]
+    return hashlib.sha256(json.dumps(subject).encode()).hexdigest()[:8]
+
+
+def from_stack_config(config: Mapping[str, str]) -> dict[str, str]:
+    """ID to reason."""
+    return {k.removeprefix(KEY_PREFIX): v for k, v in config.items() if k.startswith(KEY_PREFIX)}

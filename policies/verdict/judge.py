@@ -1,0 +1,108 @@
+"""The one implementation of a verdict. The pack, the command and the harness all ask this."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..forecast import forecast
+from ..forecast.engine.known import Known
+from ..model.causes import Smaller
+from ..model.effects import Effect, Fate, Unread
+from ..model.findings import Finding, Level, Ruling
+from ..model.kinds import is_kubernetes
+from ..model.notices import Failure, Notice, WrongSettings
+from ..model.resources import Proposed
+from ..model.run import Run
+from ..model.world import World
+from ..rules import no_shrink, setup
+from ..rules.catalog import POLICIES
+from ..rules.policy import Subject
+from .ledger import Ledger
+
+
+@dataclass
+class Judge:
+    ledger: Ledger
+    run: Run
+    world: World
+    word: Callable[[Ruling], Finding]
+    # None where no update is running, or `failure` says why the state is missing.
+    known: Known | None
+    failure: Failure | None
+    why_sealed: str
+    has_kubernetes: bool
+    unread: list[Unread] = field(default_factory=list)
+    _undecided: bool = False
+
+    def resource(self, new: Proposed) -> list[Finding]:
+        self.has_kubernetes = self.has_kubernetes or is_kubernetes(new.type)
+        return self._findings(self._on_resource(new), new.urn) if self.has_kubernetes else []
+
+    def result(self, results: Sequence[Proposed]) -> list[Finding]:
+        if self.has_kubernetes:
+            return self._findings(self._on_result(results), "")
+        failure = self.failure if self.run.preview else None
+        return self._setup("", failure and replace(failure, passes=True))
+
+    def sizes_to_keep(self, new: Proposed) -> list[Smaller]:
+        """What `no-shrink` at level `remediate` puts back. Where it cannot, `resource` refuses."""
+        if not self.known or self.ledger.config.level(no_shrink.POLICY) is not Level.REMEDIATE:
+            return []
+        try:
+            effects = forecast.foresee(self.known, self.world, new, wait=False).effects
+            at_risk = (self.ledger.at_risk(e) for e in effects if no_shrink.POLICY.reports(e))
+            shrinks = (e for e in at_risk if e and self.ledger.approval(e).reason is None)
+            return no_shrink.sizes_to_keep(self.known, self.world, new, shrinks)
+        except Exception:  # noqa: BLE001 - `resource` meets the same fault next, and reports it
+            return []
+
+    def _findings(self, rulings: Iterable[Ruling], urn: str) -> list[Finding]:
+        problems = self.ledger.config.problems
+        findings = self._setup(urn, WrongSettings(problems) if problems else None)
+        findings += self._setup(urn, self.failure)
+        try:
+            findings += map(self.word, rulings)
+        except Exception as error:  # noqa: BLE001 - whatever went wrong, the pack fails closed
+            findings += self._setup(urn, setup.failure(error, self.why_sealed, urn))
+        return findings
+
+    def _setup(self, urn: str, notice: Notice | None) -> list[Finding]:
+        return [*map(self.word, self.ledger.on_notice(setup.POLICY, urn, notice))] if notice else []
+
+    def _on_resource(self, new: Proposed) -> Iterator[Ruling]:
+        outlook = forecast.Outlook()
+        if self.known:
+            outlook = forecast.foresee(self.known, self.world, new)
+            self.known.learn(new, outlook.decision)
+        # First, as a lost provider's message accounts for the losses that it causes.
+        yield from self._checks(new, outlook.effects, informing=False)
+        yield from self._effects(outlook, new.urn, done=False)
+        yield from self._checks(new, outlook.effects, informing=True)
+
+    def _on_result(self, results: Sequence[Proposed]) -> Iterator[Ruling]:
+        if self.known:
+            outlook = forecast.conclude(self.known, self.world, results)
+            yield from self._effects(outlook, "", done=not self.run.preview)
+            yield from self._checks(None, outlook.effects, informing=True)
+
+    def _effects(self, outlook: forecast.Outlook, urn: str, *, done: bool) -> Iterator[Ruling]:
+        self.unread += outlook.unread
+        for effect in outlook.effects:
+            self._undecided |= effect.fate is Fate.UNDECIDED and bool(effect.stakes)
+            where = urn or (effect.stakes[0].urn if effect.stakes else "")
+            yield from self.ledger.on_effect(effect, where, done=done)
+
+    def _checks(
+        self, new: Proposed | None, effects: tuple[Effect, ...], *, informing: bool
+    ) -> Iterator[Ruling]:
+        ledger, settings = self.ledger, self.ledger.config.settings
+        # An approval may be for a step that this run leaves out or has not decided.
+        settled = new is None and not (self.run.partial or self._undecided)
+        unmatched = sorted(ledger.stack_approvals.keys() - ledger.matched_ids) if settled else []
+        inventory = self.known.inventory if self.known else None
+        existing = settings.allow_existing_providers
+        subject = Subject(self.run, inventory, existing, settings.exempts, new, effects, unmatched)
+        for policy in POLICIES.values():
+            for notice in policy.check(subject) if policy.informs == informing else ():
+                # An informing policy's notice is about other objects than the one at hand.
+                if informing or not (new and settings.exempts(policy.name, new.urn)):
+                    yield from ledger.on_notice(policy, new.urn if new else "", notice)

@@ -1,0 +1,75 @@
+"""Rules on effects and notices: exemptions, approvals, levels, and one finding for one cause."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from ..model.causes import MayDeleteFirst
+from ..model.effects import Effect, Fate
+from ..model.findings import Approval, Level, Ruling
+from ..model.notices import Failure, LostProvider, Notice
+from ..rules import setup
+from ..rules.catalog import policy_for
+from ..rules.policy import Policy
+from .approvals import approval_id, outcome
+from .config import Config
+
+_NO_LOSS = (Fate.UNDECIDED, Fate.REATTACHED)
+
+
+@dataclass
+class Ledger:
+    config: Config
+    stack_approvals: Mapping[str, str]
+    preview: bool
+    matched_ids: set[str] = field(default_factory=set)
+    # What has been said, and whether that settled it: refused, or approved.
+    _said: dict[Hashable, bool] = field(default_factory=dict)
+
+    def on_notice(self, policy: Policy, urn: str, notice: Notice) -> Iterator[Ruling]:
+        level, repeated = self.config.level(policy), notice in self._said
+        if level is Level.DISABLED or (repeated and policy is setup.POLICY):
+            return
+        self._said[notice] = False
+        for effect in notice.losses if isinstance(notice, LostProvider) else ():
+            self._note(effect, settled=level.blocks)
+        passes = isinstance(notice, Failure) and notice.passes
+        yield Ruling(policy.name, level.blocks and not passes, urn, notice, repeated=repeated)
+
+    def on_effect(self, whole: Effect, urn: str, *, done: bool) -> Iterator[Ruling]:
+        if (effect := self.at_risk(whole)) is None:
+            return
+        policy = policy_for(effect)
+        blocks = self.config.level(policy).blocks and not (effect.fate is Fate.REATTACHED or done)
+        approval = None if effect.fate in _NO_LOSS else self.approval(effect)
+        if approval:
+            self.matched_ids.add(approval.id)
+        if not all(key in self._said and self._said[key] >= blocks for key in _keys(effect)):
+            approved = approval is not None and approval.reason is not None
+            self._note(effect, settled=blocks or approved)
+            mandatory = blocks and not approved
+            yield Ruling(policy.name, mandatory, urn, effect, approval, False, self.preview, done)
+
+    def at_risk(self, effect: Effect) -> Effect | None:
+        """The effect less its exempt objects. None if that leaves nothing to report."""
+        policy, settings = policy_for(effect), self.config.settings
+        stakes = tuple(s for s in effect.stakes if not settings.exempts(policy.name, s.urn))
+        if self.config.level(policy) is Level.DISABLED or (effect.stakes and not stakes):
+            return None
+        return replace(effect, stakes=stakes)
+
+    def approval(self, effect: Effect) -> Approval:
+        key, settings = approval_id(effect), self.config.settings
+        own = self.stack_approvals.get(key, "") if settings.allow_stack_approvals else ""
+        reason = settings.approvals.get(key) or (own if own.strip() else None)
+        lost, blank = outcome(effect) == "lost", key in self.stack_approvals and reason is None
+        return Approval(key, reason, lost, settings.allow_stack_approvals, blank)
+
+    def _note(self, effect: Effect, *, settled: bool) -> None:
+        for key in _keys(effect):
+            self._said[key] = settled or self._said.get(key, False)
+
+
+def _keys(effect: Effect) -> list[Hashable]:
+    hazard = (effect.fate, isinstance(effect.cause, MayDeleteFirst))
+    what = hazard if effect.fate in _NO_LOSS else outcome(effect)
+    return [(what, stake.token) for stake in effect.stakes] or [(what, effect.cause)]
