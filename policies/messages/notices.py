@@ -1,11 +1,9 @@
 """The lines of each notice."""
 
-import shlex
-
 from ..model import notices as n
 from ..model.urn import name_of
 from ..verdict.approvals import KEY_PREFIX
-from .sentences import also_lost, listing
+from .sentences import also_lost, listing, shell_word
 
 _AMBIENT = "The default provider talks to whichever cluster the current kubectl context names."
 _LOST = (
@@ -50,7 +48,7 @@ def lines(notice: n.Notice) -> list[str]:
                 f"Keep the data: {fix} with a preview.",
             ]
         case n.UnusedApproval(key):
-            command = f"pulumi config rm {shlex.quote(KEY_PREFIX + key)}"
+            command = f"pulumi config rm {shell_word(KEY_PREFIX + key)}"
             return [f"Approval {key} matches no change.", f"Remove it: {command}"]
         case n.WrongSettings(problems):
             return ["The policy pack's config is wrong.", *problems]

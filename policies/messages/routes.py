@@ -1,7 +1,6 @@
 """The safe route for each cause. Every one has an end-to-end test that follows it."""
 
 import json
-import shlex
 
 from ..model import causes as c
 from ..model import paths, quantity
@@ -9,6 +8,7 @@ from ..model.effects import Effect, Fate, Stake
 from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET
 from ..model.urn import name_of
 from ..model.values import show
+from .sentences import shell_word
 
 _THEN_COPY = "copy the data over, then remove this one"
 # Whoever grew a claim owns its size, and Pulumi's apply of any other size conflicts with them.
@@ -38,18 +38,15 @@ def route_lines(effect: Effect) -> list[str]:
     if isinstance(effect.cause, c.TakenOver | c.Removed) and (urn := effect.cause.component):
         lead = f'If "{name_of(urn)}" was renamed, one alias there covers its children'
         lines.append(f"{lead}: {_alias(urn)}")
-    if isinstance(effect.cause, c.Removed):
-        lines.append(_TARGET_FIRST)
-    return lines
+    return lines + [_TARGET_FIRST] * isinstance(effect.cause, c.Removed)
 
 
 def past_the_preview(effect: Effect) -> list[str]:
     """The provider previews a replacement under the same name as a change to the live object."""
     cause = effect.cause.why if isinstance(effect.cause, c.Cascade) else effect.cause
     in_spec = isinstance(cause, c.FieldChanged) and cause.path[0] in ("spec", "parameters")
-    if in_spec and effect.fate in (Fate.REPLACED, Fate.REATTACHED):
-        return ['If the preview fails by itself with "Forbidden", run: pulumi up --skip-preview']
-    return []
+    advice = 'If the preview fails by itself with "Forbidden", run: pulumi up --skip-preview'
+    return [advice] if in_spec and effect.fate in (Fate.REPLACED, Fate.REATTACHED) else []
 
 
 def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
@@ -77,7 +74,7 @@ def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
         case c.TakenOver(old_urn):
             return f"if it was renamed or moved, give the new resource {_alias(old_urn)}"
         case c.Requested(urn, tainted):
-            return f"pulumi state untaint {shlex.quote(urn)}" if tainted else "drop that flag."
+            return f"pulumi state untaint {shell_word(urn)}" if tainted else "drop that flag."
         case c.OptionTriggered(option):
             return f"remove {option} and deploy that on its own first."
         case c.InPlan():
@@ -143,6 +140,6 @@ def _for_field(effect: Effect, stake: Stake, change: c.FieldChanged) -> str:
 def _for_chart(effect: Effect, stake: Stake) -> str:
     if stake.ref.kind in (STATEFUL_SET, RELEASE) or effect.cause == c.DroppedByChart(True):
         return "stay on the chart version and values that render it as it is."
-    place = f" -n {shlex.quote(stake.ref.namespace)}" if stake.ref.namespace else ""
-    target = f"{stake.ref.kind.name.lower()} {shlex.quote(f'{stake.ref.name}')}"
+    place = f" -n {shell_word(stake.ref.namespace)}" if stake.ref.namespace else ""
+    target = f"{stake.ref.kind.name.lower()} {shell_word(f'{stake.ref.name}')}"
     return f"kubectl annotate{place} {target} helm.sh/resource-policy=keep"

@@ -1,5 +1,7 @@
 """The sentences of a message: object and consequence, then cause. `routes.py` has the way out."""
 
+import re
+import shlex
 from collections.abc import Sequence
 
 from ..model import causes as c
@@ -23,6 +25,12 @@ def printable(line: str) -> str:
     return "".join(escaped).replace("<{%", "<\\{%")
 
 
+def shell_word(text: str) -> str:
+    """What `printable` would change is written as bytes, which bash and zsh read back."""
+    escaped = re.sub(rb"[^ -z]|['\\]", lambda found: b"\\x%02x" % found[0][0], text.encode())
+    return shlex.quote(text) if printable(text) == text else f"$'{escaped.decode()}'"
+
+
 def label(stake: Stake) -> str:
     return f"{stake.ref} ({', '.join(stake.facts)})" if stake.facts else f"{stake.ref}"
 
@@ -35,11 +43,9 @@ def _with_contents(stake: Stake) -> str:
 
 
 def also_lost(stakes: Sequence[Stake]) -> list[str]:
-    if not stakes:
-        return []
     lines = [f"  {_with_contents(stake)}" for stake in stakes[:_MOST_NAMED]]
     more = [f"  and {len(stakes) - _MOST_NAMED} more"] if len(stakes) > _MOST_NAMED else []
-    return ["Lost with it:", *lines, *more]
+    return ["Lost with it:", *lines, *more] if stakes else []
 
 
 def consequence(effect: Effect, *, done: bool) -> list[str]:

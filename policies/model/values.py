@@ -144,10 +144,8 @@ def is_true(value: Value) -> bool:
 
 def show(value: Value) -> str:
     """A scalar or a list of scalars, as a message quotes it."""
-    if isinstance(value, Secret) or value is SEALED:
-        return HIDDEN
-    if value is UNKNOWN:
-        return "[unknown]"
+    if isinstance(value, Secret | Mark):
+        return "[unknown]" if value is UNKNOWN else HIDDEN
     if isinstance(value, list):
         return f"[{', '.join(show(item) for item in value)}]"
     if isinstance(value, Mapping):

@@ -1,7 +1,6 @@
 """The world where there is no provider plugin to ask."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from ..model.world import Unreadable
 from .kubeconfig import Kubeconfigs
@@ -11,7 +10,7 @@ from .kubeconfig import Kubeconfigs
 class Offline(Kubeconfigs):
     reason: str
 
-    def read(self, *_: Any, **__: Any) -> Unreadable:
+    def read(self, *_: object, **__: object) -> Unreadable:
         return Unreadable(self.reason)
 
     history = render = read

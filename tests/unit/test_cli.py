@@ -72,7 +72,10 @@ def test_the_json_document(run):
                 "approved": False,
             }
         ],
-        "unseen": document["unseen"],
+        "unseen": [
+            "The live state of PersistentVolumeClaim shop/orders was not read, and may have "
+            "changed."
+        ],
     }
 
 
@@ -349,3 +352,17 @@ def test_standard_input_and_colour_only_on_a_terminal():
     assert b"\x1b[1;31m[mandatory]" in os.read(ours, 9999)
     os.close(ours)
     os.close(terminal)
+
+
+def test_the_operators_own_kubeconfig_is_known_from_the_environment(run, monkeypatch):
+    own = provider(kubeconfig="/home/me/kube")
+    created = plan(step("create", new=own))
+
+    def said():
+        checked = run("check", state=export([DEFAULT]), plan=created)[1]
+        return ["no-ambient-cluster" in t for t in (checked, run("audit", state=export(own))[1])]
+
+    monkeypatch.setenv("KUBECONFIG", "/home/me/kube")
+    assert said() == [True, True]
+    monkeypatch.setenv("KUBECONFIG", "/home/me/another")
+    assert said() == [False, False]

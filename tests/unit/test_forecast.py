@@ -87,7 +87,16 @@ def test_a_crd_takes_its_guarded_objects_along():
 def test_a_namespace_leaves_the_claims_of_another_cluster():
     other = provider("other", kubeconfig=json.dumps(kubeconfig("https://b.example")))
     stays = [K8S, other, claim(on=other)]
-    assert "orders" not in judge([*stays, namespace()], stays).text
+    report = judge([*stays, namespace()], stays)
+    assert report.policies == ["no-delete"]
+    assert report.findings[0].message.startswith(
+        "Namespace shop would be deleted, with everything in it.\nCause: "
+    )
+    here = [K8S, provider("other"), claim(on=other)]
+    assert (
+        "Lost with it:\n  PersistentVolumeClaim shop/orders"
+        in judge([*here, namespace()], here).text
+    )
 
 
 @pytest.mark.parametrize("mark", ["external", "pendingReplacement", "retainOnDelete"])
@@ -155,3 +164,20 @@ def test_an_encrypted_value_matters_only_if_a_replacement_would_lose_something()
     for dependent, policies in ((stateful_set(**uses), []), (claim(**uses), ["setup"])):
         report = judge([config_map(SEALED), dependent], [config_map("a"), dependent])
         assert report.policies == policies
+
+
+def scaled(before, after, policy="Delete"):
+    retention = {"whenScaled": policy}
+    return judge(*(stateful_set(replicas=n, retention=retention) for n in (before, after)))
+
+
+@pytest.mark.parametrize(("before", "after"), [(1001, 1000), (1500, 1200), (10**9, 10**9 - 1)])
+def test_a_scale_down_is_seen_beyond_the_claims_that_a_message_lists(before, after):
+    report = scaled(before, after)
+    assert report.policies == ["no-replace"]
+    assert f"would lose the claims data-db-{after} (10Gi)" in report.text
+    assert scaled(after, before).findings == scaled(before, after, "Retain").findings == []
+
+
+def test_each_scale_down_of_a_large_set_has_an_id_of_its_own():
+    assert len({scaled(1500, after).approval for after in (999, 1000, 1200, 1300)}) == 4
