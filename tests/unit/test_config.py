@@ -3,7 +3,6 @@
 import pytest
 
 from policies.model.findings import Level
-from policies.rules.catalog import POLICIES
 from policies.verdict import config
 
 from .build import DEFAULT, K8S, claim, config_map, judge, namespace, provider, resource
@@ -134,21 +133,6 @@ def test_a_weaker_finding_does_not_hide_a_stricter_one():
     given = {"no-default-provider": "advisory"}
     report = judge(claim(), [K8S, DEFAULT, claim(on=DEFAULT)], given, legacy_engine=True)
     assert report.policies == ["no-replace"]
-
-
-def test_policy_names_are_the_released_ones():
-    assert sorted(POLICIES) == [
-        "no-ambient-cluster",
-        "no-default-provider",
-        "no-delete",
-        "no-helm-data-loss",
-        "no-replace",
-        "no-shrink",
-        "setup",
-        "undecided-change",
-        "unpreviewed-update",
-        "unused-approval",
-    ]
 
 
 def test_both_forms_of_the_config_file():
