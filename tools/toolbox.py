@@ -153,7 +153,7 @@ def program(name: str) -> str:
 
 def main() -> None:
     try:
-        for name in (*_SERVERS, "openssl", "vault", "actionlint"):
+        for name in (*_SERVERS, "openssl", "actionlint"):
             program(name)
         pulumi(OLD_CLI)
         pulumi(NEW_CLI)

@@ -66,6 +66,12 @@ class Case:
     real_only: str = ""
 
     @property
+    def replays(self):
+        """Whether the local harness gives its whole verdict."""
+        helm = self.program.__module__.endswith((".releases", ".release_renders", ".charts"))
+        return not (self.prepare or self.real_only or helm)
+
+    @property
     def id(self):
         return self.program.__name__ + ("-old-cli" if self.cli == OLD_CLI else "")
 

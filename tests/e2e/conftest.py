@@ -1,6 +1,5 @@
 import pytest
 
-from . import vault
 from .depot import Depot
 from .trial import Trial
 from .world import started
@@ -24,5 +23,5 @@ def begin(world, tmp_path):
 
 @pytest.fixture(scope="session")
 def depot(world, request, tmp_path_factory):
-    with vault.started(tmp_path_factory.mktemp("vault")) as env:
-        yield Depot(world, request.session.items, tmp_path_factory, env)
+    options = map(request.config.getoption, ("--unguarded", "--all-plans"))
+    return Depot(world, request.session.items, tmp_path_factory, together=not any(options))

@@ -1,54 +1,132 @@
-"""Deploys a batch of cases in one stack, then gives each a stack with its own part of the state."""
+"""Runs a batch of cases in one stack as far as it can, then gives each its part of the state."""
+
+from dataclasses import dataclass, replace
 
 import pytest
 
-from tools.workspace import STACK
+from tools.workspace import STACK, Outcome, Workspace
 
-from .plans import plan
+from . import selection
+from .case import FAILS
+from .plans import SHARED, plan
 from .stacks import copy_part
-from .trial import Trial, new_name, prepared_workspace
-from .vault import SECRETS_PROVIDER
+from .trial import Trial, prepared_workspace
 
-_BATCH = 16
+_BATCH = 24
+_PARALLEL = "--parallel=16"
+# Their findings stand for the whole stack, or are explained only once in it.
+_OF_THE_STACK = {"no-default-provider", "no-ambient-cluster"}
 
 
 def in_batches(cases):
     """Parameters, grouped so that one process gets a whole batch."""
     for cli in sorted({case.cli for case in cases}):
-        for number, case in enumerate(case for case in cases if case.cli == cli):
-            group = pytest.mark.xdist_group(f"{cli}-{number // _BATCH}")
-            yield pytest.param(case, id=case.id, marks=group)
+        ordered = sorted((c for c in cases if c.cli == cli), key=selection.includes, reverse=True)
+        for number, case in enumerate(ordered):
+            marks = [pytest.mark.xdist_group(f"{cli}-{number // _BATCH}")]
+            marks += [pytest.mark.ci] if selection.includes(case) else []
+            yield pytest.param(case, id=case.id, marks=marks)
+
+
+def _previews_together(case):
+    verdict = case.verdict
+    own_run = case.prepare or case.flags or case.config or case.with_plan
+    # The dry run of an edit that fails would end the preview for all.
+    fails = verdict.unguarded == FAILS and "no-shrink" in verdict.preview
+    return not (own_run or fails) and _OF_THE_STACK.isdisjoint(verdict.preview + verdict.advisory)
+
+
+@dataclass
+class Start:
+    """A case that is deployed, and what was done for it in a stack with others."""
+
+    trial: Trial
+    source: Workspace | None = None
+    before: dict | None = None
+    preview: Outcome | None = None
+    update: Outcome | None = None
 
 
 class Depot:
-    def __init__(self, world, selected, folders, vault):
-        self._vault = vault
-        self._world = world
-        self._folders = folders
+    def __init__(self, world, selected, folders, *, together):
+        self._world, self._folders, self._together = world, folders, together
         self._batches = {
             item.callspec.params["case"].id: (item.callspec.params["case"], mark.args[0])
             for item in selected
             if "depot" in item.fixturenames and (mark := item.get_closest_marker("xdist_group"))
         }
-        self._deployed = {}
+        self._starts = {}
 
-    def take(self, case, folder):
+    def take(self, case):
         if case.alone:
-            return Trial(folder, self._world, case.program, case.cli, case.config).begin()
-        if case.id not in self._deployed:
+            return Start(self._trial(case).begin())
+        if case.id not in self._starts:
             batch = self._batches[case.id][1]
-            self._deploy([c for c, b in self._batches.values() if b == batch and not c.alone])
-        name, source = self._deployed[case.id]
-        trial = Trial(folder, self._world, case.program, case.cli, case.config, name)
-        trial.workspace.env |= self._vault
-        copy_part(source, trial.workspace, [name])
-        trial.settle()
-        return trial
+            self._run([c for c, b in self._batches.values() if b == batch and not c.alone])
+        start = self._starts[case.id]
+        is_done = start.update or (start.preview and case.verdict.update is None)
+        if case.route or not is_done:
+            copy_part(start.source, start.trial.workspace, [start.trial.name])
+        return start
 
-    def _deploy(self, cases):
-        workspace = prepared_workspace(self._folders.mktemp("batch"), self._world, cases[0].cli)
-        names = {case.id: new_name() for case in cases}
-        workspace.env |= self._vault
-        workspace.must("stack", "init", STACK, "--secrets-provider", SECRETS_PROVIDER)
-        workspace.must("up", "--skip-preview", env=plan((names[c.id], c.program, 0) for c in cases))
-        self._deployed |= {key: (name, workspace) for key, name in names.items()}
+    def _trial(self, case):
+        folder = self._folders.mktemp("case")
+        return Trial(folder, self._world, case.program, case.cli, case.config)
+
+    def _stack(self, cli):
+        return prepared_workspace(self._folders.mktemp("batch"), self._world, cli)
+
+    def _run(self, cases):
+        deployed = self._stack(cases[0].cli)
+        starts = {case.id: Start(self._trial(case), deployed) for case in cases}
+        deployed.must("stack", "init", STACK)
+        deployed.must("up", "--skip-preview", _PARALLEL, env=_plan(starts.values(), 0))
+        for start in starts.values():
+            start.trial.settle()
+        if self._together and (plain := [*filter(_previews_together, cases)]):
+            stack = self._stack(cases[0].cli)
+            _preview(deployed, stack, [starts[case.id] for case in plain])
+            harmless = (starts[case.id] for case in plain if case.verdict.update == ())
+            _update(deployed, stack, [start for start in harmless if start.preview])
+        self._starts |= starts
+
+
+def _plan(starts, stage):
+    return plan((start.trial.name, start.trial.program, stage) for start in starts)
+
+
+def _run_edits(deployed, stack, starts, *command):
+    copy_part(deployed, stack, [SHARED, *(start.trial.name for start in starts)])
+    outcome = stack.pulumi(*command, _PARALLEL, *stack.pack_flags(), env=_plan(starts, 1))
+    for violation in outcome.violations:
+        is_known = any(start.trial.name in violation.urn + violation.message for start in starts)
+        assert is_known or violation.policy == "unpreviewed-update", outcome.output
+    return outcome
+
+
+def _share(outcome, trial):
+    own = tuple(v for v in outcome.violations if trial.name in v.urn + v.message)
+    trial.messages += "".join(f"{violation.message}\n" for violation in own)
+    return replace(outcome, violations=own, code=int(any(v.mandatory for v in own)))
+
+
+def _preview(deployed, stack, starts):
+    """A case whose dry run fails is taken out, to be previewed alone."""
+    while starts:
+        outcome = _run_edits(deployed, stack, starts, "preview")
+        errors = [error for error in outcome.errors if "cancel" not in error.lower()]
+        rest = [start for start in starts if not any(start.trial.name in e for e in errors)]
+        if rest == starts:
+            assert bool(outcome.code) == bool(outcome.refused_by), outcome.output
+            for start in starts:
+                start.before, start.preview = start.trial.objects(), _share(outcome, start.trial)
+            return
+        starts = rest
+
+
+def _update(deployed, stack, starts):
+    if starts:
+        outcome = _run_edits(deployed, stack, starts, "up", "--skip-preview")
+        for start in starts:
+            start.source = stack
+            start.update = replace(_share(outcome, start.trial), code=outcome.code)

@@ -4,6 +4,9 @@ import importlib
 import json
 import os
 
+# The name of the provider that the cases of one stack share, since each provider is a process.
+SHARED = "shared"
+
 
 def plan(entries):
     """For entries of name, program and stage."""
@@ -11,9 +14,10 @@ def plan(entries):
     return {"PLAN": json.dumps(spelled)}
 
 
-def declare():
+def declare(env=os.environ):
     from .site import Site
 
-    world = json.loads(os.environ["WORLD"])
-    for name, module, function, stage in json.loads(os.environ["PLAN"]):
-        getattr(importlib.import_module(module), function)(Site(name, stage, world))
+    world = json.loads(env["WORLD"])
+    shared = Site(SHARED, 0, world)
+    for name, module, function, stage in json.loads(env["PLAN"]):
+        getattr(importlib.import_module(module), function)(Site(name, stage, world, shared))

@@ -25,10 +25,11 @@ def present(**fields):
 
 
 class Site:
-    def __init__(self, name, stage, world):
+    def __init__(self, name, stage, world, shared=None):
         self.name = name
         self.stage = stage
         self.world = world
+        self._shared = shared
         self._unknowns = 0
 
     def edit(self, *values):
@@ -70,7 +71,7 @@ class Site:
 
     @cached_property
     def k8s(self):
-        return self.provider()
+        return self._shared.k8s if self._shared else self.provider()
 
     @cached_property
     def ns(self):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from . import selection
 from .case import ABANDONS, FAILS, LOST, load_all
 from .cluster import wait_for
 from .depot import in_batches
@@ -10,38 +11,41 @@ from .trial import fails_its_dry_run
 
 
 @pytest.mark.parametrize("case", [*in_batches(load_all())])
-def test_case(case, depot, tmp_path, request):
-    trial = depot.take(case, tmp_path)
+def test_case(case, depot, request):
+    start = depot.take(case)
+    trial = start.trial
     if case.prepare:
         case.prepare(trial)
     flags = case.flags(trial) if case.flags else []
-    before = trial.objects()
+    before = trial.objects() if start.before is None else start.before
     if request.config.getoption("--unguarded"):
         check_unguarded(case, trial, flags, before)
         return
     checked = None
     if case.with_plan or request.config.getoption("--all-plans"):
         checked = check_the_plan(trial, flags)
-    preview = check_guarded(case, trial, flags)
+    preview = check_guarded(case, start, flags)
     if checked is not None:
         compare(case, checked, preview)
+    for words in selection.words_of(case):
+        assert words in f"{trial.messages} {checked}"
     assert trial.lost(before) == []
     if case.route:
         case.route(trial)
         assert trial.lost(before) == []
 
 
-def check_guarded(case, trial, flags):
-    verdict = case.verdict
+def check_guarded(case, start, flags):
+    verdict, trial = case.verdict, start.trial
     # What only a preview can refuse is tried with a plain `up`, which must stop there.
     command = ["preview"] if verdict.update is not None else ["up", "--yes"]
-    preview = trial.run(1, *command, *flags)
+    preview = start.preview or trial.run(1, *command, *flags)
     assert preview.refused_by == [*verdict.preview], preview.output
     assert bool(preview.code) == bool(verdict.preview) or fails_its_dry_run(preview), preview.output
     if not verdict.preview:
         assert preview.advised_by == [*verdict.advisory], preview.output
     if verdict.update is not None:
-        update = trial.run(1, "up", "--skip-preview", *flags)
+        update = start.update or trial.run(1, "up", "--skip-preview", *flags)
         assert update.refused_by == [*verdict.update], update.output
         assert bool(update.code) == bool(verdict.update), update.output
         if verdict.preview:

@@ -7,7 +7,7 @@ import pytest
 
 from policies.testing import UnseenWarning
 
-from .site import Site
+from .plans import declare
 
 
 def everyday(s):
@@ -17,13 +17,14 @@ def everyday(s):
     s.release(version=s.edit("1.0.0", "1.1.0", "1.0.0"))
 
 
-def test_the_harness_takes_a_real_export_without_its_secrets(begin, world, k8s_guard, tmp_path):
+@pytest.mark.ci
+def test_the_harness_takes_a_real_export_without_its_secrets(begin, k8s_guard, tmp_path):
     trial = begin(everyday)
     (tmp_path / "export.json").write_text(json.dumps(trial.state()))
     k8s_guard.deploy(tmp_path / "export.json")
 
     def propose(stage):
-        return k8s_guard.propose(lambda: everyday(Site(trial.name, stage, world.describe())))
+        return k8s_guard.propose(lambda: declare(trial.workspace.env | trial.at(stage)))
 
     assert propose(0).passed
     with pytest.warns(UnseenWarning, match="was not rendered"):

@@ -17,7 +17,18 @@ def test_a_command_in_a_message_works_for_any_name(begin):
     assert "\\n é" in trial.messages
     assert trial.lost(before) == []
     trial.follow("pulumi config set")
-    assert trial.run(1, "preview", "--replace", trial.urn(ODD)).refused_by == []
+    approved = trial.run(1, "preview", "--replace", trial.urn(ODD))
+    assert (approved.code, approved.advised_by) == (0, ["no-replace"]), approved.output
+    assert "): on purpose" in trial.messages
+
+
+def test_a_command_that_names_the_resource_works_for_any_name(begin):
+    trial = begin(oddly_named)
+    trial.workspace.must("state", "taint", trial.urn(ODD), "--yes")
+    assert trial.run(1, "preview").refused_by == ["no-replace"]
+    trial.follow("pulumi state untaint", shell=True)
+    assert trial.deploy(1).violations == ()
+    assert not (trial.workspace.project / "x").exists()
 
 
 def malformed_size(s):

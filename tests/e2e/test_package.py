@@ -51,7 +51,7 @@ def as_git_url(source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("packaged", [as_wheel, as_git_url])
+@pytest.mark.parametrize("packaged", [pytest.param(as_wheel, marks=pytest.mark.ci), as_git_url])
 def test_the_command_the_fixture_and_the_pack_work(begin, tmp_path, packaged):
     trial, venv = begin(names.namespace_name_dropped), tmp_path / "their venv"
     source = copy_of_the_checkout(tmp_path / "source")

@@ -27,6 +27,7 @@ def everything(s):
     s.config_map(s.edit("a", "b"))
 
 
+@pytest.mark.ci
 def test_an_edit_that_touches_no_data_starts_no_plugin_and_downloads_no_chart(begin, world):
     trial = begin(everything)
     started = trial.workspace.root / "started"
@@ -118,6 +119,7 @@ def full_of_secrets(s):
     s.release({"greeting": secret(CANARY), "persistence": {"enabled": s.edit(True, False)}})
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("cli", [NEW_CLI, OLD_CLI])
 def test_a_secret_appears_in_no_output_and_no_file(begin, cli):
     trial = begin(full_of_secrets, cli=cli)

@@ -38,6 +38,7 @@ def deploy_the_example(tmp_path, world, cli):
     return trial
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize(
     ("cli", "prelude"), [(OLD_CLI, ""), (NEW_CLI, ""), (NEW_CLI, _CURRENT_HOST)], ids=[1, 2, 3]
 )

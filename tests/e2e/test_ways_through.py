@@ -11,7 +11,7 @@ from .cluster import wait_for
 @pytest.mark.parametrize(
     ("program", "cli"),
     [
-        (claims.storage_class_changed, NEW_CLI),
+        pytest.param(claims.storage_class_changed, NEW_CLI, marks=pytest.mark.ci),
         (claims.storage_class_changed, OLD_CLI),
         (deletions.claim_removed, NEW_CLI),
         (names.namespace_name_dropped, NEW_CLI),
@@ -63,6 +63,7 @@ def test_require_protect_closes_the_gap_of_an_update_without_a_preview(begin):
     assert trial.lost(before) == []
 
 
+@pytest.mark.ci
 def test_an_update_without_a_preview_can_only_report_a_deletion(begin):
     trial = begin(deletions.claim_removed)
     before = trial.objects()

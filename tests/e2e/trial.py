@@ -41,13 +41,9 @@ def fails_its_dry_run(outcome):
     )
 
 
-def new_name():
-    return f"t{secrets.token_hex(4)}"
-
-
 class Trial:
-    def __init__(self, folder, world, program, cli=toolbox.NEW_CLI, config=None, name=None):
-        self.name = name or new_name()
+    def __init__(self, folder, world, program, cli=toolbox.NEW_CLI, config=None):
+        self.name = f"t{secrets.token_hex(4)}"
         self.world = world
         self.program = program
         self.config = config
@@ -93,9 +89,12 @@ class Trial:
         cache = ["--cache-dir", str(self.workspace.root / "kubectl")]
         subprocess.run(command + cache, env=self.workspace.env, check=True, capture_output=True)
 
-    def follow(self, program):
+    def follow(self, program, shell=False):
         """Run the command that a message printed, as it stands."""
         line = re.search(rf"\b{program} .*", self.messages)[0].replace("<reason>", "on purpose")
+        if shell:
+            where = {"cwd": self.workspace.project, "env": self.workspace.env}
+            return subprocess.run(["bash", "-c", f"{line} --yes"], check=True, **where)
         tool, *arguments = shlex.split(line)
         return self.kubectl(*arguments) if tool == "kubectl" else self.workspace.must(*arguments)
 

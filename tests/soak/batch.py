@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from tools.workspace import STACK
 
 from ..e2e.cluster import wait_for
-from ..e2e.plans import plan
+from ..e2e.plans import SHARED, plan
 from ..e2e.stacks import copy_part
 from ..e2e.trial import CLAIMS, SETS, prepared_workspace
-from .program import SHARED, declare, name_of
+from .program import declare, name_of
 
 _NAME = re.compile(r"s\d{7}x")
 _UPDATE = ("up", "--skip-preview", "--continue-on-error")

@@ -1,13 +1,8 @@
 """Declares the program that a seed's choices describe."""
 
-from functools import cache
-
 import pulumi
 
-from ..e2e.site import Site
 from .edits import generate, in_use
-
-SHARED = "shared"
 
 
 def name_of(seed):
@@ -61,14 +56,8 @@ def _options(s, part, before, choices, **alias):
     }
 
 
-@cache
-def _shared(kubeconfig):
-    """Each provider is a process, so most cases share one."""
-    return Site(SHARED, 0, {"clusters": {}}).provider(kubeconfig=kubeconfig)
-
-
 def _provider(s, before, choices):
-    shared = _shared(s.kubeconfig())
+    shared = s.k8s
     if not choices["provider.own"]:
         return shared
     entry = {"tls-server-name": "localhost"} if choices["provider.tls"] else {}

@@ -1,15 +1,21 @@
 """No policy and no setting ships without its page and its cases."""
 
 import re
+import subprocess
+import sys
+from typing import get_args
 
 import pytest
 
 from policies.forecast.objects.table import KINDS
+from policies.model.causes import Cause
 from policies.model.kinds import CRD
 from policies.rules.catalog import POLICIES
 from policies.verdict import settings
+from tools.toolbox import NEW_CLI, OLD_CLI
 from tools.workspace import ROOT
 
+from ..e2e import selection
 from ..e2e.case import load_all
 
 PARTS = ["What it refuses", "Why", "The safe route", "What it leaves alone"]
@@ -48,3 +54,24 @@ def test_links_in_the_docs_lead_somewhere():
     for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
         for target in re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_ci_runs_every_cause_every_policy_and_both_clis_on_the_real_engine():
+    assert set(selection.CAUSES) == set(get_args(Cause))
+    assert {case.id for case in CASES} >= selection.NAMED
+    selected = [*filter(selection.includes, CASES)]
+    verdicts = [case.verdict for case in selected]
+    reported = {name for v in verdicts for name in (*v.preview, *(v.update or ()), *v.advisory)}
+    assert reported == set(POLICIES)
+    assert {case.cli for case in selected} == {NEW_CLI, OLD_CLI}
+
+
+def test_mypy_fails_a_cause_without_a_sentence_and_a_route(tmp_path):
+    causes, grown = ROOT / "policies/model/causes.py", tmp_path / "causes.py"
+    grown.write_text(causes.read_text().replace("\nCause = ", "\nclass New: ...\nCause = New | "))
+    modules = [f"policies/messages/{name}.py" for name in ("routes", "sentences")]
+    shadow = ["--shadow-file", causes, grown, "--cache-dir", tmp_path]
+    said = subprocess.run(
+        [sys.executable, "-m", "mypy", *shadow, *modules], cwd=ROOT, capture_output=True, text=True
+    ).stdout
+    assert sorted(re.findall(r'^(\S+?):.*unhandled case.*"New"', said, re.MULTILINE)) == modules

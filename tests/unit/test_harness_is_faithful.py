@@ -23,11 +23,6 @@ CLUSTERS = {
 CASES = [case for case in load_all() if not case.prepare]
 
 
-def needs_a_plugin(case):
-    modules = (".releases", ".release_renders", ".charts")
-    return case.real_only or case.program.__module__.endswith(modules)
-
-
 @pytest.fixture
 def propose(case, k8s_guard, tmp_path, monkeypatch):
     file = tmp_path / "kubeconfig"
@@ -48,7 +43,7 @@ def propose(case, k8s_guard, tmp_path, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("case", [c for c in CASES if not needs_a_plugin(c)], ids=lambda c: c.id)
+@pytest.mark.parametrize("case", [c for c in CASES if c.replays], ids=lambda c: c.id)
 def test_the_verdict_is_the_real_one(case, propose):
     verdict, preview = case.verdict, propose("preview")
     assert preview.policies == [*verdict.preview], preview
@@ -58,7 +53,7 @@ def test_the_verdict_is_the_real_one(case, propose):
         assert propose("up --skip-preview").policies == [*verdict.update]
 
 
-@pytest.mark.parametrize("case", [c for c in CASES if needs_a_plugin(c)], ids=lambda c: c.id)
+@pytest.mark.parametrize("case", [c for c in CASES if not c.replays], ids=lambda c: c.id)
 def test_what_it_cannot_see_is_neither_passed_nor_wrongly_refused(case, propose):
     report = propose("up")
     if case.verdict.preview or case.verdict.update:

@@ -22,6 +22,7 @@ def up(trial, *flags, stage=1):
     return trial.run(stage, "up", "--yes", *flags, guarded=False)
 
 
+@pytest.mark.ci
 def test_a_new_machine_downloads_the_pack_and_refuses(acme, tmp_path):
     trial = acme.deploy(tmp_path, claims.storage_class_changed)
     before = trial.objects()
@@ -141,6 +142,7 @@ except automation.CommandError as error:
 """
 
 
+@pytest.mark.ci
 @pytest.mark.parametrize("kind", ["local", "inline"])
 def test_automation_api(acme, tmp_path, kind):
     trial = acme.deploy(tmp_path, claims.storage_class_changed)
@@ -160,6 +162,7 @@ def some_on_the_default_provider(s):
     s.config_map("a", provider=None)
 
 
+@pytest.mark.ci
 def test_policy_analyze_reports_default_providers_and_nothing_else(acme, tmp_path):
     trial = acme.deploy(tmp_path, some_on_the_default_provider)
     trial.workspace.must("config", "set", "k8s-guard:approve-0123abcd", "for later")

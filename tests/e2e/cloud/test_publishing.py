@@ -63,5 +63,6 @@ def test_validate_config(acme, config, valid):
     assert (outcome.code == 0) == valid, outcome.output
 
 
+@pytest.mark.ci
 def test_the_workflow_passes_actionlint():
     assert call(toolbox.program("actionlint"), ROOT / "examples/rollout/github-actions.yml") == ""

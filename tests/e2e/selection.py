@@ -1,0 +1,51 @@
+"""The cases that CI runs on the real engine. `make e2e` runs all.
+
+They are those that the harness cannot replay, and one for each cause and each policy. Other tests
+join the selection with the mark `ci`.
+"""
+
+from policies.model import causes as c
+from tools.toolbox import NEW_CLI
+
+# The case that shows it, and words that its messages must then have.
+CAUSES = {
+    c.FieldChanged: ("storage_class_changed", "which Kubernetes cannot do in place"),
+    c.ProviderChanged: ("secret_kubeconfig_names_another_cluster-old-cli", "selects a cluster"),
+    c.LegacyMove: ("provider_renamed-old-cli", "a Pulumi CLI before 3.151 replaces"),
+    c.TakenOver: ("claim_resource_renamed", "names the same object"),
+    c.Requested: ("tainted", "is tainted"),
+    c.OptionTriggered: ("replaced_with_something_auto_named", "was deployed with replaceWith"),
+    c.ForeignChange: ("another_providers_resource_deletes_first", "only its provider can judge"),
+    c.Cascade: ("replaced_with_something_that_deletes_first", "deleted before its replacement"),
+    c.OwnerReplaced: ("owner_of_a_claim_is_replaced", "deletes it with its owner"),
+    c.Interrupted: ("interrupted_update_left_a_delete_pending", "stopped halfway"),
+    c.Removed: ("everything_removed-old-cli", "the program no longer declares"),
+    c.SeenInResult: ("replacement_trigger_changed", "a replacement that no input explains"),
+    c.InPlan: ("replacement_trigger_changed", "the plan replaces it"),
+    c.Smaller: ("secret_size_shrinks", "goes from [secret] to [secret]"),
+    c.ScaledDown: ("first_ordinal_raised_when_scaled_delete", "while whenScaled is Delete"),
+    c.Renumbered: ("first_ordinal_moved", "spec.ordinals.start goes from 0 to 10"),
+    c.DroppedByChart: ("release_version_renames_the_claim-old-cli", "no longer renders it"),
+    c.NotKnown: ("kubeconfig_unknown_then_the_same", "is not known yet"),
+    c.HiddenTrigger: ("bare_namespace_has_a_replacement_trigger", "does not show to a policy"),
+    c.MayDeleteFirst: ("another_provider_may_delete_first", "its provider deletes first"),
+    c.NotRead: ("claim_grows_with_the_cluster_off_limits", "The cluster was not read"),
+    c.NotRendered: ("release_cannot_be_rendered", "the chart could not be rendered"),
+    c.UntrustedRender: ("release_has_a_post_renderer", "which the pack does not run"),
+}
+# For the policies that report no cause.
+_OTHERS = (
+    "new_resource_has_no_provider",
+    "new_provider_follows_the_current_context",
+    "setting_misspelled",
+    "protect_is_required_and_missing",
+)
+NAMED = {*_OTHERS, *(name for name, _ in CAUSES.values())}
+
+
+def includes(case):
+    return case.id in NAMED or (case.cli == NEW_CLI and not case.replays)
+
+
+def words_of(case):
+    return [words for name, words in CAUSES.values() if name == case.id]
