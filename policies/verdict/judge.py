@@ -45,7 +45,8 @@ class Judge:
 
     def sizes_to_keep(self, new: Proposed) -> list[Smaller]:
         """What `no-shrink` at level `remediate` puts back. Where it cannot, `resource` refuses."""
-        if not self.known or self.ledger.config.level(no_shrink.POLICY) is not Level.REMEDIATE:
+        remediates = self.ledger.config.level(no_shrink.POLICY) is Level.REMEDIATE
+        if not (self.known and remediates and self.known.inventory.paths_read(new.kind)):
             return []
         try:
             effects = forecast.foresee(self.known, self.world, new, wait=False).effects

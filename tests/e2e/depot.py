@@ -79,6 +79,7 @@ class Depot:
     def _run(self, cases):
         deployed = self._stack(cases[0].cli)
         starts = {case.id: Start(self._trial(case), deployed) for case in cases}
+        self._starts |= starts
         deployed.must("stack", "init", STACK)
         deployed.must("up", "--skip-preview", _PARALLEL, env=_plan(starts.values(), 0))
         for start in starts.values():
@@ -88,7 +89,6 @@ class Depot:
             _preview(deployed, stack, [starts[case.id] for case in plain])
             harmless = (starts[case.id] for case in plain if case.verdict.update == ())
             _update(deployed, stack, [start for start in harmless if start.preview])
-        self._starts |= starts
 
 
 def _plan(starts, stage):

@@ -87,6 +87,11 @@ def stateful_set(size="10Gi", replicas=2, name="db", generated=False, retention=
     return resource("apps/v1", "StatefulSet", name, "shop", body, called="db", **more)
 
 
+def patch_of(entry, called="patch"):
+    patch = f"{entry['type']}Patch"
+    return entry | {"type": patch, "urn": urn(patch, called)}
+
+
 def config_map(value="a", name="settings", **more):
     return resource("v1", "ConfigMap", name, "shop", {"data": {"value": value}}, **more)
 

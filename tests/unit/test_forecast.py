@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from policies.model.values import SEALED, UNKNOWN
+from policies.model.values import SEALED, UNKNOWN, conceal
 
 from .build import (
     DEFAULT,
@@ -15,6 +15,7 @@ from .build import (
     judge,
     kubeconfig,
     namespace,
+    patch_of,
     provider,
     release,
     resource,
@@ -181,3 +182,17 @@ def test_a_scale_down_is_seen_beyond_the_claims_that_a_message_lists(before, aft
 
 def test_each_scale_down_of_a_large_set_has_an_id_of_its_own():
     assert len({scaled(1500, after).approval for after in (999, 1000, 1200, 1300)}) == 4
+
+
+def test_an_encrypted_kubeconfig_refuses_a_release_that_waits_for_the_result():
+    other = provider("other", kubeconfig=json.dumps(kubeconfig("https://b.example")))
+    moved = release() | {"provider": f"{other['urn']}::1"}
+    before = [provider(kubeconfig=SEALED), release(values={"a": 1})]
+    assert judge(before, [other, moved]).policies == ["setup"]
+
+
+def test_a_patch_does_not_print_a_name_that_its_holder_keeps_secret():
+    held = claim(name=conceal("orders"), called="data") | {"id": "shop/orders"}
+    report = judge(held, [held, patch_of(claim("5Gi"))])
+    assert report.policies == ["no-shrink"]
+    assert "orders" not in report.text

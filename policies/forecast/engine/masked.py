@@ -33,7 +33,7 @@ def held_back(known: Known, world: World, new: Proposed, decision: Decision) -> 
     if old.kind == RELEASE and decision.steps and not cause:
         found = differences(map_at(old.inputs, "values"), map_at(new.props, "values"))
         if any(difference.new is None for difference in found):
-            return Decision(held=Held("values", decision.steps))
+            return replace(decision, steps=(), held=Held("values", decision.steps))
     return decision
 
 

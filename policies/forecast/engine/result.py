@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...model.causes import Removed, SeenInResult
 from ...model.changes import look, object_of
 from ...model.effects import Unread
-from ...model.kinds import name_path
+from ...model.kinds import RELEASE, name_path
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Replacement, Step
 from ...model.values import UNKNOWN, Props, get, holds, leaves, list_at, map_at, text_at
@@ -28,7 +28,7 @@ def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Iterato
             if plan := (yield from _unforeseen_replacement(known, world, old, outcome)):
                 yield replace(for_replacement(known, plan), in_result=True, done=not preview)
             yield from masked.released(known, old, outcomes) if preview else ()
-        elif not _became_a_read(old, results):
+        elif (old.kind == RELEASE and not preview) or not _became_a_read(old, results):
             renamed = old.type in new_types
             cause = Removed(old.urn, renamed, missing_component(known, old) if renamed else "")
             yield replace(delete(known, cause, [old]), in_result=True, done=not preview)

@@ -96,7 +96,8 @@ def _patched(known: Known, world: World, old: Deployed | None, new: Proposed) ->
     applied = old is None or known.run.refresh or _is_changed(known, old, new)
     if applied and name and not new.settings.get(RENDER_TO):
         target = ObjectRef(new.kind, namespace or "default", name)
-        yield Patch(old, new, target, next(holders(known, world, new), None))
+        holder = next(holders(known, world, new), None)
+        yield Patch(old, new, holder.ref if holder else target, holder)
 
 
 def _is_changed(known: Known, old: Deployed, new: Proposed) -> bool:

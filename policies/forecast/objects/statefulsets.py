@@ -60,7 +60,7 @@ def finds_claims(old: Props, new: Props) -> bool | NotKnown:
     templates = get(new, *TEMPLATES)
     if UNKNOWN in (templates, *(get(t, "metadata", "name") for t in list_at(templates))):
         return NotKnown("the name of a claim template")
-    return _by_name(need(old, *TEMPLATES)).keys() <= _by_name(need(new, *TEMPLATES)).keys()
+    return _by_name(get(old, *TEMPLATES)).keys() <= _by_name(templates).keys() - {""}
 
 
 def _template_changes(change: Comparison, otherwise: Fate) -> Iterator[Effect]:
