@@ -1,10 +1,11 @@
 """A stand-in for the Kubernetes provider plugin, for the demo and the quick tests.
 
-It keeps objects as files in a folder, and knows just enough to name,
-replace and read them. It proves nothing about Kubernetes: `make e2e` does that.
+It keeps objects as files in a folder, and compares them as the test harness does.
+It proves nothing about Kubernetes: `make e2e` does that.
 """
 
 import json
+import os
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,8 +17,15 @@ from google.protobuf import empty_pb2
 from google.protobuf.json_format import MessageToDict
 from pulumi.runtime.proto import plugin_pb2, provider_pb2, provider_pb2_grpc
 
+from policies.model import paths
+from policies.model.kinds import PROVIDER_TYPE
+from policies.model.resources import Deployed
+from policies.model.urn import type_of
+from policies.sources import structs
+from policies.testing.diffs import Imitation
+
 Object = dict[str, Any]
-_IMMUTABLE = ("storageClassName", "accessModes")
+_IMITATION = Imitation(Path(), os.environ, "it is a stand-in")
 
 
 def _id(manifest: Object) -> str:
@@ -60,19 +68,22 @@ class StandIn(provider_pb2_grpc.ResourceProviderServicer):
         return provider_pb2.CheckResponse(inputs=request.news)
 
     def Diff(self, request: Any, context: Any) -> Any:
-        old, new = MessageToDict(request.old_inputs or request.olds), MessageToDict(request.news)
-        old.pop("status", None)
-        old["metadata"].pop("uid", None)
-        renamed = _id(old) != _id(new)
-        forced = any(old.get("spec", {}).get(f) != new.get("spec", {}).get(f) for f in _IMMUTABLE)
-        changed = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+        olds, inputs, news = (
+            structs.decode(side.SerializeToString())
+            for side in (request.olds, request.old_inputs, request.news)
+        )
+        token, on = type_of(request.urn), f"urn:pulumi:a::b::{PROVIDER_TYPE}::this::id"
+        old = Deployed(request.urn, token, request.id, True, inputs, olds, on)
+        diff = _IMITATION.diff({}, old, news, tuple(request.ignoreChanges)).value
         response = provider_pb2.DiffResponse
         return response(
-            changes=response.DIFF_SOME if changed else response.DIFF_NONE,
-            diffs=changed,
-            replaces=["metadata"] if renamed else ["spec"] if forced else [],
-            deleteBeforeReplace=forced and not renamed,
+            changes=response.DIFF_SOME if diff.changed else response.DIFF_NONE,
+            diffs=map(paths.spell, diff.changed),
+            replaces=map(paths.spell, diff.replaces),
+            deleteBeforeReplace=diff.delete_first,
         )
+
+    DiffConfig = Diff
 
     def Create(self, request: Any, context: Any) -> Any:
         manifest = self._apply(request.urn, request.properties, preview=request.preview)
@@ -99,9 +110,6 @@ class StandIn(provider_pb2_grpc.ResourceProviderServicer):
 
     def Cancel(self, request: Any, context: Any) -> Any:
         return empty_pb2.Empty()
-
-    def DiffConfig(self, request: Any, context: Any) -> Any:
-        return provider_pb2.DiffResponse()
 
     def Handshake(self, request: Any, context: Any) -> Any:
         return provider_pb2.ProviderHandshakeResponse()

@@ -20,6 +20,7 @@ PROVIDER = "4.25.0"
 _GO = Path(__file__).parent / "go"
 _PROVIDER_MODULE = "github.com/pulumi/pulumi-kubernetes/provider/v4"
 _SERVERS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
+_PACKAGES = {"helm": "kubernetes-helm=3"}
 _INSTALL_PULUMI = "the Pulumi CLI (https://www.pulumi.com/docs/install/)"
 
 
@@ -148,12 +149,12 @@ def program(name: str) -> str:
     if name in _SERVERS:
         packages = ["etcd", "kubernetes-server=1.34.3", "kubernetes-client=1.34.3"]
         return str(_conda("kubernetes-1.34", packages, ", ".join(_SERVERS)) / name)
-    return str(_conda(name, [name], name) / name)
+    return str(_conda(name, [_PACKAGES.get(name, name)], name) / name)
 
 
 def main() -> None:
     try:
-        for name in (*_SERVERS, "openssl", "actionlint"):
+        for name in (*_SERVERS, "openssl", "actionlint", "helm"):
             program(name)
         pulumi(OLD_CLI)
         pulumi(NEW_CLI)

@@ -31,7 +31,7 @@ def judge(state: State, plan: Plan, config: Config) -> Report:
     managed = (new for step, new in program if step.new and not step.new.external)
     findings = [finding for new in managed for finding in verdicts.resource(new)]
     findings += verdicts.result([_outcome(state, new) for _, new in program])
-    unread = not_read(u.ref for u in verdicts.unread if u.reason == world.reason)
+    unread = not_read(u.ref for u in verdicts.unread)
     unseen = _unseen(take_stock(state, config.settings.kinds), plan)
     return Report(tuple(findings), (*unseen, *unread))
 

@@ -1,6 +1,7 @@
 """The command's files, and the ways in which they can fail to belong together."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..model.errors import GuardError
 from ..model.kinds import STACK_TYPE
@@ -47,8 +48,16 @@ def state_and_plan(state_path: str, plan_path: str, given: Config) -> tuple[Stat
         what = " It is from --save-plan." if text_at(previewed, "manifest", "time") else what
         raise GuardError(f"--plan is not the output of `pulumi preview --json`.{what}")
     steps = plan.from_document(previewed)
+    deployed = _migrated(deployed, steps) if steps.migrates else deployed
     _require_a_pair(deployed, steps)
     return deployed, steps
+
+
+def _migrated(deployed: State, steps: Plan) -> State:
+    """With the URNs that the plan's state migrations give. An entry keeps its ID and its age."""
+    moved = {(r.id, r.created): r for r in steps.origins if r.urn not in deployed.by_urn}
+    pairs = ((r, moved.get((r.id, r.created), r)) for r in deployed.resources)
+    return State(tuple(replace(new, inputs=r.inputs, outputs=r.outputs) for r, new in pairs))
 
 
 def stack_of_plan(steps: Plan) -> str:

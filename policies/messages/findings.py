@@ -2,7 +2,7 @@
 
 from ..model.effects import Effect, Fate
 from ..model.findings import Approval, Finding, Ruling
-from ..verdict.approvals import KEY_PREFIX
+from ..verdict.approvals import KEY_PREFIX, PLACEHOLDER
 from . import notices, routes, sentences
 
 
@@ -27,8 +27,12 @@ def _of_effect(effect: Effect, ruling: Ruling) -> list[str]:
 
 def _how_to_approve(approval: Approval) -> list[str]:
     lead = "If you mean to lose it" if approval.is_of_a_loss else "To go ahead anyway"
+    way = f'pulumi config set {KEY_PREFIX}{approval.id} "{PLACEHOLDER}"'
     if not approval.stack_may_give:
-        entry = f'"{approval.id} <reason>"'
-        return [f"{lead}: have {entry} added to the pack's approvals. A stack's own do not count."]
-    blank = [f"Approval {approval.id} has no reason, so it approves nothing."] * approval.is_blank
-    return [*blank, f'{lead}: pulumi config set {KEY_PREFIX}{approval.id} "<reason>"']
+        entry = f'"{approval.id} {PLACEHOLDER}"'
+        way = f"have {entry} added to the pack's approvals. A stack's own do not count."
+    lacking = (
+        f"Approval {approval.id} has no reason, so it approves nothing. "
+        f"Write yours in place of {PLACEHOLDER}."
+    )
+    return [lacking] * approval.lacks_reason + [f"{lead}: {way}"]

@@ -8,7 +8,7 @@ from ..model.urn import is_default_provider, name_of
 from ..model.values import Props
 from . import markdown
 from .report import Guarded, Report, Survey
-from .sentences import listing, printable
+from .sentences import listing, printable, shortened
 
 NAMES = ("text", "json", "markdown")
 _JSON_VERSION = 1
@@ -66,7 +66,7 @@ def _json(stack: str, report: Report, **more: list[Props]) -> str:
         "stack": stack,
         "blocked": report.blocked,
         "findings": [_finding(finding) for finding in report.findings],
-        "unseen": report.unseen,
+        "unseen": [*map(shortened, report.unseen)],
     }
     return json.dumps(document | more, indent=2)
 

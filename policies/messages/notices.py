@@ -52,6 +52,12 @@ def lines(notice: n.Notice) -> list[str]:
             return [f"Approval {key} matches no change.", f"Remove it: {command}"]
         case n.WrongSettings(problems):
             return ["The policy pack's config is wrong.", *problems]
+        case n.MisspeltKind(listed, found):
+            given, meant = (f'"{kind.group or "core"}/{kind.name}"' for kind in (listed, found))
+            return [
+                f"This stack's {found.name} objects are not guarded.",
+                f"Cause: guardedKinds has {given}. Did you mean {meant}?",
+            ]
         case n.Failure(reason, urn, passes):
             what = f'"{name_of(urn)}"' if urn else "this change"
             first = _PASSES if passes else f"k8s-guard cannot check {what}."

@@ -103,6 +103,10 @@ def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
             return "set whenScaled to Retain."
         case c.Renumbered(old):
             return f"keep spec.ordinals.start at {old}."
+        case c.GivenUp():
+            return "first deploy retain_on_delete=True on the Patch, and its fields stay."
+        case c.NotAnswered():
+            return "mend that, and run the command again."
         case c.DroppedByChart():
             return _for_chart(effect, stake)
         case c.Removed() | c.ForeignChange():

@@ -12,6 +12,7 @@ from ..model.urn import name_of
 from ..model.values import Mark, Value, leaves, show
 
 _MOST_NAMED = 12
+_LONGEST_WORD, _LONGEST_LINE = 1000, 10_000
 
 
 def listing(names: Sequence[str], most: int = _MOST_NAMED) -> str:
@@ -19,7 +20,20 @@ def listing(names: Sequence[str], most: int = _MOST_NAMED) -> str:
     return ", ".join(names[:most]) + more
 
 
+def shortened(line: str) -> str:
+    """Far beyond any name that Kubernetes takes, so that a command stays whole."""
+
+    def cut(text: str, most: int) -> str:
+        return text if len(text) <= most else f"{text[: most // 5]}[...]{text[-most // 10 :]}"
+
+    return cut(" ".join(cut(word, _LONGEST_WORD) for word in line.split(" ")), _LONGEST_LINE)
+
+
 def printable(line: str) -> str:
+    return _escaped(shortened(line))
+
+
+def _escaped(line: str) -> str:
     """A user's name must not start a new line, move the cursor, or be Pulumi's colour markup."""
     escaped = (ch if ch.isprintable() else ch.encode("unicode_escape").decode() for ch in line)
     return "".join(escaped).replace("<{%", "<\\{%")
@@ -28,7 +42,7 @@ def printable(line: str) -> str:
 def shell_word(text: str) -> str:
     """What `printable` would change is written as bytes, which bash and zsh read back."""
     escaped = re.sub(rb"[^ -z]|['\\]", lambda found: b"\\x%02x" % found[0][0], text.encode())
-    return shlex.quote(text) if printable(text) == text else f"$'{escaped.decode()}'"
+    return shlex.quote(text) if _escaped(text) == text else f"$'{escaped.decode()}'"
 
 
 def label(stake: Stake) -> str:
@@ -71,11 +85,14 @@ def _fate(effect: Effect, stake: Stake) -> str:
         Fate.REATTACHED: f"would be recreated. It keeps {claims}, but they do not change with it",
         Fate.UNCHECKED: f"would be upgraded unchecked, and holds {contents}",
     }
+    if isinstance(effect.cause, c.NotAnswered):
+        return "may be deleted by this change"
     if effect.fate is Fate.SHRUNK and kind == STATEFUL_SET:
         return "would get a smaller claim template"
     if effect.fate in no_loss:
         return no_loss[effect.fate]
-    if isinstance(effect.cause, c.ScaledDown):
+    cause = effect.cause.why if isinstance(effect.cause, c.GivenUp) else effect.cause
+    if isinstance(cause, c.ScaledDown):
         return f"would lose {claims}"
     if kind == STATEFUL_SET and stake.leaves_claims:
         return f"would leave {claims} behind, with nothing to use them"
@@ -176,6 +193,12 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             return "replicas are removed while whenScaled is Delete"
         case c.Renumbered(old, new):
             return f"spec.ordinals.start goes from {old} to {new}, so new replicas get empty claims"
+        case c.GivenUp(urn, why):
+            return (
+                f'the Patch "{name_of(urn)}" is deleted and its fields go, so {because(why, fate)}'
+            )
+        case c.NotAnswered(what, reason):
+            return f"only the provider can tell whether {what} is replaced, and {reason}"
         case c.DroppedByChart(hook):
             return "the chart now makes it a hook" if hook else "the chart no longer renders it"
         case c.NotKnown(what):

@@ -116,6 +116,14 @@ class Renumbered:
 
 
 @dataclass(frozen=True)
+class GivenUp:
+    """A Patch goes, and the fields that only it has set go back to their defaults."""
+
+    urn: str
+    why: "Cause"
+
+
+@dataclass(frozen=True)
 class DroppedByChart:
     becomes_hook: bool = False
 
@@ -140,6 +148,14 @@ class MayDeleteFirst:
 
 
 @dataclass(frozen=True)
+class NotAnswered:
+    """The provider plugin could not say whether the change replaces a resource."""
+
+    what: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class NotRead:
     reason: str
 
@@ -156,6 +172,7 @@ class UntrustedRender:
 
 _ByInputs = FieldChanged | ProviderChanged | LegacyMove | TakenOver | Removed | ForeignChange
 _ByEngine = Requested | OptionTriggered | Cascade | Interrupted | SeenInResult | InPlan
-_InCluster = OwnerReplaced | Smaller | ScaledDown | Renumbered | DroppedByChart
-_Doubt = NotKnown | HiddenTrigger | MayDeleteFirst | NotRead | NotRendered | UntrustedRender
-Cause = _ByInputs | _ByEngine | _InCluster | _Doubt
+_InCluster = OwnerReplaced | Smaller | ScaledDown | Renumbered | GivenUp | DroppedByChart
+_Hidden = NotKnown | HiddenTrigger | MayDeleteFirst
+_Failed = NotAnswered | NotRead | NotRendered | UntrustedRender
+Cause = _ByInputs | _ByEngine | _InCluster | _Hidden | _Failed

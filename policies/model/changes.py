@@ -7,7 +7,7 @@ from .causes import Cause
 from .effects import Fate, Unread, Upgrade
 from .kinds import ObjectRef
 from .resources import Deployed
-from .steps import Replacement
+from .steps import Patch, Replacement
 from .values import SEALED, UNKNOWN, Props, Value, conceal_derived, holds, text_at
 from .world import Found, Gone, Unreadable, World
 
@@ -32,6 +32,12 @@ class KubeObject:
         """The entry that is this very object."""
         return self.holder if self.holder and self.holder.kind == self.ref.kind else None
 
+    def orphans(self, current: Props) -> bool:
+        """Whether deleting it leaves what it owns. A refresh takes that from the live object."""
+        path = ("metadata", "annotations", "pulumi.com/deletionPropagationPolicy")
+        sides = (self.entry.applied if self.entry else {}, current)
+        return all(text_at(side, *path).lower() == "orphan" for side in sides)
+
 
 def object_of(entry: Deployed, settings: Props | None = None) -> KubeObject:
     spec = entry.inputs.get("spec")
@@ -44,8 +50,10 @@ def unusable(settings: Props) -> Unreadable | None:
     return Unreadable(f"the provider's settings are {why}") if why else None
 
 
-def look(world: World, item: KubeObject) -> Generator[Unread, None, Props | None]:
-    """The object now, or None if it is gone."""
+def look(
+    world: World, item: KubeObject, *, needed: bool = True
+) -> Generator[Unread, None, Props | None]:
+    """The object now, or None if it is gone. Unless `needed`, the state stands in silently."""
     found = item.recorded
     if item.settings is not None:
         api_version = text_at(found, "apiVersion")
@@ -55,7 +63,7 @@ def look(world: World, item: KubeObject) -> Generator[Unread, None, Props | None
             case Gone():
                 return None
             case Unreadable(reason):
-                yield Unread(item.ref, reason)
+                yield from [Unread(item.ref, reason)] if needed else ()
     # Only the spec is ever quoted. A name is no secret from anyone who can read the state.
     spec = {"spec": conceal_derived(found["spec"], item.inputs)} if "spec" in found else {}
     return {**found, **spec}
@@ -67,9 +75,12 @@ class Edit:
     declared_before: Props
     declared: Props
     ignored: tuple[str, ...] = ()
-    # The state has the whole object, so that some edits need no look at the cluster.
+    # The state has the whole object, so that some edits can do without the cluster.
     in_state: bool = False
     tentative: bool = False
+    # The step, if it is a Patch's, whose fields other managers may own too.
+    patch: Patch | None = None
+    in_result: bool = False
 
 
 @dataclass(frozen=True)

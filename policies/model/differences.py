@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from . import paths, quantity
+from .kinds import RELEASE, name_path, namespace_path
+from .resources import Deployed
 from .values import SEALED, UNKNOWN, Mark, Path, Props, Value, get, holds, map_at, map_leaves
 
 
@@ -19,7 +21,7 @@ class Difference:
 
     @property
     def sealed(self) -> bool:
-        return SEALED in (self.old, self.new)
+        return holds([self.old, self.new], SEALED)
 
 
 def pruned(live: Value, declared: Value) -> Value:
@@ -49,6 +51,26 @@ def differences(old: Value, new: Value, path: Path = ()) -> Iterator[Difference]
 
 def _are_records(*lists: list[Value]) -> bool:
     return all(isinstance(item, Mapping) for items in lists for item in items)
+
+
+def baseline(old: Deployed) -> Props:
+    """The old side of a comparison: what was last seen, less what the inputs did not mention."""
+    return old.inputs if old.kind in (None, RELEASE) else pruned(old.outputs, old.applied)
+
+
+def object_differences(
+    old: Deployed, inputs: Props, ignored: tuple[str, ...], below: Path = ()
+) -> list[Difference]:
+    """How new inputs differ from an entry, at or under `below`."""
+    if old.kind and below == namespace_path(old.kind):
+        # The provider drops the namespace of a cluster-wide kind, and fills in a missing one.
+        before: Value = old.ref.namespace
+        after = before and (get(inputs, *below) or "default")
+    elif old.kind and below == name_path(old.kind) and get(inputs, *below):
+        before, after = old.ref.name, get(inputs, *below)
+    else:
+        before, after = get(baseline(old), *below), get(inputs, *below)
+    return [d for d in differences(before, after, below) if not paths.covered(d.path, ignored)]
 
 
 def changed_values(before: Props, after: Props) -> tuple[str, ...]:

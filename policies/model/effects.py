@@ -15,7 +15,7 @@ class Fate(Enum):
     REJECTED = auto()
     # A StatefulSet is recreated and finds its claims again, as they were.
     REATTACHED = auto()
-    # An upgrade goes ahead that could not be looked into.
+    # A change goes ahead that could not be looked into.
     UNCHECKED = auto()
     UNDECIDED = auto()
 
@@ -34,6 +34,8 @@ class Stake:
     generated_name: bool = False
     # A StatefulSet whose claims stay in the cluster, with nothing to use them.
     leaves_claims: bool = False
+    # It goes with an object of a Release. Approval IDs leave it out, as those that users hold do.
+    beyond_release: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ class Approval:
     reason: str | None
     is_of_a_loss: bool
     stack_may_give: bool
-    is_blank: bool
+    # It is there, with no reason or with the placeholder for one.
+    lacks_reason: bool
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from .kinds import RELEASE, RENDER_TO, Kind, ObjectRef, is_patch, placed
+from .kinds import RELEASE, RENDER_TO, Kind, ObjectRef, placed
 from .resources import Deployed, State
-from .values import Path, Props, get, list_at, map_at
+from .values import Props, get, list_at, map_at
 
 Index = Mapping[Hashable, list[Deployed]]
 
@@ -25,13 +25,19 @@ def _replaced_by(r: Deployed) -> Iterable[str]:
     return filter(None, (*sources, r.provider_urn, r.deleted_with, *r.replace_with))
 
 
+def kinds_in_release(release: Deployed) -> Iterable[tuple[Kind, str]]:
+    """Each with its key in the state, which is `KIND.GROUP/API-VERSION`."""
+    for key in map_at(release.outputs, "resourceNames"):
+        name, _, group = key.partition("/")[0].partition(".")
+        yield Kind(group, name), key
+
+
 @dataclass(frozen=True)
 class Inventory:
     state: State
     kinds: frozenset[Kind]
-    # These two come from the table of kinds.
+    # From the table of kinds.
     holds_data: Callable[[Kind | None, Props], bool]
-    paths_read: Callable[[Kind | None], tuple[Path, ...]]
 
     def owns_object(self, resource: Deployed) -> bool:
         """Whether deleting the entry would delete something in a cluster."""
@@ -39,21 +45,18 @@ class Inventory:
             resource.kind is None
             or resource.external
             or resource.pending_replacement
-            or is_patch(resource.type)
+            or resource.is_patch
             or self.state.settings_of(resource).get(RENDER_TO)
         )
 
     def named_in_release(self, release: Deployed) -> dict[ObjectRef, Props]:
         """A Release's objects of guarded kinds. Of each, the state has only the API version."""
         found: dict[ObjectRef, Props] = {}
-        for key in map_at(release.outputs, "resourceNames"):
-            group_kind, _, api_version = key.partition("/")
-            name, _, group = group_kind.partition(".")
-            if (kind := Kind(group, name)) in self.kinds:
-                for entry in list_at(release.outputs, "resourceNames", key):
-                    namespace, _, name = entry.rpartition("/")
-                    ref = placed(ObjectRef(kind, namespace, name), release.ref.namespace)
-                    found[ref] = {"apiVersion": api_version}
+        for kind, key in kinds_in_release(release):
+            for entry in list_at(release.outputs, "resourceNames", key) * (kind in self.kinds):
+                namespace, _, name = entry.rpartition("/")
+                ref = placed(ObjectRef(kind, namespace, name), release.ref.namespace)
+                found[ref] = {"apiVersion": key.partition("/")[2]}
         return found
 
     def is_guarded(self, resource: Deployed) -> bool:
@@ -72,8 +75,10 @@ class Inventory:
     @cached_property
     def watched(self) -> frozenset[Deployed]:
         """The entries whose change can reach a guarded object. No others are decoded."""
-        pending = list(self.guarded)
-        pending += [r for r in self.state.resources if r.kind == RELEASE and self.owns_object(r)]
+        # Whatever the state says that they hold: the cluster may have more.
+        kinds = self.kinds | {RELEASE}
+        of_kind = (r for r in self.state.resources if r.kind in kinds)
+        pending = [r for r in of_kind if r.is_patch or self.owns_object(r)]
         pending += [r for r in self.state.resources if r.kind and r.uid in self.by_owner]
         found: set[Deployed] = set()
         while pending:

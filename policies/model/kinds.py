@@ -1,14 +1,16 @@
 """Kubernetes kinds, and the names of objects."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from .urn import name_of
+from .urn import name_of, type_of
 from .values import Path, Props, get, is_true, text_at
 
 PROVIDER_TYPE = "pulumi:providers:kubernetes"
 STACK_TYPE = "pulumi:pulumi:Stack"
 RENDER_TO = "renderYamlToDirectory"
+HELM_POLICY: Path = ("metadata", "annotations", "helm.sh/resource-policy")
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,25 @@ class ObjectRef:
 
 
 @cache
-def kind_of(type_token: str) -> Kind | None:
-    """The kind of object that a resource type declares or patches; None for anything else."""
+def kind_of(type_token: str, provider: str = "") -> Kind | None:
+    """The kind that a resource type names; None if it is no object. `provider` is a URN."""
     package, _, rest = type_token.partition(":")
     module, _, name = rest.partition(":")
     group = module.partition("/")[0]
-    kind = Kind("" if group in ("core", "v1") else group, name.removesuffix("Patch") or name)
+    kind = Kind("" if group in ("core", "v1") else group, name)
     # The children of these components are the objects.
     is_component = group in ("yaml", "kustomize") or kind == Kind("helm.sh", "Chart")
-    return kind if package == "kubernetes" and not is_component else None
+    # A package of custom resources has a name of its own, and runs on a Kubernetes provider.
+    ours = package == "kubernetes" or ("/" in module and type_of(provider) == PROVIDER_TYPE)
+    return kind if ours and not is_component else None
+
+
+def object_kind(type_token: str, provider: str, inputs: Callable[[], Props]) -> Kind | None:
+    """The kind that a resource declares or patches. A kind's own name may end in Patch."""
+    kind = kind_of(type_token, provider)
+    if kind and kind.name.endswith("Patch") and inputs().get("kind") != kind.name:
+        return Kind(kind.group, kind.name.removesuffix("Patch"))
+    return kind
 
 
 def is_cluster_wide(kind: Kind) -> bool:
@@ -57,12 +69,8 @@ def is_cluster_wide(kind: Kind) -> bool:
     return kind in (NAMESPACE, VOLUME, CRD) or kind.name.endswith(("Class", "ClusterRole"))
 
 
-def is_patch(type_token: str) -> bool:
-    kind = kind_of(type_token)
-    return kind is not None and type_token.endswith(f":{kind.name}Patch")
-
-
 def is_kubernetes(type_token: str) -> bool:
+    """Of the Kubernetes package: its provider, objects, components and functions."""
     return type_token == PROVIDER_TYPE or type_token.startswith("kubernetes:")
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from .effects import Effect
-from .kinds import ObjectRef
+from .kinds import Kind, ObjectRef
 from .resources import Deployed, Proposed
 
 
@@ -42,6 +42,14 @@ class WrongSettings:
 
 
 @dataclass(frozen=True)
+class MisspeltKind:
+    """An entry of `guardedKinds` that nearly names a kind of the stack. It never blocks."""
+
+    listed: Kind
+    found: Kind
+
+
+@dataclass(frozen=True)
 class Failure:
     reason: str
     # The one resource that it concerns, if it is only one.
@@ -51,4 +59,4 @@ class Failure:
 
 
 _OfProviders = OnDefaultProvider | LostProvider | AmbientProvider
-Notice = _OfProviders | Unprotected | UnusedApproval | WrongSettings | Failure
+Notice = _OfProviders | Unprotected | UnusedApproval | WrongSettings | MisspeltKind | Failure

@@ -4,9 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .kinds import RELEASE, Kind, ObjectRef, kind_of
+from .kinds import RELEASE, Kind, ObjectRef, object_kind
 from .urn import name_of, provider_urn
 from .values import HIDDEN, UNKNOWN, Props, SecretText, Value, get, holds, list_at, text_at
+
+
+def _is_patch(type_token: str, kind: Kind | None) -> bool:
+    return kind is not None and type_token.endswith(f":{kind.name}Patch")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +42,24 @@ class Deployed:
     created: str = ""
     modified: str = ""
 
-    @property
+    @cached_property
     def kind(self) -> Kind | None:
-        return kind_of(self.type) if self.custom else None
+        kind = object_kind(self.type, self.provider_urn, lambda: self.inputs)
+        return kind if self.custom else None
+
+    @property
+    def is_patch(self) -> bool:
+        return _is_patch(self.type, self.kind)
+
+    @property
+    def applied(self) -> Props:
+        """The provider's own record of the inputs, which it reads in place of the engine's."""
+        recorded = self.outputs.get("__inputs")
+        return recorded if isinstance(recorded, Mapping) else self.inputs
+
+    @property
+    def field_manager(self) -> str:
+        return text_at(self.outputs, "__fieldManager")
 
     @property
     def provider_urn(self) -> str:
@@ -140,6 +159,11 @@ class Proposed:
         """With an unknown setting the engine does not call the provider, to fill in anything."""
         return not holds(self.settings, UNKNOWN)
 
-    @property
+    @cached_property
     def kind(self) -> Kind | None:
-        return kind_of(self.type)
+        provider = self.provider.urn if self.provider else ""
+        return object_kind(self.type, provider, lambda: self.props)
+
+    @property
+    def is_patch(self) -> bool:
+        return _is_patch(self.type, self.kind)

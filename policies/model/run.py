@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from .values import Props, map_at
+
 
 @dataclass(frozen=True)
 class Run:
@@ -28,9 +30,19 @@ class Run:
         return bool(self.targets or self.excludes)
 
 
+def provider_env(settings: Props, env: Mapping[str, str]) -> Mapping[str, str]:
+    """The environment that the engine starts a provider in, with its `envVarMappings`."""
+    mappings = map_at(settings, "__internal", "envVarMappings")
+    return {**env, **{seen: env[given] for given, seen in mappings.items() if given in env}}
+
+
 def ambient_kubeconfigs(env: Mapping[str, str]) -> list[str]:
     return [*filter(None, env.get("KUBECONFIG", "").split(os.pathsep))] or ["~/.kube/config"]
 
 
+def is_before(cli_version: str, minor: int) -> bool:
+    return tuple(map(int, re.findall(r"\d+", cli_version)[:2])) < (3, minor)
+
+
 def is_legacy(cli_version: str) -> bool:
-    return tuple(map(int, re.findall(r"\d+", cli_version)[:2])) < (3, 151)
+    return is_before(cli_version, 151)

@@ -15,22 +15,27 @@ class Update:
     new: Proposed
     # Those of the provider that reaches the object.
     settings: Props
-    # False if only a refresh can cause it.
-    changed: bool = True
     # It is a create, which lands on the object that is there.
     by_create: bool = False
     # An unknown decides whether the object is replaced instead.
     tentative: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Patch:
     """Its target may be another resource's object, a set's claim, or anybody's."""
 
     old: Deployed | None
-    new: Proposed
+    # None where it is deleted, which gives up its fields.
+    new: Proposed | None
+    urn: str
     target: ObjectRef
     holder: Deployed | None
+    settings: Props
+    # What this run applies to the target before it.
+    earlier: tuple[Proposed, ...]
+    # The field managers that keep nothing by what they had before this run.
+    leaving: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,7 @@ class Delete:
 
     cause: Cause
     entries: Mapping[Deployed, Props]
+    patches: tuple[Patch, ...] = ()
     replacement: Replacement | None = None
     # What the engine deletes ahead of the replacement.
     dependents: tuple[Deployed, ...] = ()

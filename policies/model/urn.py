@@ -10,6 +10,10 @@ def name_of(urn: str) -> str:
     return urn.split("::", 3)[-1]
 
 
+def type_of(urn: str) -> str:
+    return "".join(urn.split("::", 3)[2:3]).rpartition("$")[2]
+
+
 def stack_of(urn: str) -> str:
     """`PROJECT/STACK`."""
     stack, _, rest = urn.removeprefix("urn:pulumi:").partition("::")
@@ -34,5 +38,15 @@ def matches_target(pattern: str, urn: str) -> bool:
     """The engine's glob for `--target` and `--replace`: `*` stops at a colon, `**` does not."""
     if "*" not in pattern:
         return pattern == urn
-    spans = ("[^:]*".join(map(re.escape, span.split("*"))) for span in pattern.split("**"))
-    return re.fullmatch(".*".join(spans), urn) is not None
+    # Every place that the pattern so far can reach. A regular expression would backtrack.
+    reached = {0}
+    for part in re.findall(r"\*\*?|[^*]+", pattern):
+        if part[0] != "*":
+            reached = {place + len(part) for place in reached if urn.startswith(part, place)}
+            continue
+        starts, reached, stop = sorted(reached), set(), ":" if part == "*" else "\n"
+        text = urn + stop
+        for place in starts:
+            if place not in reached:
+                reached.update(range(place, text.index(stop, place) + 1))
+    return len(urn) in reached

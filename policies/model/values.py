@@ -121,6 +121,14 @@ def holds(value: Value, mark: Mark) -> bool:
     return any(leaf is mark for leaf in leaves(value))
 
 
+def places(value: Value, mark: Mark, path: Path = ()) -> Iterator[Path]:
+    if value is mark:
+        yield path
+    elif isinstance(value, Mapping | list):
+        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+            yield from places(item, mark, (*path, key))
+
+
 def merge(base: Value, over: Value) -> Value:
     """`over` laid on `base`: maps merge, anything else replaces."""
     if not (isinstance(base, Mapping) and isinstance(over, Mapping)):
@@ -153,6 +161,16 @@ def show(value: Value) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return json.dumps(value, ensure_ascii=False)
+
+
+def conceal_like(value: Value, source: Value) -> Value:
+    """Mark what stands where `source` has a secret."""
+    if isinstance(value, dict) and isinstance(source, dict):
+        return {key: conceal_like(item, source.get(key)) for key, item in value.items()}
+    if isinstance(value, list) and isinstance(source, list) and len(value) == len(source):
+        return [*map(conceal_like, value, source)]
+    is_secret = any(isinstance(leaf, Secret) or leaf is SEALED for leaf in leaves(source))
+    return conceal(value) if is_secret else value
 
 
 def conceal_derived(value: Value, source: Value) -> Value:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
 from .kinds import ObjectRef
-from .values import Props
+from .resources import Deployed, State
+from .values import Path, Props
 
 T = TypeVar("T")
 
@@ -34,6 +35,15 @@ class Context:
     server: str
     namespace: str
     cluster: Props
+
+
+@dataclass(frozen=True)
+class Diff:
+    """A provider's comparison of an entry with new inputs."""
+
+    changed: tuple[Path, ...] = ()
+    replaces: tuple[Path, ...] = ()
+    delete_first: bool = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,8 +79,18 @@ class World(Protocol):
 
     def read(self, settings: Props, api_version: str, ref: ObjectRef) -> Answer[Props]: ...
 
-    def history(self, settings: Props, release: ObjectRef, revision: int) -> Answer[History]:
-        """Helm's records, searched from `revision`."""
+    def diff(
+        self, settings: Props, old: Deployed, inputs: Props, ignored: tuple[str, ...]
+    ) -> Found[Diff] | Unreadable:
+        """For an object, a Release or a provider, whose settings are then its new inputs."""
+
+    def refresh(self, settings: Props, old: Deployed) -> Answer[Props]:
+        """The outputs that a refresh gives an object or a Release."""
+
+    def state(self) -> Found[State] | Unreadable:
+        """As the backend has it by now. Secrets are sealed."""
+
+    def history(self, settings: Props, release: ObjectRef) -> Answer[History]: ...
 
     def render(self, settings: Props, release: Props, values: Props) -> Found[Render] | Unreadable:
         """The chart of a Release's inputs, with hooks and without `crds/`."""

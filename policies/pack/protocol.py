@@ -8,7 +8,7 @@ from pulumi.runtime.proto import analyzer_pb2
 
 from ..model.causes import Smaller
 from ..model.resources import Proposed
-from ..model.values import Props, Secret, conceal, reveal
+from ..model.values import Props, Secret, Value, conceal, map_at, reveal
 from ..sources import structs, wire
 from ..sources.export import StackName
 from .session import Announced
@@ -17,16 +17,33 @@ AnalyzeRequest = structs.shallow(analyzer_pb2.AnalyzeRequest.DESCRIPTOR, {"Struc
 AnalyzeStackRequest = structs.shallow(analyzer_pb2.AnalyzeStackRequest.DESCRIPTOR, {"Struct"})
 
 
-def _lazy(message: Any, **more: Any) -> Proposed:
+def _lazy(message: Any, whole: bytes = b"", **more: Any) -> Proposed:
     data = message.properties
-    return Proposed(message.urn, message.type, lambda: structs.decode(data), **more)
+
+    def load() -> Props:
+        props = structs.decode(data)
+        return map_at(_restored(props, structs.decode(whole))) if whole else props
+
+    return Proposed(message.urn, message.type, load, **more)
 
 
-def proposed(request: Any) -> Proposed:
-    options = request.options
+def _restored(value: Value, whole: Value) -> Value:
+    if isinstance(value, dict) and isinstance(whole, dict):
+        left_out = {key: item for key, item in whole.items() if key.startswith("__")}
+        return left_out | {key: _restored(item, whole.get(key)) for key, item in value.items()}
+    if isinstance(value, list) and isinstance(whole, list) and len(value) == len(whole):
+        return [*map(_restored, value, whole)]
+    return value
+
+
+def proposed(request: Any, remediated: Any = None) -> Proposed:
+    """`Analyze` leaves out every key that starts with `__`. The `Remediate` before it has them."""
+    options, earlier = request.options, remediated or request
+    has_more = remediated is not None and b"__" in remediated.properties
     return _lazy(
         request,
-        provider=_lazy(request.provider) if request.HasField("provider") else None,
+        earlier.properties if has_more else b"",
+        provider=_lazy(earlier.provider) if earlier.HasField("provider") else None,
         aliases=tuple(options.aliases),
         ignore_changes=tuple(options.ignoreChanges),
         delete_before_replace=(

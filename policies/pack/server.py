@@ -13,7 +13,7 @@ import psutil
 from google.protobuf import message_factory
 from pulumi.runtime.proto import analyzer_pb2
 
-from ..sources.cli import starting_chain
+from ..sources.processes import starting_chain
 from . import protocol
 from .servicer import Servicer
 

@@ -5,7 +5,7 @@ a mandatory policy into an advisory when it touches an unknown value.
 """
 
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 import pulumi_policy as sdk
@@ -22,7 +22,7 @@ from ..sources.live import Live
 from ..verdict import config, settings
 from ..verdict.judge import Judge
 from . import protocol
-from .session import Announced, open_session
+from .session import Announced, open_session, refreshes_first
 
 NAME = "k8s-guard"
 
@@ -59,6 +59,7 @@ class Servicer(_PolicyAnalyzerServicer):
         self._stack: Announced | None = None
         self._session: Future[Judge] | None = None
         self._lock = threading.Lock()
+        self._remediated: dict[str, Any] = {}
 
     def ConfigureStack(self, request: Any, _context: Any) -> Any:
         self._stack = protocol.stack(request)
@@ -66,12 +67,15 @@ class Servicer(_PolicyAnalyzerServicer):
 
     def Configure(self, request: Any, _context: Any) -> Any:
         """The last call before the program runs, so the state is read while that starts."""
-        self._open(config.parse(protocol.config_document(request.policyConfig)))
+        session = self._open(config.parse(protocol.config_document(request.policyConfig)))
+        if refreshes_first():
+            wait([session])
         return empty_pb2.Empty()
 
     def Analyze(self, request: Any, _context: Any) -> Any:
         with self._lock:
-            return self._response(self._ready().resource(protocol.proposed(request)))
+            new = protocol.proposed(request, self._remediated.pop(request.urn, None))
+            return self._response(self._ready().resource(new))
 
     def AnalyzeStack(self, request: Any, _context: Any) -> Any:
         with self._lock:
@@ -84,6 +88,7 @@ class Servicer(_PolicyAnalyzerServicer):
     def Remediate(self, request: Any, _context: Any) -> Any:
         response = analyzer_pb2.RemediateResponse()
         with self._lock:
+            self._remediated[request.urn] = request
             if sizes := self._ready().sizes_to_keep(protocol.proposed(request)):
                 properties = protocol.with_sizes(request.properties, sizes)
                 response.remediations.add(**_about(no_shrink.POLICY), properties=properties)

@@ -44,6 +44,14 @@ def _from_environment() -> Announced:
     return Announced(name, env.get("PULUMI_DRY_RUN") == "true", config)
 
 
+def refreshes_first() -> bool:
+    """A refresh writes to the state before the pack is asked anything."""
+    try:
+        return cli.find().describe(preview=False, is_recent=True).refresh
+    except Exception:  # noqa: BLE001 - `open_session` meets the same fault, and reports it
+        return False
+
+
 def open_session(config: Config, told: Announced | None) -> Judge:
     """What goes wrong becomes a finding, once there is Kubernetes to refuse."""
     run, failure = Run(os.environ), None
@@ -62,7 +70,7 @@ def open_session(config: Config, told: Announced | None) -> Judge:
 def _with_state(config: Config, run: Run, starter: cli.Cli, stack: Announced) -> Judge:
     """Decrypts only if a verdict can need it, and now: later, the update has begun to write."""
     kinds, values = config.settings.kinds, stack.config
-    world = Live(starter, kinds, reads=config.settings.live_cluster)
+    world = Live(starter, stack.name, kinds, reads=config.settings.live_cluster)
     try:
         state = export(starter, stack.name, kinds, secrets=False)
     except cli.CallError as error:

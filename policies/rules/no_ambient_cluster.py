@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from ..model.findings import Level
 from ..model.kinds import PROVIDER_TYPE, RENDER_TO
 from ..model.notices import AmbientProvider
-from ..model.run import ambient_kubeconfigs
+from ..model.run import ambient_kubeconfigs, provider_env
 from ..model.urn import is_default_provider
 from ..model.values import Props
 from .policy import Policy, Subject
@@ -14,6 +14,8 @@ from .policy import Policy, Subject
 def _follows_context(settings: Props, env: Mapping[str, str]) -> bool:
     """The operator's own file is no pin. The Python SDK fills in `$KUBECONFIG` by itself."""
     given = settings.get("kubeconfig")
+    if not given and provider_env(settings, env).get("KUBECONFIG") != env.get("KUBECONFIG"):
+        return False
     own = given in (None, "", env.get("KUBECONFIG"), *ambient_kubeconfigs(env))
     at_home = isinstance(given, str) and given.replace("\\", "/").endswith("/.kube/config")
     return (own or at_home) and not (settings.get("context") or settings.get(RENDER_TO))

@@ -3,7 +3,7 @@
 from ..model.effects import Fate
 from .policy import Policy
 
-_FATES = (Fate.REPLACED, Fate.DELETED, Fate.REJECTED, Fate.REATTACHED)
+_FATES = (Fate.REPLACED, Fate.DELETED, Fate.REJECTED, Fate.REATTACHED, Fate.UNCHECKED)
 
 
 POLICY = Policy(

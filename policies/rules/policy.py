@@ -7,6 +7,7 @@ from typing import Literal
 from ..model.effects import Effect
 from ..model.findings import Level
 from ..model.inventory import Inventory
+from ..model.kinds import Kind
 from ..model.notices import Notice
 from ..model.resources import Deployed, Proposed
 from ..model.run import Run
@@ -17,6 +18,7 @@ class Subject:
     run: Run
     # None where there is no update to compare with, or its state could not be read.
     inventory: Inventory | None
+    kinds: frozenset[Kind]
     allow_existing: bool
     exempts: Callable[[str, str], bool]
     # None for the result of the run.

@@ -15,21 +15,18 @@ import psutil
 import yaml
 
 from ..model.errors import GuardError
-from ..model.run import Run, is_legacy
+from ..model.run import Run, is_before, is_legacy
 from ..model.values import Props, get, map_at, text_at
-from . import flags, leash
+from . import flags, leash, processes
 
-_GO_BETWEEN = re.compile(
-    r"(pulumi-(language|analyzer).*|(ba|da|a|z|k|fi)?sh|busybox|cmd|pwsh|powershell"
-    r"|py(thon[\d.]*w?)?|uv|poetry)(\.exe|\.cmd)?",
-    re.IGNORECASE,
-)
 _UPDATES = frozenset({"up", "update", "preview", "pre", "watch"})
 # These load a pack with no update to judge.
 _PASSIVE_COMMANDS = frozenset({"policy", "import", "refresh", "destroy", "down", "dn"})
 PLUGIN_NAME = "pulumi-resource-kubernetes"
 DEADLINE_VARIABLE = "K8S_GUARD_TIMEOUT"
 _DEFAULT_DEADLINE = 60.0
+# The first minor version that takes flags from the environment.
+_READS_OPTIONS = 208
 
 
 def deadline() -> float:
@@ -70,25 +67,32 @@ class Cli:
     def describe(self, *, preview: bool, is_recent: bool) -> Run:
         """`is_recent` spares asking for the version, where the CLI has shown that it is new."""
         always = get(self._project[1], "options", "refresh") == "always"
-        run = self.flags.describe(refresh_by_default=always)
-        legacy = not is_recent and is_legacy(self.call(["version"]).decode())
-        return replace(run, preview=preview, legacy_engine=legacy)
+        run = self.flags.describe(os.environ, refresh_by_default=always)
+        return replace(
+            run, preview=preview, legacy_engine=not is_recent and is_legacy(self.version)
+        )
+
+    @cached_property
+    def version(self) -> str:
+        return self.call(["version"]).decode()
 
     def call(self, arguments: Sequence[str]) -> bytes:
-        env = {k: v for k, v in os.environ.items() if not k.startswith("PULUMI_OPTION_")}
+        env = {k: v for k, v in os.environ.items() if not k.startswith(flags.OPTION_PREFIX)}
         env["PULUMI_SKIP_UPDATE_CHECK"] = "true"
         command = [self.binary, *arguments, "--non-interactive", "--color=never"]
         if self.flags.switch("disable-integrity-checking"):
             command.append("--disable-integrity-checking")
         return _output(command, self.cwd, env, f"`pulumi {' '.join(arguments[:2])}`")
 
-    def provider_command(self) -> list[str] | None:
-        """How the CLI started its own Kubernetes plugin, wherever it found that."""
+    def provider_command(self, version: str) -> list[str] | None:
+        """How the CLI started its own Kubernetes plugin: that of `version`, if it runs several."""
+        found = []
         for child in self.process.children():
             with contextlib.suppress(psutil.Error, ValueError):
-                words = child.cmdline()
-                return words[: [Path(word).stem for word in words].index(PLUGIN_NAME) + 1]
-        return None
+                words = processes.command_of(child)
+                found.append(words[: [Path(word).stem for word in words].index(PLUGIN_NAME) + 1])
+        folder = f"resource-kubernetes-v{version}"
+        return min(found, key=lambda words: Path(words[-1]).parent.name != folder, default=None)
 
 
 class CallError(GuardError):
@@ -118,23 +122,16 @@ def _output(command: Sequence[str], cwd: Path, env: Mapping[str, str], title: st
     return output
 
 
-def starting_chain() -> list[psutil.Process]:
-    """The pack's ancestors up to the CLI, which may have any name. Empty if there is none."""
-    chain = []
-    with contextlib.suppress(psutil.Error):
-        for process in psutil.Process().parents():
-            chain.append(process)
-            if not any(map(_GO_BETWEEN.fullmatch, (process.name(), Path(process.exe()).name))):
-                return chain
-    return []
-
-
 def find() -> Cli:
     try:
-        process = starting_chain()[-1]
-        given = flags.parse(process.cmdline()[1:], os.environ)
-        return Cli(process, process.exe(), Path(process.cwd()), given)
+        process = processes.starting_chain()[-1]
+        # Its own environment: the pack's also has what the stack's config adds.
+        options = {k: v for k, v in process.environ().items() if k.startswith(flags.OPTION_PREFIX)}
+        given = flags.parse(processes.command_of(process)[1:], options)
+        starter = Cli(process, processes.program_of(process), Path(process.cwd()), given)
     except (IndexError, psutil.Error):
         raise GuardError(
             "the Pulumi CLI is not among the processes that the pack can see."
         ) from None
+    ignores_options = options and is_before(starter.version, _READS_OPTIONS)
+    return replace(starter, flags=replace(given, env={})) if ignores_options else starter

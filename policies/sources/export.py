@@ -33,8 +33,8 @@ def export(cli: Cli, name: StackName, guarded: frozenset[Kind], *, secrets: bool
 
 def plain_config_keys(cli: Cli, name: StackName) -> frozenset[str]:
     """The keys that are surely no secret. An old CLI hands a pack its config without the marks."""
-    files = [f"--config-file={file}" for file in cli.flags.values("config-file")]
-    command = ["config", "--json", *files]
+    file = cli.flags.text("config-file")
+    command = ["config", "--json", *([f"--config-file={file}"] if file else [])]
     try:
         listed = json.loads(_by_any_spelling(name, lambda stack: cli.call([*command, *stack])))
     except (GuardError, ValueError):

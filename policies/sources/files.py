@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Callable
+from itertools import islice
 from os import PathLike
 from typing import Any
 
@@ -38,7 +39,8 @@ def _bytes(path: str | PathLike[str], name: str) -> bytes:
     most = MOST_MEBIBYTES * 2**20
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-            data = file.read(most + 1)
+            # In pieces, since one read reserves all that it may return.
+            data = b"".join(islice(iter(lambda: file.read(2**20), b""), MOST_MEBIBYTES + 1))
     except OSError as error:
         raise GuardError(f"{name} cannot be read: {error.strerror}.") from None
     if len(data) > most:
@@ -51,10 +53,10 @@ def _fault(error: json.JSONDecodeError) -> str:
     text, place = error.doc.strip(), f"line {error.lineno}, column {error.colno}"
     if not text:
         return "is empty. Did the command that writes it fail?"
+    if not text.startswith("{"):
+        return "does not start with JSON. Is it YAML or plain output, or was a log saved with it?"
     if error.msg == "Extra data":
         return f"has more after its JSON, at {place}. Was other output saved with it?"
-    if not text.startswith(("{", "[")):
-        return "does not start with JSON. Is it YAML or plain output, or was a log saved with it?"
     # At most part of a word such as `false`, or of an escape, is left where the text stops.
     rest = error.doc[error.pos :].strip()
     if error.msg.startswith("Unterminated") or re.fullmatch(r"[\w\\.+-]{0,6}", rest):

@@ -1,6 +1,7 @@
 """The Pulumi CLI's command line, read as the CLI reads it."""
 
 import csv
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -24,39 +25,52 @@ _SHORT = {
     "v": "verbose",
     "x": "exclude",
 }
-_FALSE = frozenset({"false", "f", "0", ""})
+_TRUE = frozenset({"1", "t", "T", "true", "True", "TRUE"})
+# One line of CSV, as strict as Go's reader.
+_FIELD = r'(?:"(?:[^"]|"")*"|[^",\r\n]*)'
+_RECORD = re.compile(rf"[\r\n]*({_FIELD}(?:,{_FIELD})*)(?:\r?\n|\Z)")
+OPTION_PREFIX = "PULUMI_OPTION_"
 
 
 @dataclass(frozen=True)
 class Flags:
     command: str
     given: Sequence[tuple[str, str]]
+    # The variables that stand for flags.
     env: Mapping[str, str]
 
-    def _from_env(self, name: str) -> str | None:
-        return self.env.get("PULUMI_OPTION_" + name.upper().replace("-", "_"))
+    def _from_env(self, name: str) -> str:
+        return self.env.get(OPTION_PREFIX + name.upper().replace("-", "_"), "")
+
+    def _given(self, name: str) -> list[str]:
+        return [value for flag, value in self.given if flag == name]
 
     def values(self, name: str) -> tuple[str, ...]:
-        from_env = next(csv.reader((self._from_env(name) or "").splitlines()), [])
-        return (*from_env, *(value for flag, value in self.given if flag == name))
+        text = self._from_env(name)
+        record = _RECORD.match(text)
+        return (*(next(csv.reader([record[1]])) if record else [text]), *self._given(name))
 
-    def switch(self, name: str, *, default: bool = False) -> bool:
-        given = [value for flag, value in self.given if flag == name]
-        value = given[-1] if given else self._from_env(name)
-        return default if value is None else value.lower() not in _FALSE
+    def text(self, name: str) -> str:
+        return [self._from_env(name), *self._given(name)][-1]
 
-    def describe(self, *, refresh_by_default: bool = False) -> Run:
-        both = self.values("target-replace")
+    def switch(self, name: str) -> bool:
+        given = self._given(name)
+        return given[-1] in _TRUE if given else self._from_env(name).lower() in ("true", "1")
+
+    def describe(self, env: Mapping[str, str], *, refresh_by_default: bool = False) -> Run:
+        both, refresh = self.values("target-replace"), self.text("refresh")
+        # Nothing shows which resources are a snippet's, so every one counts as targeted.
+        targets = () if self.values("target-snippet") else self.values("target") + both
         return Run(
             skip_preview=self.switch("skip-preview") or self.command == "watch",
-            refresh=self.switch("refresh", default=refresh_by_default),
+            refresh=refresh in _TRUE if refresh else refresh_by_default,
             ignore_protect=self.switch("ignore-protect"),
             replace=self.values("replace") + both,
-            targets=self.values("target") + both,
+            targets=targets,
             target_dependents=self.switch("target-dependents"),
             excludes=self.values("exclude"),
             exclude_dependents=self.switch("exclude-dependents"),
-            env=self.env,
+            env=env,
         )
 
 

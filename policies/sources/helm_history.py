@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 
 import yaml
 
-from ..model.kinds import CONFIG_MAP, SECRET, Kind, ObjectRef
-from ..model.values import Props, get, list_at, map_at, reveal, text_at
+from ..model.kinds import CONFIG_MAP, HELM_POLICY, SECRET, Kind, ObjectRef
+from ..model.values import Props, get, list_at, map_at, put, reveal, text_at
 from ..model.world import History, Revision
 from . import helm_settings
 from .plugin import UnavailableError
@@ -17,8 +17,6 @@ from .plugin import UnavailableError
 _STORES = {"secret": SECRET, "configmap": CONFIG_MAP}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STATUS = ("metadata", "labels", "status")
-# How far past a missing revision to look, since `maxHistory` prunes old ones.
-_SEARCH = 12
 
 
 def history(
@@ -27,7 +25,8 @@ def history(
     release: ObjectRef,
     revision: int,
     guarded: frozenset[Kind],
-) -> History | None:
+) -> History:
+    """`revision` is the latest."""
     driver = helm_settings.driver(provider).removesuffix("s")
     if driver not in _STORES:
         raise UnavailableError("Helm keeps its records outside the cluster")
@@ -37,16 +36,9 @@ def history(
         name = f"sh.helm.release.v1.{reveal(release.name)}.v{number}"
         return read(ObjectRef(store, release.namespace, name))
 
-    # A rollback or `helm upgrade` outside Pulumi goes past the revision in the state.
-    # One that was installed again starts over.
-    likely = (*range(revision, revision + _SEARCH), *range(1, min(revision, _SEARCH)))
-    number = next(filter(record, likely), None)
-    if number is None:
-        return None
-    while record(number + 1):
-        number += 1
-    latest = map_at(record(number))
-    older = filter(None, map(record, range(number, 0, -1)))
+    if (latest := record(revision)) is None:
+        raise UnavailableError("Helm's record of the release was not found")
+    older = filter(None, map(record, range(revision, 0, -1)))
     deployed = next((r for r in older if get(r, *_STATUS) == "deployed"), latest)
     parsed = _revision(latest, store, guarded)
     return History(parsed, parsed if deployed is latest else _revision(deployed, store, guarded))
@@ -71,11 +63,14 @@ def _revision(record: Props, store: Kind, guarded: frozenset[Kind]) -> Revision:
 
 def _objects(manifest: str, guarded: frozenset[Kind]) -> Iterator[Props]:
     """Only the documents that may be of a guarded kind: parsing YAML is the slow part."""
-    names = "|".join(re.escape(kind.name) for kind in guarded)
-    wanted = re.compile(rf"""kind["']?\s*:\s*["']?({names})\b""")
+    wanted = re.compile("|".join(re.escape(kind.name) for kind in guarded))
     for document in re.split(r"^---.*$", manifest, flags=re.MULTILINE):
         if wanted.search(document):
-            yield from flatten([yaml.load(document, _LOADER)])
+            whole = yaml.load(document, _LOADER)
+            # An uninstall reads `keep` at the top of a document, and not on the items of a List.
+            policy = get(whole, *HELM_POLICY)
+            for item in flatten([whole]):
+                yield item if get(item, *HELM_POLICY) == policy else put(item, HELM_POLICY, policy)
 
 
 def flatten(documents: list[object]) -> Iterator[Props]:

@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from ..model.run import provider_env
 from ..model.values import Props, map_at, reveal, text_at
 
 # The provider's setting, its variable, and the variable that Helm itself reads.
@@ -18,7 +19,7 @@ _PATHS = (
 def _setting(provider: Props, key: str, variable: str) -> str:
     given = provider.get("helmReleaseSettings") or {}
     settings = map_at(json.loads(given) if isinstance(given, str) else given)
-    return reveal(text_at(settings, key)) or os.environ.get(variable, "")
+    return reveal(text_at(settings, key)) or provider_env(provider, os.environ).get(variable, "")
 
 
 def driver(provider: Props) -> str:
@@ -33,7 +34,7 @@ def environment(provider: Props) -> dict[str, str]:
 
 def repository_cache(provider: Props) -> Path:
     """Where the provider puts each chart that it downloads."""
-    env = os.environ
+    env = provider_env(provider, os.environ)
     system = {"darwin": "~/Library/Caches", "win32": env.get("TEMP", "")}
     base = Path(env.get("XDG_CACHE_HOME") or system.get(sys.platform, "~/.cache")).expanduser()
     home = Path(env.get("HELM_CACHE_HOME") or base / "helm")

@@ -1,4 +1,4 @@
-"""Which cluster entry a provider's settings select, read as the provider reads it."""
+"""Which cluster entry a provider's settings select. Only the provider says if that replaces it."""
 
 import contextlib
 import json
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from ..model.run import ambient_kubeconfigs
+from ..model.run import ambient_kubeconfigs, provider_env
 from ..model.values import Props, Value, get, is_true, list_at, map_at, reveal, text_at
 from ..model.world import Context, Found, Unreadable
 
@@ -27,7 +27,8 @@ class Kubeconfigs:
 
     def context(self, settings: Props) -> Found[Context] | Unreadable:
         given = settings.get("kubeconfig")
-        configs = [*map(self._load, [given] if given else ambient_kubeconfigs(self.env))]
+        ambient = ambient_kubeconfigs(provider_env(settings, self.env))
+        configs = [*map(self._load, [given] if given else ambient)]
         current = next(filter(None, (config.get("current-context") for config in configs)), None)
         context = _named(configs, "context", settings.get("context") or current)
         cluster = _named(configs, "cluster", settings.get("cluster") or get(context, "cluster"))
@@ -53,7 +54,7 @@ def _parse(folder: Path, text: str) -> Props:
         return map_at(json.loads(source))
     except (ValueError, RecursionError):
         try:
-            return map_at(yaml.load(source, _LOADER))
+            return map_at(next(yaml.load_all(source, _LOADER), None))
         except (yaml.YAMLError, ValueError, RecursionError):
             return {}
 

@@ -7,33 +7,34 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any, TypeVar
 
-from ..model.kinds import Kind, ObjectRef
-from ..model.values import Props, reveal
-from ..model.world import Answer, Found, Gone, History, Render, Unreadable
-from . import helm_history, helm_render
+from ..model.errors import GuardError
+from ..model.kinds import RELEASE, Kind, ObjectRef
+from ..model.resources import Deployed, State
+from ..model.values import SEALED, UNKNOWN, Props, get, holds, text_at
+from ..model.world import Answer, Diff, Found, Gone, History, Render, Unreadable
+from . import helm_history, helm_render, questions
 from .cli import PLUGIN_NAME, Cli
+from .export import StackName, export
 from .kubeconfig import Kubeconfigs
-from .plugin import Plugin, PluginError, UnavailableError
+from .plugin import Plugin, UnavailableError
 
 T = TypeVar("T")
 
-# A kubeconfig with no cluster in it, for rendering where the pack must not reach one.
+# A kubeconfig with no cluster in it, for a plugin that must not or cannot reach one.
 _NO_CLUSTER = {
     "kubeconfig": '{"apiVersion": "v1", "kind": "Config"}',
     "context": None,
     "cluster": None,
 }
-_REASONS = (
-    ("forbidden", "the cluster refused the read"),
-    ("unauthorized", "the cluster refused the credentials"),
-    ("provide credentials", "the cluster refused the credentials"),
-)
 
 
 class Live:
-    def __init__(self, cli: Cli, guarded: frozenset[Kind], *, reads: bool) -> None:
+    def __init__(
+        self, cli: Cli, stack: StackName, guarded: frozenset[Kind], *, reads: bool
+    ) -> None:
         self.context = Kubeconfigs(cli.program_folder, os.environ).context
         self._cli = cli
+        self._stack = stack
         self._guarded = guarded
         self._reads = reads
         self._plugins: list[Plugin] = []
@@ -42,52 +43,62 @@ class Live:
     def read(self, settings: Props, api_version: str, ref: ObjectRef) -> Answer[Props]:
         return _answer(lambda: self._object(settings, api_version, ref))
 
-    def history(self, settings: Props, release: ObjectRef, revision: int) -> Answer[History]:
-        read, kinds = partial(self._object, settings, "v1"), self._guarded
-        return _answer(lambda: helm_history.history(read, settings, release, revision, kinds))
+    def diff(
+        self, settings: Props, old: Deployed, inputs: Props, ignored: tuple[str, ...]
+    ) -> Found[Diff] | Unreadable:
+        return _found(lambda: questions.diff(self._plugin(settings), old, inputs, ignored))
+
+    def refresh(self, settings: Props, old: Deployed) -> Answer[Props]:
+        if old.kind == RELEASE:
+            return _answer(lambda: self._release(settings, old.ref, old.outputs))
+        return self.read(settings, text_at(old.outputs, "apiVersion"), old.ref)
+
+    def state(self) -> Found[State] | Unreadable:
+        try:
+            return Found(export(self._cli, self._stack, self._guarded, secrets=False))
+        except GuardError:
+            return Unreadable("the state could not be exported again")
+
+    def history(self, settings: Props, release: ObjectRef) -> Answer[History]:
+        def ask() -> History | None:
+            if (latest := self._release(settings, release, {})) is None:
+                return None
+            read, number = partial(self._object, settings, "v1"), get(latest, "status", "revision")
+            return helm_history.history(read, settings, release, int(number), self._guarded)
+
+        return _answer(lambda: self._once((_key(settings), release), ask))
 
     def render(self, settings: Props, release: Props, values: Props) -> Found[Render] | Unreadable:
-        try:
-            plugin = self._plugin(settings if self._reads else {**settings, **_NO_CLUSTER})
-            folder, kinds = self._cli.program_folder, self._guarded
-            return Found(helm_render.render(plugin, folder, settings, release, values, kinds))
-        except UnavailableError as error:
-            return Unreadable(f"{error}")
+        given = (self._cli.program_folder, settings, release, values, self._guarded)
+        return _found(lambda: helm_render.render(self._plugin(settings), *given))
 
     def close(self) -> None:
         for plugin in self._plugins:
             plugin.close()
 
     def _object(self, settings: Props, api_version: str, ref: ObjectRef) -> Props | None:
+        ask = partial(questions.read_object, self._reader(settings), api_version, ref)
+        return self._once((_key(settings), api_version, ref), ask)
+
+    def _release(self, settings: Props, ref: ObjectRef, outputs: Props) -> Props | None:
+        return questions.read_release(self._reader(settings), ref, outputs)
+
+    def _reader(self, settings: Props) -> Plugin:
         if not self._reads:
             raise UnavailableError("liveCluster is off")
-        return self._once((_key(settings), ref), lambda: self._read(settings, api_version, ref))
-
-    def _read(self, settings: Props, api_version: str, ref: ObjectRef) -> Props | None:
-        name, namespace = reveal(ref.name), reveal(ref.namespace)
-        # Without this annotation the plugin waits for a claim to be bound.
-        metadata = {"name": name, "annotations": {"pulumi.com/skipAwait": "true"}}
-        inputs = {
-            "apiVersion": api_version,
-            "kind": ref.kind.name,
-            "metadata": {**metadata, "namespace": namespace} if namespace else metadata,
-        }
-        module = api_version if "/" in api_version else f"core/{api_version}"
-        object_id = f"{namespace}/{name}" if namespace else name
-        type_token = f"kubernetes:{module}:{ref.kind.name}"
-        try:
-            return self._plugin(settings).read(type_token, object_id, inputs)
-        except PluginError as error:
-            said = str(error).lower()
-            reason = next((text for word, text in _REASONS if word in said), None)
-            raise UnavailableError(reason or "the cluster is unreachable") from None
+        return self._plugin(settings)
 
     def _plugin(self, settings: Props) -> Plugin:
-        return self._once(_key(settings), lambda: self._start(settings))
+        usable = {k: v for k, v in settings.items() if not (holds(v, UNKNOWN) or holds(v, SEALED))}
+        if len(usable) < len(settings) or not self._reads:
+            usable |= _NO_CLUSTER
+        return self._once(_key(usable), lambda: self._start(usable))
 
     def _start(self, settings: Props) -> Plugin:
         on_path = shutil.which(PLUGIN_NAME)
-        command = self._cli.provider_command() or (on_path and [on_path])
+        command = self._cli.provider_command(text_at(settings, "version")) or (
+            on_path and [on_path]
+        )
         if not command:
             raise UnavailableError("the Kubernetes provider plugin was not found")
         self._plugins.append(Plugin(command, self._cli.program_folder, settings))
@@ -106,13 +117,21 @@ class Live:
         return answer
 
 
-def _answer(ask: Callable[[], T | None]) -> Answer[T]:
+def _found(ask: Callable[[], T]) -> Found[T] | Unreadable:
     try:
-        return Gone() if (found := ask()) is None else Found(found)
+        return Found(ask())
     except UnavailableError as error:
         return Unreadable(f"{error}")
 
 
+def _answer(ask: Callable[[], T | None]) -> Answer[T]:
+    match _found(ask):
+        case Found(value):
+            return Gone() if value is None else Found(value)
+        case Unreadable() as failure:
+            return failure
+
+
 def _key(settings: Props) -> str:
-    given = {k: v for k, v in settings.items() if k != "version" and not k.startswith("__")}
-    return json.dumps(given, sort_keys=True)
+    given = {key: value for key, value in settings.items() if not key.startswith("__")}
+    return json.dumps([given, get(settings, "__internal", "envVarMappings")], sort_keys=True)

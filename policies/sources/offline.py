@@ -13,4 +13,4 @@ class Offline(Kubeconfigs):
     def read(self, *_: object, **__: object) -> Unreadable:
         return Unreadable(self.reason)
 
-    history = render = read
+    diff = refresh = state = history = render = read

@@ -46,6 +46,8 @@ class Plan:
     not_listed: int
     # The entries of the state that the preview started from, before any refresh.
     origins: tuple[Deployed, ...]
+    # A state migration ran first, so that those may have other URNs in the export.
+    migrates: bool
 
 
 def is_plan(document: Value) -> bool:
@@ -66,7 +68,9 @@ def from_document(document: Props) -> Plan:
     listed = sum(step.op == "same" for step in steps)
     config = {key: text_at(document, "config", key) for key in map_at(document, "config")}
     not_listed = max(sames - listed, 0) if isinstance(sames, int) else 0
-    return Plan(steps, config, not_listed, _origins(list_at(document, "steps")))
+    said = (text_at(entry, "message") for entry in list_at(document, "diagnostics"))
+    migrates = any(message.startswith("State migration") for message in said)
+    return Plan(steps, config, not_listed, _origins(list_at(document, "steps")), migrates)
 
 
 def _origins(entries: list[Value]) -> tuple[Deployed, ...]:

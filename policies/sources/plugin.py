@@ -1,10 +1,10 @@
-"""A second copy of the stack's Kubernetes provider plugin, started by the pack to read with."""
+"""A second copy of the stack's Kubernetes provider plugin, which the pack starts to ask it."""
 
 import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures import TimeoutError as DeadlineError
 from pathlib import Path
@@ -14,6 +14,8 @@ import grpc
 from google.protobuf.message import Message
 from pulumi.runtime.proto import provider_pb2
 
+from ..model.kinds import PROVIDER_TYPE
+from ..model.run import provider_env
 from ..model.values import Props, reveal
 from . import helm_settings, leash, structs
 from .cli import deadline
@@ -42,18 +44,18 @@ class _Sink(grpc.GenericRpcHandler):
 class Plugin:
     def __init__(self, command: Sequence[str], cwd: Path, settings: Props) -> None:
         self._broken = ""
+        self._unconfigured: Props | None = settings
         self._sink = grpc.server(ThreadPoolExecutor(2), [_Sink()])
         address = f"127.0.0.1:{self._sink.add_insecure_port('127.0.0.1:0')}"
         self._sink.start()
         # The plugin leaves charts and a copy of the kubeconfig in its temporary folder.
         self.scratch = Path(tempfile.mkdtemp(prefix="k8s-guard-"))
-        env = os.environ | helm_settings.environment(settings)
+        env = {**provider_env(settings, os.environ), **helm_settings.environment(settings)}
         env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(self.scratch))
         self._process = leash.start(
             [*command, address], str(cwd), env, str(self.scratch), subprocess.DEVNULL
         )
         self._channel = grpc.insecure_channel(f"127.0.0.1:{self._port()}", _UNLIMITED)
-        self._configure(settings)
 
     def _port(self) -> int:
         assert self._process.stdout
@@ -63,31 +65,49 @@ class Plugin:
             except (DeadlineError, ValueError):
                 raise self._give_up("the Kubernetes provider plugin did not start") from None
 
-    def _configure(self, settings: Props) -> None:
+    def _configure(self) -> None:
+        settings, self._unconfigured = self._unconfigured, None
+        if settings is None:
+            return
         variables = {
             f"kubernetes:config:{key}": reveal(v) if isinstance(v, str) else json.dumps(v)
             for key, v in {**settings, **_FORCED}.items()
             if v is not None and not key.startswith("__")
         }
         try:
-            self._call("Configure", provider_pb2.ConfigureRequest(variables=variables))
+            self._send("Configure", provider_pb2.ConfigureRequest(variables=variables))
         except PluginError:
             raise self._give_up("the Kubernetes provider plugin refused its settings") from None
         for copy in self.scratch.glob("kubeconfig*"):
             copy.unlink()
 
-    def read(self, type_token: str, object_id: str, inputs: Props) -> Props | None:
-        urn = f"urn:pulumi:k8s-guard::k8s-guard::{type_token}::read"
-        request = provider_pb2.ReadRequest(id=object_id, urn=urn, inputs=structs.encode(inputs))
+    def read(self, type_token: str, object_id: str, **sides: Props) -> Props | None:
+        """`sides` are the request's `inputs` and `properties`."""
+        request = _ReadRequest(id=object_id, urn=_urn(type_token), **_encoded(sides))
         response = _ReadResponse.FromString(self._call("Read", request))
         return structs.decode(response.properties) if response.id else None
 
+    def diff(
+        self, type_token: str, object_id: str, ignored: Sequence[str], **sides: Props
+    ) -> provider_pb2.DiffResponse:
+        """`sides` are the request's `olds`, `old_inputs` and `news`."""
+        urn, encoded = _urn(type_token), _encoded(sides)
+        request = _DiffRequest(id=object_id, urn=urn, ignoreChanges=ignored, **encoded)
+        # As in the engine, a provider is compared before it is configured.
+        is_provider = type_token == PROVIDER_TYPE
+        answer = self._send("DiffConfig", request) if is_provider else self._call("Diff", request)
+        return provider_pb2.DiffResponse.FromString(answer)
+
     def invoke(self, token: str, arguments: Props) -> Props:
-        request = provider_pb2.InvokeRequest(tok=token, args=structs.encode(arguments))
+        request = _InvokeRequest(tok=token, args=structs.encode(arguments))
         response = _InvokeResponse.FromString(self._call("Invoke", request))
         return structs.decode(getattr(response, "return"))
 
     def _call(self, method: str, request: Message) -> bytes:
+        self._configure()
+        return self._send(method, request)
+
+    def _send(self, method: str, request: Message) -> bytes:
         if self._broken:
             raise UnavailableError(self._broken)
         call: Any = self._channel.unary_unary(f"/pulumirpc.ResourceProvider/{method}")
@@ -113,5 +133,15 @@ class Plugin:
         self._sink.stop(0)
 
 
-_ReadResponse = structs.shallow(provider_pb2.ReadResponse.DESCRIPTOR, {"Struct"})
-_InvokeResponse = structs.shallow(provider_pb2.InvokeResponse.DESCRIPTOR, {"Struct"})
+def _urn(type_token: str) -> str:
+    return f"urn:pulumi:k8s-guard::k8s-guard::{type_token}::asked"
+
+
+def _encoded(sides: Mapping[str, Props]) -> dict[str, bytes]:
+    return {name: structs.encode(props) for name, props in sides.items()}
+
+
+_DiffRequest, _ReadRequest, _ReadResponse, _InvokeRequest, _InvokeResponse = (
+    structs.shallow(provider_pb2.DESCRIPTOR.message_types_by_name[name], {"Struct"})
+    for name in ("DiffRequest", "ReadRequest", "ReadResponse", "InvokeRequest", "InvokeResponse")
+)

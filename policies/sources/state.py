@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ..model.errors import GuardError
-from ..model.kinds import Kind, kind_of
+from ..model.kinds import RELEASE, Kind, object_kind
 from ..model.resources import Deployed, State
+from ..model.urn import provider_urn
 from ..model.values import SEALED, Props, Value, conceal, get, list_at, map_at, text_at
 from . import wire
 
@@ -75,13 +76,25 @@ def pruning_hook(guarded: frozenset[Kind]) -> Callable[[dict[str, Any]], Value]:
 
 def _prune(entry: dict[str, Any], guarded: frozenset[Kind]) -> None:
     entry.pop("stackTrace", None)
-    outputs, kind = entry.get("outputs"), kind_of(entry["type"])
+    outputs, inputs = entry.get("outputs"), map_at(entry, "inputs")
+    kind = object_kind(entry["type"], provider_urn(text_at(entry, "provider")), lambda: inputs)
     if not isinstance(outputs, dict) or kind is None:
         return
-    outputs.pop("__inputs", None)
+    # The provider's copy of the inputs. A Release's is always a secret, and always the same.
+    copy = outputs.pop("__inputs", inputs)
+    if kind != RELEASE and copy != inputs and (copy := _with_dashes(copy)) != inputs:
+        outputs["__inputs"] = copy
     for fields in () if kind in guarded else list_at(outputs, "metadata", "managedFields"):
         if isinstance(fields, dict):
             fields.pop("fieldsV1", None)
+
+
+def _with_dashes(value: Value) -> Value:
+    """Among the outputs, a CRD's `x-kubernetes-*` keys are spelled with underscores."""
+    if not isinstance(value, dict):
+        return [*map(_with_dashes, value)] if isinstance(value, list) else value
+    keys = (key.replace("_", "-") if key.startswith("x_kubernetes_") else key for key in value)
+    return dict(zip(keys, map(_with_dashes, value.values()), strict=True))
 
 
 def is_state(document: Value) -> bool:

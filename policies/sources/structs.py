@@ -1,26 +1,16 @@
-"""Protobuf Structs, decoded a level at a time.
+"""Protobuf Structs, decoded and encoded a level at a time.
 
 The protobuf runtime refuses a message nested more than 100 deep, which is 33 levels of JSON; a
 CRD's schema gets there. So messages are read with their Structs left as bytes until someone asks.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, struct_pb2
 from google.protobuf.descriptor import Descriptor
 
-from ..model.values import (
-    HIDDEN,
-    SEALED,
-    UNKNOWN,
-    Props,
-    Secret,
-    Value,
-    conceal,
-    map_leaves,
-    reveal,
-)
+from ..model.values import UNKNOWN, Mark, Props, Value, conceal, reveal
 from . import wire
 
 
@@ -65,14 +55,30 @@ def _value(value: Any) -> Value:
             return getattr(value, kind) if kind in ("number_value", "bool_value") else None
 
 
-def encode(props: Props) -> struct_pb2.Struct:
-    struct = struct_pb2.Struct()
-    struct.update(map_leaves(props, _marked))
-    return struct
+def encode(props: Props) -> bytes:
+    """With secrets in the clear: it goes to a plugin that has them from the engine anyway."""
+    struct = _Struct()
+    for key, value in props.items():
+        _fill(struct.fields[key], value)
+    return bytes(struct.SerializeToString())
 
 
-def _marked(value: Value) -> Value:
-    if isinstance(value, Secret) or value is SEALED:
-        plain = reveal(value) if isinstance(value, str) else HIDDEN if value is SEALED else value
-        return {wire.SIGNATURE: wire.SECRET, "value": plain}
-    return wire.UNKNOWN_TEXT if value is UNKNOWN else value
+def _fill(message: Any, value: Value) -> None:
+    match value:
+        case Mapping():
+            message.struct_value = encode(value)
+        case list():
+            items = _List()
+            for item in value:
+                _fill(items.values.add(), item)
+            message.list_value = items.SerializeToString()
+        case str():
+            message.string_value = reveal(value)
+        case bool():
+            message.bool_value = value
+        case int() | float():
+            message.number_value = value
+        case Mark():
+            message.string_value = wire.UNKNOWN_TEXT
+        case _:
+            message.null_value = struct_pb2.NULL_VALUE

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from ..forecast.engine import replacement, steps
 from ..forecast.engine.known import at_the_start
+from ..forecast.engine.targets import needs
 from ..model import paths
 from ..model.differences import differences
 from ..model.errors import SealedError
 from ..model.findings import Finding
 from ..model.kinds import RELEASE, kind_of
 from ..model.resources import Deployed, Proposed, State
+from ..model.steps import Replacement
 from ..model.urn import name_of
 from ..model.values import SEALED, Path, Props, Value, get, holds, list_at, map_at, put
 from ..verdict.judge import Judge
@@ -28,6 +30,7 @@ class Declared:
     remote: bool = False
     # From the user's mocks.
     outputs: Props | None = field(default=None, repr=False)
+    migrates: bool = False
 
 
 class Engine:
@@ -44,6 +47,10 @@ class Engine:
         self._known, self._world = at_the_start(judge.known.inventory, self.run), judge.world
         self._outcomes: list[Proposed] = []
         self._replaced: set[str] = set()
+        # By `--target` or `--exclude`.
+        self._reached: set[str] = set()
+        # The resources with state migrations, and their descendants.
+        self._migrating: set[str] = set()
 
     @property
     def state(self) -> State:
@@ -57,10 +64,18 @@ class Engine:
         old = self._before.match(self._proposed(declared, entry))
         life = provider.random_text(entry.urn, self._seed, self._judge is None)
         given = replace(entry, inputs=_with_ignored(entry, old.inputs)) if old else entry
-        new = self._checked(given, old, life)
-        new = self._judged(declared, new)
-        replaced = old is not None and self._is_replaced(declared, old, new)
-        if old and old.custom and not self._known.targets.includes(entry.urn):
+        if declared.migrates and old:
+            self.unseen.append(f"The state migrations of {entry.label} were not run.")
+            self._migrating |= {old.urn, entry.urn}
+        if entry.parent in self._migrating:
+            self._migrating.add(entry.urn)
+        # Below a migration, a new URN may be any old entry.
+        targeted = self._is_targeted(entry) and not (entry.parent in self._migrating and not old)
+        # One that is left out is shown with its old inputs.
+        left_out = replace(entry, inputs=old.inputs if old else {})
+        new = self._judged(declared, self._checked(given, old, life) if targeted else left_out)
+        replaced = old is not None and targeted and self._is_replaced(declared, old, new)
+        if old and old.custom and not targeted:
             made = replace(old, urn=entry.urn)
         elif old and not replaced:
             made = self._stepped(declared, new, old, life)
@@ -75,7 +90,7 @@ class Engine:
 
     def read(self, urn: str, type_token: str, object_id: str, mocked: Props | None) -> Props:
         old = self._before.by_urn.get(urn)
-        outputs = mocked or (old.outputs if old else None)
+        outputs = mocked or (old.outputs if old and old.id == object_id else None)
         if outputs is None:
             self.unseen.append(f'The object that "{name_of(urn)}" reads was not read.')
             namespace, _, name = object_id.rpartition("/")
@@ -87,7 +102,10 @@ class Engine:
     def finish(self) -> None:
         kept = {urn for outcome in self._outcomes for urn in (outcome.urn, *outcome.aliases)}
         for old in self._before.resources:
-            if old.urn not in kept and old.kind == RELEASE:
+            if old.urn not in kept and old.parent in self._migrating:
+                self._migrating.add(old.urn)
+                self._record(old, Declared(old), old)
+            elif old.urn not in kept and old.kind == RELEASE:
                 self._release_unseen(old)
             elif old.urn not in kept and old.outputs.get(_OPAQUE):
                 self.unseen.append(f"What the removed {old.label} held is not known.")
@@ -97,6 +115,14 @@ class Engine:
     @property
     def _has_stopped(self) -> bool:
         return not self.run.preview and any(finding.mandatory for finding in self.findings)
+
+    def _is_targeted(self, entry: Deployed) -> bool:
+        targets = self._known.targets
+        follows = targets.follows_dependents and not self._reached.isdisjoint(needs(entry))
+        if follows or targets.names(entry.urn):
+            self._reached.add(entry.urn)
+        always = ":providers:" in entry.type or not (entry.custom and self.run.partial)
+        return always or (entry.urn in self._reached) == bool(self.run.targets)
 
     def _checked(self, entry: Deployed, old: Deployed | None, life: str) -> Deployed:
         settings = self.results.get(entry.provider_urn)
@@ -127,11 +153,12 @@ class Engine:
         proposed, known, world = self._proposed(declared, new), self._known, self._world
         with_options = replace(old, replace_on_changes=new.replace_on_changes)
         try:
-            decided = old.custom and replacement.decide(known, world, with_options, proposed)
+            plan = replacement.decide(known, world, with_options, proposed, with_options)
+            decided = old.custom and isinstance(plan, Replacement)
             known.learn(proposed, steps.decide(known, world, proposed))
         except SealedError:
             # The judge has said so, if it matters.
-            decided = None
+            decided = False
         triggered = None not in (old.trigger, new.trigger) and old.trigger != new.trigger
         if decided or triggered or not self._replaced.isdisjoint(new.replace_with):
             self._replaced.add(new.urn)
@@ -141,6 +168,8 @@ class Engine:
         self, declared: Declared, new: Deployed, old: Deployed | None, life: str
     ) -> Deployed:
         outputs = declared.outputs or provider.applied(new, old, life)
+        if new.is_patch and (target := self._target_of(new)):
+            outputs = provider.patched(new, old, target, life)
         if old and old.custom and not (declared.outputs or _differs(old, new)):
             outputs = old.outputs
         if declared.remote or new.type in _RENDERED:
@@ -148,6 +177,12 @@ class Engine:
         created = "" if self.run.preview or not new.custom else provider.object_id(new, life)
         known = old.id if old else new.id or created
         return replace(new, id=known, outputs=outputs, created=old.created if old else life)
+
+    def _target_of(self, patch: Deployed) -> Props | None:
+        """The object as the latest resource to touch it has left it."""
+        name = provider.object_id(patch, "")
+        found = (r for r in reversed(self.results.values()) if r.kind == patch.kind)
+        return next((r.outputs for r in found if provider.object_id(r, "") == name), None)
 
     def _record(self, made: Deployed, declared: Declared, old: Deployed | None) -> None:
         self.results[made.urn] = made

@@ -19,9 +19,9 @@ from ..model.run import Run, is_legacy
 from ..model.urn import matches_target, stack_of
 from ..model.values import conceal
 from ..sources import files, flags, state
-from ..sources.offline import Offline
 from ..verdict import config as pack_config
 from ..verdict.approvals import KEY_PREFIX
+from .diffs import Imitation
 from .engine import Engine
 from .monitor import Program, Project, run_program
 
@@ -90,7 +90,7 @@ class Harness:
         if given.command not in ("preview", "up") or not {f for f, _ in given.given} <= _FLAGS:
             names = ", ".join(f"--{flag}" for flag in sorted(_FLAGS - {"y"}))
             raise GuardError(f'the command must be "preview" or "up", with any of {names}.')
-        run, parsed = given.describe(), self._config if config is None else _parsed(config)
+        run, parsed = given.describe({}), self._config if config is None else _parsed(config)
         report = Report(())
         if not run.skip_preview:
             report = self._run(program, run, parsed)[1]
@@ -108,7 +108,7 @@ class Harness:
     ) -> tuple[Engine, Report]:
         """With no config, the pack is off."""
         run = replace(run, legacy_engine=is_legacy(self.cli_version), offline=True, env=os.environ)
-        world = Offline(Path(), os.environ, "the test harness renders no chart")
+        world = Imitation(Path(), os.environ, "the test harness renders no chart")
         given = self._stack_config
         judge = build_judge(config or self._config, run, world, self._state, given, _WHY_SEALED)
         engine = Engine(judge, seed=self._deploys, guarded=config is not None)
@@ -121,7 +121,7 @@ class Harness:
                 raise GuardError(f"no resource has the URN {pattern}. Try **::NAME.")
         # What the harness deployed itself cannot have drifted.
         own = set() if self._is_exported else {r.ref for r in self._state.resources}
-        unread = (u.ref for u in judge.unread if u.reason == world.reason and u.ref not in own)
+        unread = (u.ref for u in judge.unread if u.ref not in own)
         unseen = [*engine.unseen, *not_read(unread)]
         return engine, Report(tuple(engine.findings), tuple(dict.fromkeys(unseen)))
 

@@ -14,10 +14,20 @@ from pulumi.runtime import Mocks, config, mocks, settings
 from pulumi.runtime.proto import resource_pb2
 from pulumi.runtime.stack import run_in_stack
 
-from ..model.kinds import PROVIDER_TYPE, STACK_TYPE, is_kubernetes
+from ..model.kinds import PROVIDER_TYPE, STACK_TYPE, is_kubernetes, kind_of
 from ..model.resources import Deployed
-from ..model.urn import name_of
-from ..model.values import Props, Secret, reveal, text_at
+from ..model.urn import name_of, provider_urn
+from ..model.values import (
+    HIDDEN,
+    SEALED,
+    UNKNOWN,
+    Props,
+    Secret,
+    Value,
+    map_leaves,
+    reveal,
+    text_at,
+)
 from ..sources import structs, wire
 from .engine import Declared, Engine
 
@@ -53,6 +63,33 @@ def run_program(program: Program, project: Project, engine: Engine) -> None:
 
 def _decoded(struct: struct_pb2.Struct) -> Props:
     return structs.decode(struct.SerializeToString())
+
+
+def _is_ours(request: Any) -> bool:
+    return is_kubernetes(request.type) or bool(
+        kind_of(request.type, provider_urn(request.provider))
+    )
+
+
+def _inputs(request: Any) -> Props:
+    """The engine keeps a provider's `envVarMappings` among its inputs."""
+    mappings = dict(getattr(request, "envVarMappings", {}))
+    internal = {"__internal": {"envVarMappings": mappings}} if mappings else {}
+    return {**_decoded(request.object), **internal}
+
+
+def _encoded(props: Props) -> struct_pb2.Struct:
+    def marked(value: Value) -> Value:
+        if isinstance(value, Secret) or value is SEALED:
+            plain = (
+                reveal(value) if isinstance(value, str) else HIDDEN if value is SEALED else value
+            )
+            return {wire.SIGNATURE: wire.SECRET, "value": plain}
+        return wire.UNKNOWN_TEXT if value is UNKNOWN else value
+
+    struct = struct_pb2.Struct()
+    struct.update(map_leaves(props, marked))
+    return struct
 
 
 class _Monitor(mocks.MockMonitor):
@@ -112,7 +149,7 @@ class _Monitor(mocks.MockMonitor):
 
     def RegisterResource(self, request: Any) -> Any:
         outputs = None
-        if self._project.mocks and request.custom and not is_kubernetes(request.type):
+        if self._project.mocks and request.custom and not _is_ours(request):
             outputs = _decoded(super().RegisterResource(request).object)  # type: ignore[no-untyped-call]
         with self._lock:
             urn = self._urn(request.parent, request.type, request.name)
@@ -121,7 +158,7 @@ class _Monitor(mocks.MockMonitor):
                 self._engine.unseen.append(f'The transforms of "{request.name}" were not run.')
             made = self._engine.register(self._declared(urn, request, outputs))
         response = resource_pb2.RegisterResourceResponse(urn=urn, id=made.id)
-        response.object.CopyFrom(structs.encode(made.outputs))
+        response.object.CopyFrom(_encoded(made.outputs))
         return response
 
     def _declared(self, urn: str, request: Any, outputs: Props | None) -> Declared:
@@ -133,7 +170,7 @@ class _Monitor(mocks.MockMonitor):
             request.type,
             id=request.importId,
             custom=request.custom,
-            inputs=_decoded(request.object),
+            inputs=_inputs(request),
             provider=self._provider(request) if request.custom else "",
             parent=request.parent,
             dependencies=tuple(request.dependencies),
@@ -149,7 +186,17 @@ class _Monitor(mocks.MockMonitor):
             trigger=_decoded(trigger).get("value"),
         )
         delete_first = request.deleteBeforeReplace if request.deleteBeforeReplaceDefined else None
-        return Declared(entry, tuple(self._aliases[urn]), delete_first, request.remote, outputs)
+        aliases, migrates = (
+            tuple(self._aliases[urn]),
+            bool(getattr(request, "state_migrations", ())),
+        )
+        return Declared(entry, aliases, delete_first, request.remote, outputs, migrates)
+
+    def GetDeploymentInfo(self, request: Any) -> Any:
+        info = super().GetDeploymentInfo(request)  # type: ignore[no-untyped-call]
+        features = resource_pb2.ResourceMonitorFeature.items()
+        info.supportedFeatures.extend(n for name, n in features if name.endswith("MIGRATIONS"))
+        return info
 
     def ReadResource(self, request: Any) -> Any:
         outputs = None
@@ -158,7 +205,7 @@ class _Monitor(mocks.MockMonitor):
         urn = self._urn(request.parent, request.type, request.name)
         with self._lock:
             outputs = self._engine.read(urn, request.type, request.id, outputs)
-        return resource_pb2.ReadResourceResponse(urn=urn, properties=structs.encode(outputs))
+        return resource_pb2.ReadResourceResponse(urn=urn, properties=_encoded(outputs))
 
     def RegisterStackTransform(self, _request: Any) -> Any:
         self._engine.unseen.append("The stack's transforms were not run.")
@@ -178,7 +225,7 @@ class _Monitor(mocks.MockMonitor):
         elif not is_kubernetes(request.tok):
             self._engine.unseen.append(f"The function {request.tok} was not called. Set `mocks`.")
         response = resource_pb2.ResourceInvokeResponse()
-        getattr(response, "return").CopyFrom(structs.encode(answer))
+        getattr(response, "return").CopyFrom(_encoded(answer))
         return response
 
 

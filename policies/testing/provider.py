@@ -3,8 +3,10 @@
 import hashlib
 from collections.abc import Mapping
 
+from ..forecast.engine.managers import FIXED
 from ..forecast.objects import claims
 from ..model import kinds
+from ..model.differences import differences, pruned
 from ..model.kinds import CLAIM, RELEASE, name_path, namespace_path
 from ..model.resources import Deployed
 from ..model.urn import name_of
@@ -25,7 +27,7 @@ def checked(new: Deployed, old: Deployed | None, settings: Props, life: str) -> 
     kind, inputs = new.kind, new.inputs
     if kind is None or holds(settings, UNKNOWN) or get(inputs, "metadata") is UNKNOWN:
         return inputs
-    if get(inputs, *name_path(kind)) is None and not kinds.is_patch(new.type):
+    if get(inputs, *name_path(kind)) is None and not new.is_patch:
         lends = old is not None and (kind == RELEASE or kinds.is_auto_named(old.urn, old.inputs))
         name = old.ref.name if old and lends else f"{name_of(new.urn)}-{life}"
         inputs = put(inputs, name_path(kind), name)
@@ -44,6 +46,23 @@ def _with_defaults(inputs: Props, old: Props) -> Props:
     return {key: value for key, value in spelled.items() if key != "compat" or key in old}
 
 
+def patched(new: Deployed, old: Deployed | None, target: Props, life: str) -> Props:
+    """A Patch's outputs: the whole object, with one more manager."""
+    name = get(new.inputs, *FIXED) or (old.field_manager if old else _manager(life))
+    others = [m for m in list_at(target, *_MANAGERS) if m.get("manager") != name]
+    own = [{**entry, "manager": name} for entry in _owner(new, life)]
+    outputs = put(merge(target, new.inputs), _MANAGERS, [*_without(others, new, target), *own])
+    return {**outputs, "__fieldManager": name}
+
+
+def _without(managers: list[Props], patch: Deployed, target: Props) -> list[Props]:
+    """A Patch takes over the fields that it changes, and shares the others."""
+    for change in differences(pruned(target, patch.inputs), patch.inputs):
+        path = ("fieldsV1", *(f"f:{key}" for key in change.path))
+        managers = [m if get(m, *path) is None else put(m, path, None) for m in managers]
+    return managers
+
+
 def applied(new: Deployed, old: Deployed | None, life: str) -> Props:
     """The outputs. `old` is None where the object is created."""
     if new.kind == RELEASE:
@@ -60,13 +79,17 @@ def applied(new: Deployed, old: Deployed | None, life: str) -> Props:
     return map_at(outputs)
 
 
+def _manager(life: str) -> str:
+    return f"pulumi-kubernetes-{life}"
+
+
 def _owner(new: Deployed, life: str) -> list[Props]:
     """A name alone is nothing that a field manager owns."""
     metadata = map_at(new.inputs, "metadata")
     owned = {key: metadata[key] for key in ("labels", "annotations") if metadata.get(key)}
     declared = {"spec": new.inputs["spec"]} if new.inputs.get("spec") else {}
     fields = _fields(declared | ({"metadata": owned} if owned else {}))
-    return [{"manager": f"pulumi-kubernetes-{life}", "fieldsV1": fields}] if fields else []
+    return [{"manager": _manager(life), "fieldsV1": fields}] if fields else []
 
 
 def _fields(value: object) -> Props:

@@ -10,6 +10,8 @@ from ..model.effects import Effect, Fate
 from ..model.values import Secret
 
 KEY_PREFIX = "k8s-guard:approve-"
+# What a message has in place of the reason.
+PLACEHOLDER = "<reason>"
 
 
 def outcome(effect: Effect) -> str:
@@ -23,8 +25,13 @@ def outcome(effect: Effect) -> str:
 
 def approval_id(effect: Effect) -> str:
     """Users store these, so the recipe must never change."""
-    subject = [outcome(effect), sorted(stake.token for stake in effect.stakes)]
+    stakes = [stake for stake in effect.stakes if not stake.beyond_release] or effect.stakes
+    subject = [outcome(effect), sorted(stake.token for stake in stakes)]
     return hashlib.sha256(json.dumps(subject).encode()).hexdigest()[:8]
+
+
+def is_reason(text: str) -> bool:
+    return text.strip().strip("\"'").lower() not in ("", PLACEHOLDER)
 
 
 def from_stack_config(config: Mapping[str, str]) -> dict[str, str]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from ..forecast import forecast
 from ..forecast.engine.known import Known
-from ..model.causes import Smaller
+from ..forecast.objects.table import traits_of
+from ..model.causes import Smaller, TakenOver
 from ..model.effects import Effect, Fate, Unread
 from ..model.findings import Finding, Level, Ruling
 from ..model.kinds import is_kubernetes
@@ -34,7 +35,7 @@ class Judge:
     _undecided: bool = False
 
     def resource(self, new: Proposed) -> list[Finding]:
-        self.has_kubernetes = self.has_kubernetes or is_kubernetes(new.type)
+        self.has_kubernetes = self.has_kubernetes or is_kubernetes(new.type) or bool(new.kind)
         return self._findings(self._on_resource(new), new.urn) if self.has_kubernetes else []
 
     def result(self, results: Sequence[Proposed]) -> list[Finding]:
@@ -46,7 +47,7 @@ class Judge:
     def sizes_to_keep(self, new: Proposed) -> list[Smaller]:
         """What `no-shrink` at level `remediate` puts back. Where it cannot, `resource` refuses."""
         remediates = self.ledger.config.level(no_shrink.POLICY) is Level.REMEDIATE
-        if not (self.known and remediates and self.known.inventory.paths_read(new.kind)):
+        if not (self.known and remediates and traits_of(new.kind).edited):
             return []
         try:
             effects = forecast.foresee(self.known, self.world, new, wait=False).effects
@@ -89,7 +90,8 @@ class Judge:
         self.unread += outlook.unread
         for effect in outlook.effects:
             self._undecided |= effect.fate is Fate.UNDECIDED and bool(effect.stakes)
-            where = urn or (effect.stakes[0].urn if effect.stakes else "")
+            taker = effect.cause.new_urn if isinstance(effect.cause, TakenOver) else ""
+            where = urn or taker or (effect.stakes[0].urn if effect.stakes else "")
             yield from self.ledger.on_effect(effect, where, done=done)
 
     def _checks(
@@ -100,8 +102,8 @@ class Judge:
         settled = new is None and not (self.run.partial or self._undecided)
         unmatched = sorted(ledger.stack_approvals.keys() - ledger.matched_ids) if settled else []
         inventory = self.known.inventory if self.known else None
-        existing = settings.allow_existing_providers
-        subject = Subject(self.run, inventory, existing, settings.exempts, new, effects, unmatched)
+        rules = (settings.kinds, settings.allow_existing_providers, settings.exempts)
+        subject = Subject(self.run, inventory, *rules, new, effects, unmatched)
         for policy in POLICIES.values():
             for notice in policy.check(subject) if policy.informs == informing else ():
                 # An informing policy's notice is about other objects than the one at hand.

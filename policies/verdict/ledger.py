@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from ..model.causes import MayDeleteFirst
 from ..model.effects import Effect, Fate
 from ..model.findings import Approval, Level, Ruling
-from ..model.notices import Failure, LostProvider, Notice
+from ..model.notices import Failure, LostProvider, MisspeltKind, Notice
 from ..rules import setup
 from ..rules.catalog import policy_for
 from ..rules.policy import Policy
-from .approvals import approval_id, outcome
+from .approvals import approval_id, is_reason, outcome
 from .config import Config
 
 _NO_LOSS = (Fate.UNDECIDED, Fate.REATTACHED)
@@ -32,7 +32,7 @@ class Ledger:
         self._said[notice] = False
         for effect in notice.losses if isinstance(notice, LostProvider) else ():
             self._note(effect, settled=level.blocks)
-        passes = isinstance(notice, Failure) and notice.passes
+        passes = isinstance(notice, MisspeltKind) or (isinstance(notice, Failure) and notice.passes)
         yield Ruling(policy.name, level.blocks and not passes, urn, notice, repeated=repeated)
 
     def on_effect(self, whole: Effect, urn: str, *, done: bool) -> Iterator[Ruling]:
@@ -59,10 +59,11 @@ class Ledger:
 
     def approval(self, effect: Effect) -> Approval:
         key, settings = approval_id(effect), self.config.settings
-        own = self.stack_approvals.get(key, "") if settings.allow_stack_approvals else ""
-        reason = settings.approvals.get(key) or (own if own.strip() else None)
-        lost, blank = outcome(effect) == "lost", key in self.stack_approvals and reason is None
-        return Approval(key, reason, lost, settings.allow_stack_approvals, blank)
+        own = self.stack_approvals if settings.allow_stack_approvals else {}
+        given = [reasons[key] for reasons in (settings.approvals, own) if key in reasons]
+        reason = next(filter(is_reason, given), None)
+        lost, lacking = outcome(effect) == "lost", bool(given) and reason is None
+        return Approval(key, reason, lost, settings.allow_stack_approvals, lacking)
 
     def _note(self, effect: Effect, *, settled: bool) -> None:
         for key in _keys(effect):

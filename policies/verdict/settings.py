@@ -1,6 +1,7 @@
 """The settings under `setup` in the pack's config."""
 
 import difflib
+import fnmatch
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -61,12 +62,12 @@ class Settings:
 
 
 def _glob(pattern: str, text: str) -> bool:
-    return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), text, re.DOTALL) is not None
+    return fnmatch.fnmatchcase(text, re.sub(r"[?[]", r"[\g<0>]", pattern))
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
     by_lower = {name.lower(): name for name in valid}
-    return by_lower[difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0)[0]]
+    return by_lower[difflib.get_close_matches(word[:100].lower(), by_lower, n=1, cutoff=0)[0]]
 
 
 def parse(given: Props) -> tuple[Settings, list[str]]:

@@ -65,9 +65,10 @@ class Site:
     def kubeconfig(self, current="a", **more):
         return json.dumps(kubeconfig(self.world["clusters"], current, **more))
 
-    def provider(self, name="k8s", aliases=None, **settings):
+    def provider(self, name="k8s", aliases=None, opts=None, **settings):
         settings.setdefault("kubeconfig", self.kubeconfig())
-        return k8s.Provider(self.named(name), pulumi.ResourceOptions(aliases=aliases), **settings)
+        options = pulumi.ResourceOptions(aliases=aliases, **(opts or {}))
+        return k8s.Provider(self.named(name), options, **settings)
 
     @cached_property
     def k8s(self):
@@ -136,11 +137,12 @@ class Site:
     ):
         retention = {k: options.pop(k) for k in ("whenDeleted", "whenScaled") if k in options}
         env = [{"name": "SETTINGS", "value": options.pop("env", "none")}]
-        labels = {"app": resource}
+        annotations = NO_WAIT | options.pop("annotations", {})
+        labels = {"app": options.pop("app", resource)}
         templates = [{"metadata": {"name": template}, "spec": self.claim_spec(size)}]
         return k8s.apps.v1.StatefulSet(
             self.named(resource),
-            metadata=self.metadata(name, annotations=NO_WAIT),
+            metadata=self.metadata(name, annotations=annotations),
             spec={
                 "replicas": replicas,
                 "serviceName": "db",
@@ -159,12 +161,40 @@ class Site:
             opts=self.options(**options),
         )
 
-    def config_map(self, value, name="settings", **options):
-        return k8s.core.v1.ConfigMap(
-            self.named("settings"),
-            metadata=self.metadata(name),
-            data={"value": value},
+    def set_patch(self, spec, resource="patch", manager=None, **options):
+        annotations = {"pulumi.com/patchForce": "true", "pulumi.com/skipAwait": "true"}
+        annotations |= {"pulumi.com/patchFieldManager": manager} if manager else {}
+        return k8s.apps.v1.StatefulSetPatch(
+            self.named(resource),
+            metadata=self.metadata("db", annotations=annotations),
+            spec=spec,
             opts=self.options(**options),
+        )
+
+    def config_map(self, value, name="settings", resource="settings", **options):
+        return k8s.core.v1.ConfigMap(
+            self.named(resource),
+            metadata=self.metadata(name),
+            data=value if isinstance(value, dict) else {"value": value},
+            opts=self.options(**options),
+        )
+
+    def deployment(self, *claims):
+        """Its volumes are named `data`, then `more`."""
+        volumes = [
+            {"name": name, "persistentVolumeClaim": {"claimName": claim}}
+            for name, claim in zip(("data", "more"), claims, strict=False)
+        ]
+        labels = {"app": "web"}
+        pod = {"containers": [{"name": "web", "image": "none"}], "volumes": volumes}
+        return k8s.apps.v1.Deployment(
+            self.named("web"),
+            metadata=self.metadata("web", annotations=NO_WAIT),
+            spec={
+                "selector": {"matchLabels": labels},
+                "template": {"metadata": {"labels": labels}, "spec": pod},
+            },
+            opts=self.options(),
         )
 
     def secret(self, value):

@@ -14,7 +14,6 @@ from tools.toolbox import NEW_CLI, OLD_CLI
 from .. import leftovers
 from .cases import claims
 from .cluster import wait_for
-from .test_reads import use_plugin
 
 
 @contextlib.contextmanager
@@ -45,7 +44,7 @@ def test_the_pack_and_its_plugin_end_with_the_cli(begin, cli, how):
     trial = begin(claims.storage_class_changed, cli=cli)
     before, workspace = trial.objects(), trial.workspace
     started = workspace.root / "started"
-    use_plugin(trial, f"touch {started}; exec sleep 600")
+    trial.use_plugin(f"touch {started}; exec sleep 600")
     with an_update(trial, *workspace.pack_flags(pack=trial.pack)) as process:
         wait_for(started.exists, "the pack's plugin")
         # An impatient user presses Ctrl-C until it ends.

@@ -11,27 +11,34 @@ from .. import leftovers
 from .cases import claims, releases
 from .cluster import kubeconfig, reserved_port
 
-_PLUGIN = "from policies.sources import cli\ncli.Cli.provider_command = lambda _: {!r}\n"
-
-
-def use_plugin(trial, script):
-    """The pack's own copy of the plugin is this script. The engine keeps the real one."""
-    command = [str(trial.workspace.script("plugin", script))]
-    trial.pack = trial.workspace.pack_after(_PLUGIN.format(command))
-
 
 def everything(s):
-    s.base()
-    s.stateful_set()
-    s.release()
+    """With inputs that the provider or the server spells another way, and secrets."""
+    secret = pulumi.Output.secret
+    s.k8s = s.provider(
+        kubeconfig=secret(s.kubeconfig()), helm_release_settings={"driver": "secret"}
+    )
+    key = s.secret(secret("a"))
+    s.claim(size="10240Mi", meta={"labels": {}, "annotations": {"key": key.metadata.name}})
+    script = s.config_map({"__init__.py": ""}, "script", "script")
+    stateful_set = s.stateful_set(
+        env=script.metadata.name, size="1.5Gi", spec={"minReadySeconds": 0}
+    )
+    s.stateful_set("web", "web", env=secret("password"), template=None)
+    s.set_patch({"replicas": 2}, depends_on=[stateful_set])
+    s.crd()
+    values = pulumi.FileAsset(s.file("values.yaml", {"persistence": {"size": "2Gi"}}))
+    s.release({"greeting": secret("hi"), "list": [1, {}], "none": None}, value_yaml_files=[values])
+    s.release(name="bare", resource="bare")
     s.config_map(s.edit("a", "b"))
 
 
 @pytest.mark.ci
-def test_an_edit_that_touches_no_data_starts_no_plugin_and_downloads_no_chart(begin, world):
-    trial = begin(everything)
+@pytest.mark.parametrize("cli", [NEW_CLI, OLD_CLI])
+def test_an_edit_that_touches_no_data_starts_no_plugin_and_downloads_no_chart(begin, world, cli):
+    trial = begin(everything, cli=cli)
     started = trial.workspace.root / "started"
-    use_plugin(trial, f"touch {started}")
+    trial.use_plugin(f"touch {started}")
 
     def downloads(**more):
         world.charts.requests.clear()
@@ -62,23 +69,20 @@ connection = server.accept()
     ],
     ids=["exits", "never-starts", "crashes", "hangs", "is-missing"],
 )
-def test_a_plugin_that_fails_leaves_the_verdict_to_the_state(begin, script, words):
+def test_a_plugin_that_fails_gives_a_refusal_with_the_cause(begin, script, words):
     trial = begin(claims.storage_class_changed)
     before = trial.objects()
-    if script:
-        use_plugin(trial, script)
-        trial.workspace.env |= {"K8S_GUARD_TIMEOUT": "5"}
-    else:
-        trial.pack = trial.workspace.pack_after(_PLUGIN.format(None) + "os.environ['PATH'] = ''")
+    trial.use_plugin(script)
+    trial.workspace.env |= {"K8S_GUARD_TIMEOUT": "5"}
     assert trial.run(1, "up", "--skip-preview").refused_by == ["no-replace"]
-    assert f"Judged from the state: the Kubernetes provider {words}" in trial.messages
+    assert f"is replaced, and the Kubernetes provider {words}" in trial.messages
     assert trial.lost(before) == []
     leftovers.assert_none(trial.workspace)
 
 
 def test_a_release_with_data_is_not_upgraded_unchecked(begin):
     trial = begin(releases.release_value_changed)
-    use_plugin(trial, "exit 2")
+    trial.use_plugin("exit 2")
     assert trial.run(1, "up", "--skip-preview").refused_by == ["no-helm-data-loss"]
     assert "would be upgraded unchecked" in trial.messages
 

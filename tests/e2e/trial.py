@@ -13,6 +13,7 @@ from .cluster import PROVISIONED, wait_for
 from .plans import plan
 
 _PROGRAM = "from tests.e2e.plans import declare\ndeclare()\n"
+_PLUGIN = "from policies.sources import cli\ncli.Cli.provider_command = lambda *_: {!r}\n"
 CLAIMS = "/api/v1/persistentvolumeclaims"
 SETS = "/apis/apps/v1/statefulsets"
 _CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
@@ -24,6 +25,7 @@ def prepared_workspace(folder, world, cli=toolbox.NEW_CLI):
     workspace.env |= {
         "WORLD": json.dumps(world.describe()),
         "KUBECONFIG": str(world.kubeconfig),
+        "SECOND_KUBECONFIG": str(world.second),
         "SSL_CERT_FILE": str(world.charts.cert),
     }
     (workspace.project / "__main__.py").write_text(_PROGRAM)
@@ -88,6 +90,19 @@ class Trial:
         command = [toolbox.program("kubectl"), "-n", self.name, *arguments]
         cache = ["--cache-dir", str(self.workspace.root / "kubectl")]
         subprocess.run(command + cache, env=self.workspace.env, check=True, capture_output=True)
+
+    def helm(self, *arguments):
+        command = [toolbox.program("helm"), "-n", self.name, *arguments]
+        subprocess.run(command, env=self.workspace.env, check=True, capture_output=True)
+
+    def refresh(self):
+        self.workspace.must("refresh", "--yes", "--skip-preview")
+
+    def use_plugin(self, script):
+        """The pack's own copy of the plugin is this script. The engine keeps the real one."""
+        command = script and [str(self.workspace.script("plugin", script))]
+        prelude = _PLUGIN.format(command) + ("" if script else "os.environ['PATH'] = ''")
+        self.pack = self.workspace.pack_after(prelude)
 
     def follow(self, program, shell=False):
         """Run the command that a message printed, as it stands."""

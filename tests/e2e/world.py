@@ -16,6 +16,8 @@ class World:
     charts: Registry
     # The operator's own, which the default provider follows.
     kubeconfig: Path
+    # The second cluster, under the first one's name.
+    second: Path
 
     def describe(self):
         clusters = {name: cluster.describe() for name, cluster in self.clusters.items()}
@@ -35,6 +37,6 @@ def started(folder, charts=VERSIONS):
             list(pool.map(Cluster.start, clusters.values()))
         registry = Registry(folder / "charts", charts)
         stack.callback(registry.stop)
-        world = World(clusters, registry, folder / "kubeconfig")
+        world = World(clusters, registry, folder / "kubeconfig", clusters["b"].kubeconfig)
         world.kubeconfig.write_text(json.dumps(kubeconfig(world.describe()["clusters"])))
         yield world

@@ -1,6 +1,7 @@
 """The pack finds the state by itself, however the CLI is run."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -100,3 +101,36 @@ def test_the_pack_never_starts_for_a_destroy(deployed):
     """The docs list this as something that the pack cannot stop."""
     outcome = deployed.pulumi("destroy", "--yes", *deployed.pack_flags())
     assert "unknown flag: --policy-pack" in outcome.output
+
+
+def test_a_cli_that_shows_as_another_program(deployed):
+    """The system's loader stands in for an emulator, which shows in the same way."""
+    real, loader = (
+        shutil.which("pulumi", path=deployed.env["PATH"]),
+        [*Path("/").glob("lib*/ld-*.so*")],
+    )
+    deployed.script("pulumi", f'exec {loader[0]} {real} "$@"')
+    refuses_the_rename(deployed)
+
+
+_PACKAGED = """
+import copy, os
+from cluster import provider
+packaged = copy.copy(provider)
+packaged.package = "acme"
+metadata = {"name": os.environ.get("NAME", "pg"), "namespace": "shop"}
+body = {"apiVersion": "postgresql.cnpg.io/v1", "kind": "Cluster", "metadata": metadata}
+options = pulumi.ResourceOptions(provider=packaged)
+pulumi.CustomResource("acme:postgresql.cnpg.io/v1:Cluster", "pg", body, options)
+"""
+
+
+def test_a_custom_resource_of_another_package(workspace):
+    """The provider that the end-to-end tests build is too old to take such a type."""
+    with (workspace.project / "__main__.py").open("a") as program:
+        program.write(_PACKAGED)
+    workspace.must("stack", "init", STACK)
+    workspace.must("up", "--skip-preview")
+    assert workspace.must("preview", *workspace.pack_flags()).violations == ()
+    renamed = workspace.pulumi("preview", *workspace.pack_flags(), env={"NAME": "other"})
+    assert renamed.refused_by == ["no-replace"], renamed.output

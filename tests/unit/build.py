@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from policies.assembly import build_judge
-from policies.model.kinds import PROVIDER_TYPE, STACK_TYPE
+from policies.model.kinds import PROVIDER_TYPE, RELEASE, STACK_TYPE
 from policies.model.resources import Proposed
 from policies.model.run import Run
 from policies.model.values import merge
 from policies.model.world import Found, Gone, History, Render, Revision, Unreadable
 from policies.sources import state
 from policies.sources.kubeconfig import Kubeconfigs
+from policies.testing.diffs import Imitation
 from policies.verdict import config as pack_config
 from policies.verdict.approvals import KEY_PREFIX
 
@@ -120,7 +121,9 @@ class FakeCluster:
     live: dict = field(default_factory=dict)
     manifest: tuple = ()
     rendered: tuple | Unreadable | Exception = ()
+    # Why the cluster cannot be read, and why the plugin cannot compare.
     down: str = ""
+    broken: str = ""
     calls: int = 0
 
     def _answer(self, found):
@@ -138,7 +141,19 @@ class FakeCluster:
         }
         return self._answer((found | self.live).get(ref.name))
 
-    def history(self, _settings, _release, _revision):
+    def diff(self, *question):
+        self.calls += 1
+        imitation = Imitation(Path("/nowhere"), {}, "")
+        return Unreadable(self.broken) if self.broken else imitation.diff(*question)
+
+    def refresh(self, settings, old):
+        is_release = old.kind == RELEASE
+        return self._answer(old.outputs) if is_release else self.read(settings, "", old.ref)
+
+    def state(self):
+        return Found(state.from_document(export(self.deployed)))
+
+    def history(self, _settings, _release):
         revision = Revision(self.manifest, chart_version="1.0.0")
         return self._answer(History(revision, revision))
 
@@ -195,6 +210,7 @@ def _proposed(entry, program, side):
         aliases=tuple(entry.get("aliases", ())),
         ignore_changes=tuple(entry.get("ignoreChanges", ())),
         delete_before_replace=entry.get("deleteBeforeReplace"),
+        property_dependencies=entry.get("propertyDependencies", {}),
     )
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from policies.model.values import conceal, merge
 
-from .build import FakeCluster, claim, judge, namespace, release, stateful_set
+from .build import FakeCluster, claim, judge, namespace, release, resource, stateful_set
 
 NEW_CLASS = claim(), claim(storage_class="gp3")
 ID = judge(*NEW_CLASS).approval
@@ -50,11 +50,34 @@ def test_approving_a_namespace_does_not_cover_a_claim_added_since():
     assert judge([namespace(), claim()], [], approvals=given).policies == ["no-delete"]
 
 
-@pytest.mark.parametrize("reason", ["", "  \n"])
+@pytest.mark.parametrize("reason", ["", "  \n", "<reason>", '"<reason>"'])
 def test_an_empty_reason_approves_nothing(reason):
     report = judge(*NEW_CLASS, approvals={ID: reason})
     assert report.policies == ["no-replace"]
     assert "has no reason" in report.text
+
+
+def test_a_central_approval_needs_a_reason_too():
+    report = judge(*NEW_CLASS, {"setup": {"approvals": [f"{ID} <reason>"]}})
+    assert report.policies == ["no-replace"]
+    assert "Write yours in place of <reason>" in report.text
+    assert judge(*NEW_CLASS, approvals={ID: "<reason> is in the ticket"}).policies == []
+
+
+def test_the_id_of_a_release_leaves_out_the_databases_that_it_lists():
+    spec = {"spec": {"group": "postgresql.cnpg.io", "names": {"kind": "Cluster"}}}
+    crd = resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "clusters", "", spec)
+    database = resource("postgresql.cnpg.io/v1", "Cluster", "pg", "shop", {})
+
+    def removed(*others, **more):
+        cluster = FakeCluster(manifest=(crd["outputs"],))
+        return judge([release(), *others], [*others], cluster=cluster, **more)
+
+    assert "Lost with it:\n  Cluster shop/pg" in removed(database).text
+    assert removed(database).approval == removed().approval
+    exempt = {"setup": {"exempt": ["* *::grafana"]}}
+    assert removed(database, config=exempt).policies == ["no-delete"]
+    assert removed(config=exempt).policies == []
 
 
 def test_only_central_approvals_count_where_stacks_may_not_approve():

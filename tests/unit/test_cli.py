@@ -1,5 +1,6 @@
 import json
 import os
+import resource
 import subprocess
 import sys
 
@@ -200,6 +201,8 @@ def elsewhere(document):
         ([], PLAN, "--state is not the output"),
         (STATE, b"", "is empty"),
         (STATE, b"Previewing update (prod):", "does not start with JSON"),
+        (STATE, b"[resource plugin kubernetes-4.25.0] installing\n{}", "was a log saved with it"),
+        (STATE, b"2026-01-02 warning\n{}", "was a log saved with it"),
         (STATE, b"{}\n{}", "has more after its JSON"),
         (STATE, b'{"steps": [,], "more": 1}', "is not valid JSON, at line 1"),
         (b"\x1f\x8b\x08\x08\xff\xff", PLAN, "Is it compressed"),
@@ -334,6 +337,27 @@ def test_bundle_writes_only_the_pack_and_overwrites_nothing(run, tmp_path):
 def command(*arguments, **more):
     program = [sys.executable, "-m", "policies.cli", *arguments]
     return subprocess.run(program, cwd=ROOT, env=os.environ | {"NO_COLOR": ""}, **more)
+
+
+def test_a_small_file_needs_little_memory():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (250_000 * 1024,) * 2)
+
+    state = json.dumps(STATE).encode()
+    done = command("audit", "--state=-", input=state, capture_output=True, preexec_fn=limit)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("name", ["n" * 5_000_000, "n " * 2_500_000], ids=["word", "words"])
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_a_huge_name_is_cut(run, name, form):
+    huge = claim(name=name)
+    code, text = run(
+        "check", f"--format={form}", state=export(huge), plan=plan(step("delete", huge))
+    )
+    assert (code, "n[...]n" in text.replace(" ", "")) == (1, True)
+    assert "k8s-guard:approve-" in text
+    assert len(text + run("audit", f"--format={form}", state=export(huge))[1]) < 30_000
 
 
 def test_version():

@@ -78,10 +78,17 @@ def test_a_wrong_setting_is_named(given, words):
         ("no-shrink *", ["no-replace"]),
         ("* urn:pulumi:dev::*", ["no-replace"]),
         ("* *::order?", ["no-replace"]),
+        ("* *::order[s]", ["no-replace"]),
     ],
 )
 def test_exempt(entry, policies):
     assert judge(*NEW_CLASS, setup(exempt=[entry])).policies == policies
+
+
+def test_a_glob_that_would_backtrack_for_ever():
+    settings = config.parse(setup(exempt=["* " + "*a" * 60 + "b"])).settings
+    assert not settings.exempts("no-delete", "a" * 500)
+    assert settings.exempts("no-delete", "a" * 500 + "b")
 
 
 def test_an_exempt_namespace_does_not_exempt_its_claims():
@@ -112,6 +119,26 @@ def test_guarded_kinds():
     assert judge(secret("a"), secret("b"), setup(guardedKinds=["core/Secret"])).policies == [
         "no-replace"
     ]
+
+
+def redis(kind="Redis"):
+    return resource("redis.example.com/v1", kind, "cache", "shop", {})
+
+
+@pytest.mark.parametrize(
+    "entry", ["redis.example.com/redis", "redis.example.com/redises", "redis.exmaple.com/Redis"]
+)
+def test_a_misspelt_kind_is_named_once_and_blocks_nothing(entry):
+    stack = [redis(), redis() | {"urn": redis()["urn"] + "2"}]
+    report = judge(stack, stack, {"all": "mandatory"} | setup(guardedKinds=[entry]))
+    assert (report.policies, report.advisories) == ([], ["setup"])
+    assert f'guardedKinds has "{entry}". Did you mean "redis.example.com/Redis"?' in report.text
+
+
+@pytest.mark.parametrize("kind", ["Redis", "RedisUser", "RedisBackup"])
+def test_a_listed_kind_is_no_misspelling_of_its_neighbours(kind):
+    listed = setup(guardedKinds=["redis.example.com/Redis", "other.io/RedisUser"])
+    assert judge(redis(kind), redis(kind), listed).findings == []
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import json
 
 import pytest
 
-from policies.model.kinds import CLAIM, CONFIG_MAP, RELEASE, SECRET, ObjectRef
+from policies.model.kinds import CLAIM, CONFIG_MAP, HELM_POLICY, RELEASE, SECRET, ObjectRef
+from policies.model.values import get, put
 from policies.sources.helm_history import history
 from policies.sources.plugin import UnavailableError
 
@@ -63,14 +64,21 @@ def test_after_a_failed_upgrade_the_latest_is_not_the_deployed():
     assert (names(found.deployed.objects), names(found.latest.objects)) == (["old"], ["new"])
 
 
-@pytest.mark.parametrize(("in_state", "kept"), [(1, (1, 2, 3)), (1, (7, 8)), (30, (1, 2))])
-def test_the_latest_is_found_after_upgrades_pruning_or_a_new_install(in_state, kept):
-    found = read({number: record(manifest(f"v{number}")) for number in kept}, in_state)
-    assert names(found.latest.objects) == names(found.deployed.objects) == [f"v{kept[-1]}"]
+def test_the_deployed_is_found_below_pruned_revisions():
+    found = read({1: record(manifest("old")), 30: record(manifest("new"), "failed")}, revision=30)
+    assert names(found.deployed.objects) == ["old"]
 
 
-def test_a_release_with_no_record_is_gone():
-    assert read({}) is None
+def test_a_record_that_is_not_found_is_not_gone():
+    with pytest.raises(UnavailableError, match="was not found"):
+        read({})
+
+
+@pytest.mark.parametrize(("top", "item"), [("keep", None), (None, "keep")])
+def test_keep_counts_at_the_top_of_a_list(top, item):
+    inner = put({"kind": "PersistentVolumeClaim"}, HELM_POLICY, item)
+    whole = put({"kind": "List", "items": [inner]}, HELM_POLICY, top)
+    assert get(read({1: record(json.dumps(whole))}).latest.objects[0], *HELM_POLICY) == top
 
 
 @pytest.mark.parametrize("settings", [{"driver": "ConfigMaps"}, '{"driver": "configmap"}'])

@@ -17,6 +17,7 @@ from .build import (
     judge,
     kubeconfig,
     namespace,
+    patch_of,
     provider,
     release,
     resource,
@@ -28,6 +29,8 @@ SHOP = [namespace(), claim(), stateful_set()]
 OTHER_CLUSTER = provider(kubeconfig=json.dumps(kubeconfig("https://b.example")))
 GRAFANA = (claim(name="grafana")["outputs"],)
 SCALED_AWAY = {"whenScaled": "Delete"}
+SIZED = stateful_set(retention=SCALED_AWAY)
+SIZER = patch_of(SIZED) | {"inputs": {"spec": {"replicas": 2}}}
 
 
 def storage_class(disk):
@@ -92,6 +95,10 @@ SCENES = {
     ),
     "set-scaled-away": lambda: judge(
         stateful_set(retention=SCALED_AWAY), stateful_set(replicas=1, retention=SCALED_AWAY)
+    ),
+    "patch-removed": lambda: judge([SIZED, SIZER], SIZED),
+    "plugin-cannot-answer": lambda: judge(
+        claim(), claim("20Gi"), cluster=FakeCluster(broken="the Kubernetes provider plugin crashed")
     ),
     "release-drops-a-claim": lambda: upgrade(()),
     "release-has-a-post-renderer": lambda: upgrade(GRAFANA, postrender="patch.sh"),

@@ -1,5 +1,7 @@
 """URNs, type tokens and property paths."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -81,4 +83,33 @@ def test_wildcards_in_paths():
     ],
 )
 def test_kind_of_a_type(token, kind):
-    assert kinds.kind_of(token) == kind
+    assert kinds.object_kind(token, "", dict) == kind
+
+
+@pytest.mark.parametrize(
+    ("token", "provider", "kind"),
+    [
+        ("acme:db.io/v1:Store", kinds.PROVIDER_TYPE, kinds.Kind("db.io", "Store")),
+        ("acme:db.io/v1:Store", f"a:b:Parent${kinds.PROVIDER_TYPE}", kinds.Kind("db.io", "Store")),
+        ("acme:db.io/v1:Store", "pulumi:providers:acme", None),
+        ("acme:index:Component", kinds.PROVIDER_TYPE, None),
+    ],
+)
+def test_the_provider_says_whether_a_type_is_of_kubernetes(token, provider, kind):
+    assert kinds.object_kind(token, made("k8s", provider), dict) == kind
+
+
+def test_a_kind_whose_own_name_ends_in_patch():
+    found = kinds.object_kind("kubernetes:a.io/v1:DiskPatch", "", lambda: {"kind": "DiskPatch"})
+    assert found == kinds.Kind("a.io", "DiskPatch")
+
+
+@given(st.text("ab:*", max_size=8), st.text("ab:\n", max_size=8))
+def test_a_target_is_the_engines_regular_expression(pattern, text):
+    spans = ("[^:]*".join(span.split("*")) for span in pattern.split("**"))
+    assert urn.matches_target(pattern, text) == bool(re.fullmatch(".*".join(spans), text))
+
+
+def test_a_target_that_would_backtrack_for_ever():
+    assert not urn.matches_target("**a" * 60 + "b", "a" * 500)
+    assert urn.matches_target("**a" * 60, "a" * 500)

@@ -3,23 +3,31 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...model.causes import Cause
+from ...model.causes import Cause, ProviderChanged
 from ...model.kinds import CRD, NAMESPACE, PROVIDER_TYPE, is_kubernetes
 from ...model.resources import Deployed
 from ...model.steps import Delete, Replacement
-from . import cascade
+from ...model.world import World
+from . import cascade, patches, providers
 from .known import Known
 
 
 def is_spared(known: Known, resource: Deployed) -> bool:
-    """Whether the engine drops the entry without asking the provider to delete the object."""
-    if resource.retain_on_delete or not known.inventory.owns_object(resource):
+    """Whether the entry goes without the provider deleting its object."""
+    deletes = known.inventory.owns_object(resource) or patches.deletes_target(known, resource)
+    return not deletes or _is_dropped(known, resource)
+
+
+def _is_dropped(known: Known, resource: Deployed) -> bool:
+    """Whether the engine drops the entry without a call to the provider."""
+    if resource.retain_on_delete:
         return True
     # `deletedWith` another provider's resource says that the object goes down with that.
     other = known.state.by_urn.get(resource.deleted_with)
-    if other is None or not is_kubernetes(other.type) or other.uid in resource.owner_uids:
+    if other is None or not (other.kind or is_kubernetes(other.type)):
         return False
-    return other.urn in known.replaced or other.urn in known.going
+    goes = other.urn in known.replaced or other.urn in known.going
+    return goes and other.uid not in resource.owner_uids
 
 
 def outermost_first(resources: Iterable[Deployed]) -> list[Deployed]:
@@ -28,18 +36,33 @@ def outermost_first(resources: Iterable[Deployed]) -> list[Deployed]:
 
 
 def delete(known: Known, cause: Cause, entries: Iterable[Deployed]) -> Delete:
-    doomed = outermost_first(r for r in entries if not is_spared(known, r))
-    return Delete(cause, {r: known.settings_for(r) for r in doomed})
+    going = outermost_first(r for r in entries if not _is_dropped(known, r))
+    doomed = {r: known.settings_for(r) for r in going if not is_spared(known, r)}
+    return Delete(cause, doomed, tuple(patches.given_up(known, going)))
 
 
-def for_replacement(known: Known, plan: Replacement) -> Delete:
+def for_replacement(known: Known, world: World, plan: Replacement) -> Delete:
     old = plan.old
     known = replace(known, going=known.going | {old.urn})
-    own = [old]
-    if old.type == PROVIDER_TYPE:
-        users = known.inventory.dependents.get(old.urn, ())
-        own = [r for r in users if known.state.provider_of(r) is old]
+    own, cause = _users(known, world, plan) if old.type == PROVIDER_TYPE else ([old], plan.cause)
     cascades = plan.delete_first and old.urn not in known.deleted_first
-    ahead = cascade.deleted_before(known, old) if cascades else []
-    step = delete(known, plan.cause, [*own, *ahead])
+    ahead = cascade.deleted_before(known, world, old) if cascades else []
+    if old.is_patch and not plan.delete_first and plan.same_name:
+        # Its successor is applied first.
+        known = replace(known, applied={old.ref: [*known.applied.get(old.ref, ()), plan.new]})
+    step = delete(known, cause, dict.fromkeys([*own, *ahead]))
     return replace(step, replacement=plan, dependents=tuple(ahead))
+
+
+def _users(known: Known, world: World, plan: Replacement) -> tuple[list[Deployed], Cause]:
+    """What a provider's replacement takes along, and why."""
+    old, new = plan.old, plan.new
+    users = known.inventory.dependents.get(old.urn, ())
+    users = [r for r in users if known.state.provider_of(r) is old]
+    if new.planned and not (isinstance(plan.cause, ProviderChanged) and new.urn == old.urn):
+        # A plan has a step for each, and those that stay have been seen by now.
+        return [r for r in users if r.urn not in known.continued], plan.cause
+    if new.planned or plan.delete_first:
+        return users, plan.cause
+    cause = providers.for_users(known, world, old, new, plan.cause)
+    return (users, cause) if cause else ([], plan.cause)

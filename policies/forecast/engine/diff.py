@@ -1,83 +1,95 @@
-"""The Kubernetes provider's comparison of an object with its new inputs."""
+"""The provider's own comparison of an entry with new inputs, and when there is no need to ask."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
-from ...model import kinds, paths
-from ...model.differences import Difference, differences, pruned
-from ...model.kinds import RELEASE, Kind, is_patch, name_path, namespace_path
-from ...model.resources import Deployed
-from ...model.values import Path, Props, Value, get, is_true
+from ...model import paths
+from ...model.differences import Difference, baseline, differences, object_differences
+from ...model.kinds import PROVIDER_TYPE, RELEASE, name_path, namespace_path
+from ...model.resources import Deployed, Proposed
+from ...model.values import SEALED, UNKNOWN, Path, Props, get, holds, merge, places, put
+from ...model.world import Diff, Found, Unreadable, World
 
-_VOLUME_SOURCES = """awsElasticBlockStore azureDisk azureFile cephfs cinder csi fc flexVolume
-    flocker gcePersistentDisk glusterfs hostPath iscsi local nfs photonPersistentDisk
-    portworxVolume quobyte rbd scaleIO storageos vsphereVolume"""
-_POD_FIELDS = """affinity automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks
-    hostAliases hostIPC hostNetwork hostPID hostname imagePullSecrets nodeName nodeSelector
-    overhead preemptionPolicy priority priorityClassName readinessGates restartPolicy
-    runtimeClassName schedulerName securityContext serviceAccount serviceAccountName
-    shareProcessNamespace subdomain terminationGracePeriodSeconds volumes containers
-    initContainers"""
+# The reasons that the engine gives a replacement of its own making.
+_ENGINES_OWN = frozenset({"id", "provider", "replaceWith", "deletedWith", "*"})
 
 
-def _spec(fields: str) -> tuple[Path, ...]:
-    return tuple(("spec", name) for name in fields.split())
+@dataclass(frozen=True)
+class Compared:
+    """The provider's answer, with the values on both sides."""
+
+    changed: tuple[Difference, ...] = ()
+    replaces: tuple[Difference, ...] = ()
+    delete_first: bool = False
 
 
-# Unguarded kinds are here because their replacement can cascade to a guarded one.
-_FORCES_REPLACEMENT: Mapping[Kind, tuple[Path, ...]] = {
-    kinds.CLAIM: _spec("storageClassName accessModes selector volumeName"),
-    kinds.VOLUME: _spec(_VOLUME_SOURCES),
-    kinds.STATEFUL_SET: _spec(
-        "volumeClaimTemplates selector serviceName podManagementPolicy revisionHistoryLimit"
-    ),
-    kinds.CONFIG_MAP: (("data",), ("binaryData",)),
-    kinds.SECRET: (("type",), ("data",), ("stringData",)),
-    Kind("", "Pod"): _spec(_POD_FIELDS),
-    Kind("", "ResourceQuota"): _spec("scopes"),
-    Kind("", "Service"): _spec("clusterIP"),
-    Kind("apps", "DaemonSet"): _spec("selector"),
-    Kind("apps", "Deployment"): _spec("selector"),
-    Kind("batch", "Job"): _spec("completions parallelism selector template"),
-    Kind("rbac.authorization.k8s.io", "ClusterRoleBinding"): (("roleRef",),),
-    Kind("rbac.authorization.k8s.io", "RoleBinding"): (("roleRef",),),
-    Kind("storage.k8s.io", "StorageClass"): (("parameters",), ("provisioner",)),
-}
-# The provider setting and the variable that make a kind mutable, and what then still replaces it.
-_MUTABLE: Mapping[Kind, tuple[str, str, tuple[Path, ...]]] = {
-    kinds.CONFIG_MAP: ("enableConfigMapMutable", "PULUMI_K8S_ENABLE_CONFIGMAP_MUTABLE", ()),
-    kinds.SECRET: ("enableSecretMutable", "PULUMI_K8S_ENABLE_SECRET_MUTABLE", (("type",),)),
-}
+def compare(world: World, old: Deployed, new: Proposed) -> Compared | Unreadable:
+    if old.kind is None and old.type != PROVIDER_TYPE:
+        # Another provider's. All that is known is which inputs differ.
+        return Compared(tuple(object_differences(old, new.props, new.ignore_changes)))
+    match _answer(world, old, new):
+        case Found(diff):
+            identity = (name_path(old.kind), namespace_path(old.kind))
+            forcing = sorted(diff.replaces, key=lambda p: (p not in identity, paths.spell(p)))
+            changed, replaces = (
+                tuple(_difference(old, new.props, path) for path in side)
+                for side in (diff.changed, forcing)
+            )
+            return Compared(changed, replaces, diff.delete_first)
+        case Unreadable() as failure:
+            return failure
 
 
-def forcing_paths(
-    old: Deployed, inputs: Props, provider: Props, env: Mapping[str, str]
-) -> tuple[Path, ...]:
-    """The fields whose change makes the provider replace the object."""
-    identity = (name_path(old.kind), namespace_path(old.kind))
-    if old.kind is None or is_patch(old.type):
-        return identity
-    if old.kind in _MUTABLE and not get(inputs, "immutable"):
-        setting, variable, remaining = _MUTABLE[old.kind]
-        if is_true(provider.get(setting, env.get(variable))):
-            return identity + remaining
-    return identity + _FORCES_REPLACEMENT.get(old.kind, ())
+def _answer(world: World, old: Deployed, new: Proposed) -> Found[Diff] | Unreadable:
+    if step := new.planned:
+        fields = tuple(paths.parse(field) for field in step.fields if field not in _ENGINES_OWN)
+        return Found(Diff(fields or ((),), fields if step.replaces else ()))
+    if is_same(old, new.props):
+        return Found(Diff())
+    old, inputs = _without_sealed(old, new.props)
+    settings = inputs if old.type == PROVIDER_TYPE else new.settings
+    return world.diff(settings, old, inputs, new.ignore_changes)
 
 
-def baseline(old: Deployed) -> Props:
-    """The old side of the comparison: the live object as last seen, pruned to the old inputs."""
-    return old.inputs if old.kind in (None, RELEASE) else pruned(old.outputs, old.inputs)
+def is_same(old: Deployed, inputs: Props) -> bool:
+    """The proof of no change. The provider compares with the outputs, so those must agree too."""
+    before, after = _own(old.inputs), _own(inputs)
+    if before != after or holds(after, SEALED):
+        return False
+    if old.kind in (None, RELEASE):
+        return bool(merge(old.outputs, after) == old.outputs)
+    # It makes the provider replace a Job by how that is doing in the cluster.
+    if get(after, "metadata", "annotations", "pulumi.com/replaceUnready"):
+        return False
+    # The server leaves out empty values, and the provider does the same before it compares.
+    return all(d.old is None and not d.new for d in differences(baseline(old), after))
 
 
-def object_differences(
-    old: Deployed, inputs: Props, ignored: tuple[str, ...], below: Path = ()
-) -> list[Difference]:
-    """What the provider sees change at or under `below`."""
-    if below == namespace_path(old.kind):
-        # The provider drops the namespace of a cluster-wide kind, and fills in a missing one.
-        before: Value = old.ref.namespace
-        after = before and (get(inputs, *below) or "default")
-    elif below == name_path(old.kind) and get(inputs, *below):
-        before, after = old.ref.name, get(inputs, *below)
-    else:
-        before, after = get(baseline(old), *below), get(inputs, *below)
-    return [d for d in differences(before, after, below) if not paths.covered(d.path, ignored)]
+def _own(inputs: Props) -> Props:
+    """Less what the engine keeps there for itself."""
+    return {key: value for key, value in inputs.items() if key != "__internal"}
+
+
+def _without_sealed(old: Deployed, inputs: Props) -> tuple[Deployed, Props]:
+    """What could not be decrypted is asked about as an unknown that takes its place."""
+    before, asked = old.applied, inputs
+    outputs: Props = {key: value for key, value in old.outputs.items() if key != "__inputs"}
+    for path in {*places(before, SEALED), *places(outputs, SEALED)}:
+        stand_in = get(inputs, *path)
+        before, outputs = (_filled(side, path, stand_in) for side in (before, outputs))
+        asked = _filled(asked, path, UNKNOWN) if path[0] in {**old.inputs, **inputs} else asked
+    return replace(old, inputs=before, outputs=outputs), asked
+
+
+def _filled(props: Props, path: Path, value: object) -> Props:
+    """With `value` at `path`, if there is such a place."""
+    parent, key = get(props, *path[:-1]), path[-1]
+    fits = isinstance(parent, list) and isinstance(key, int) and key < len(parent)
+    filled: Props = put(props, path, value) if fits or isinstance(parent, dict) else props
+    return filled
+
+
+def _difference(old: Deployed, inputs: Props, path: Path) -> Difference:
+    """The first at or under `path`. A list of plain values is shown whole."""
+    in_list = bool(path) and isinstance(path[-1], int)
+    found = object_differences(old, inputs, (), path[:-1] if in_list else path)
+    return found[0] if found else Difference(path, get(inputs, *path), get(inputs, *path))

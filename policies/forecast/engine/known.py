@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 
 from ...model.causes import Cascade, Cause, NotKnown
+from ...model.effects import Unread
 from ...model.inventory import Inventory
+from ...model.kinds import ObjectRef
 from ...model.resources import Deployed, Proposed, State
 from ...model.run import Run
-from ...model.steps import Step
+from ...model.steps import Patch, Step, Update
 from ...model.urn import name_of
 from ...model.values import UNKNOWN, Props, holds
 from .targets import Targets
@@ -17,7 +19,7 @@ class Held:
     """Steps that wait for the result of a preview, which shows whether an input is unknown."""
 
     key: str
-    if_known: tuple[Step, ...]
+    if_known: tuple[Step | Unread, ...]
     if_unknown: tuple[Step, ...] = ()
 
 
@@ -25,7 +27,7 @@ class Held:
 class Decision:
     """The engine's, on one resource."""
 
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Step | Unread, ...] = ()
     # Why the resource is replaced, if it is.
     cause: Cause | None = None
     deleted_first: tuple[Deployed, ...] = ()
@@ -33,6 +35,9 @@ class Decision:
     held: Held | None = None
     # Where a value that is still encrypted hides whether it is replaced: the steps if it were.
     at_worst: tuple[Step, ...] = ()
+    # The URN that a state migration has taken it from, or, until a preview's result, may have.
+    migrated: str = ""
+    maybe_migrated: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,9 @@ class Known:
     unchanged: set[str] = field(default_factory=set)
     proposals: dict[str, Proposed] = field(default_factory=dict)
     held: dict[str, Held] = field(default_factory=dict)
+    maybe_migrated: dict[str, Proposed] = field(default_factory=dict)
+    # What has been applied to each object, in order.
+    applied: dict[ObjectRef, list[Proposed]] = field(default_factory=dict)
     # Those that go in the steps at hand.
     going: frozenset[str] = frozenset()
 
@@ -64,7 +72,13 @@ class Known:
         return self.state.settings_of(resource)
 
     def learn(self, new: Proposed, decision: Decision) -> None:
-        if (old := self.state.match(new)) is None:
+        for step in decision.steps:
+            if isinstance(step, Update | Patch):
+                target = step.target if isinstance(step, Patch) else step.old.ref
+                self.applied.setdefault(target, []).append(new)
+        if decision.maybe_migrated:
+            self.maybe_migrated[decision.maybe_migrated] = new
+        if (old := self.state.match(new) or self.state.by_urn.get(decision.migrated)) is None:
             return
         self.continued[old.urn] = new.urn
         if old in self.inventory.watched:

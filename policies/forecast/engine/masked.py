@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from ...model.causes import FieldChanged, NotKnown
 from ...model.differences import differences
+from ...model.effects import Unread
 from ...model.kinds import RELEASE, namespace_path
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Delete, Step, Unclear
@@ -43,7 +44,7 @@ def _is_default(world: World, new: Proposed, move: FieldChanged) -> bool:
     return move.new in ("default", text_at(new.settings, "namespace") or selected or "default")
 
 
-def released(known: Known, old: Deployed, outcomes: Outcomes) -> Iterator[Step]:
+def released(known: Known, old: Deployed, outcomes: Outcomes) -> Iterator[Step | Unread]:
     """What was held back for the resource, now that the result is there."""
 
     def is_unknown(key: str) -> bool:
@@ -53,7 +54,8 @@ def released(known: Known, old: Deployed, outcomes: Outcomes) -> Iterator[Step]:
     if held := known.held.get(old.urn):
         yield from held.if_unknown if is_unknown(held.key) else held.if_known
     # A value that is new and unknown leaves no trace in the inputs at all.
-    if old.kind == RELEASE and is_unknown("values") and known.inventory.is_guarded(old):
+    acted_on = old.kind == RELEASE and known.targets.may_change(outcomes[old.urn].urn)
+    if acted_on and is_unknown("values") and known.inventory.is_guarded(old):
         yield Unclear(old, NotKnown("an input of the Release"))
 
 

@@ -3,14 +3,16 @@
 from dataclasses import replace
 
 from ...model import paths
-from ...model.causes import Cause, InPlan, LegacyMove, ProviderChanged
+from ...model.causes import Cause, InPlan, LegacyMove, NotAnswered, ProviderChanged
 from ...model.errors import SealedError
-from ...model.kinds import PROVIDER_TYPE, RELEASE
+from ...model.kinds import RELEASE
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Replacement
+from ...model.values import SEALED, holds
 from ...model.world import World
 from . import providers, replacement
 from .known import Known
+from .replacement import Kept
 
 
 def is_harmless(new: Proposed) -> bool:
@@ -21,29 +23,31 @@ def is_harmless(new: Proposed) -> bool:
     return not roots or (new.kind != RELEASE and roots.isdisjoint({("spec",), ("*",)}))
 
 
-def decide(known: Known, world: World, old: Deployed, new: Proposed) -> Replacement | None:
+def decide(known: Known, world: World, old: Deployed, new: Proposed) -> Replacement | Kept:
     step = new.planned
     if step is None or not step.replaces:
-        return None
+        return Kept(changed=True)
     try:
-        found = replacement.decide(known, world, old, new)
-        sealed = False
+        found, sealed = replacement.decide(known, world, old, new, old), False
     except SealedError:
-        found, sealed = None, True
-    if found is None:
-        cause = _cause(known, old, new, step.fields, sealed=sealed)
-        found = Replacement(old, new, cause, False, replacement.keeps_name(old, new))
+        found, sealed = Kept(changed=True), True
+    if isinstance(found, Kept) or isinstance(found.cause, NotAnswered):
+        cause = _move(known, world, old, new, sealed=sealed) if "provider" in step.fields else None
+        same_name = replacement.keeps_name(old, new)
+        found = Replacement(old, new, cause or InPlan(step.fields), False, same_name)
     return found if step.delete_first is None else replace(found, delete_first=step.delete_first)
 
 
-def _cause(
-    known: Known, old: Deployed, new: Proposed, fields: tuple[str, ...], *, sealed: bool
-) -> Cause:
-    setting = next((f for f in fields if f in providers.IDENTITY_SETTINGS), None)
-    if old.type == PROVIDER_TYPE and setting:
-        return ProviderChanged(old.urn, new.urn, setting)
+def _move(
+    known: Known, world: World, old: Deployed, new: Proposed, *, sealed: bool
+) -> Cause | None:
+    """A plan does not say whether the engine compared the two providers, so the cause is the
+    likelier one. The replacement is certain.
+    """
     stays = (old.provider_urn, known.continued.get(old.provider_urn))
-    if "provider" in fields and new.provider and new.provider.urn not in stays:
-        move = (old.provider_urn, new.provider.urn)
-        return ProviderChanged(*move, "kubeconfig") if sealed else LegacyMove(*move)
-    return InPlan(fields)
+    if new.provider is None or new.provider.urn in stays:
+        return None
+    before, urns = known.state.settings_of(old), (old.provider_urn, new.provider.urn)
+    fields = providers.cluster_fields(world, before, new.settings)
+    hidden = sealed or holds([before, new.settings], SEALED)
+    return ProviderChanged(*urns, "kubeconfig", fields) if fields or hidden else LegacyMove(*urns)

@@ -4,116 +4,146 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...model import causes as c
-from ...model import paths
-from ...model.differences import changed_values
+from ...model.effects import Unread
 from ...model.errors import SealedError
-from ...model.kinds import RELEASE, RENDER_TO, STACK_TYPE, ObjectRef, is_patch
+from ...model.kinds import STACK_TYPE
 from ...model.resources import Deployed, Proposed
-from ...model.steps import Patch, Replacement, Step, Unclear, Update
-from ...model.values import get, list_at, text_at
-from ...model.world import World
-from . import planned, replacement
+from ...model.steps import Delete, Replacement, Step, Unclear, Update
+from ...model.values import Props
+from ...model.world import Found, Gone, Unreadable, World
+from . import managers, migrations, patches, planned, replacement
 from .deletes import delete, for_replacement, is_spared, outermost_first
-from .diff import object_differences
 from .identity import holders, missing_component
 from .known import Decision, Known
-from .secrets import paths_read
+from .refresh import as_compared
+from .replacement import Kept
 
 
 def decide(known: Known, world: World, new: Proposed) -> Decision:
     if new.type == STACK_TYPE:
         return Decision(tuple(_left_pending(known)))
     # The engine acts on providers whether or not they are targeted.
-    if ":providers:" not in new.type and not known.targets.includes(new.urn):
+    if ":providers:" not in new.type and not known.targets.may_change(new.urn):
         return Decision()
     old = known.state.match(new)
     if old and planned.is_harmless(new):
         return Decision()
-    if old is None or old.external or old.pending_replacement:
+    if old is None:
+        return _first_seen(known, world, new)
+    if old.external or old.pending_replacement:
         return Decision(tuple(_created(known, world, old, new)))
     if old not in known.inventory.watched or not old.custom:
-        return Decision(tuple(_patched(known, world, old, new)))
-    try:
-        plan = (planned if new.planned else replacement).decide(known, world, old, new)
-    except SealedError:
-        worst = for_replacement(known, Replacement(old, new, c.NotKnown("a secret"), True, False))
-        return replace(_kept(known, world, old, new), at_worst=(worst,))
-    return _replaced(known, world, plan) if plan else _kept(known, world, old, new)
+        return Decision()
+    match as_compared(known, world, old):
+        case Found(seen):
+            return _continued(known, world, old, new, seen)
+        case Gone():
+            return Decision(tuple(_created(known, world, old, new)))
+        case Unreadable(reason):
+            decision = _continued(known, world, old, new, old)
+            return replace(decision, steps=(Unread(old.ref, reason), *decision.steps))
 
 
 def _left_pending(known: Known) -> Iterator[Step]:
     """The old halves of replacements that an earlier update did not get to delete."""
     for entry in outermost_first(r for r in known.state.resources if r.pending_delete):
-        if entry in known.inventory.watched and known.targets.includes(entry.urn):
+        if entry in known.inventory.watched and known.targets.deletes(entry.urn):
             yield delete(known, c.Interrupted(entry.urn), [entry])
 
 
-def _created(known: Known, world: World, old: Deployed | None, new: Proposed) -> Iterator[Step]:
-    """A create adopts an object that exists, and the delete of its old URN then removes it."""
-    if is_patch(new.type):
-        yield from _patched(known, world, None, new)
+def _first_seen(known: Known, world: World, new: Proposed) -> Decision:
+    """A URN that the state did not have: a create, or an entry that a migration has moved."""
+    steps = tuple(_created(known, world, None, new))
+    lost = (r for step in steps if isinstance(step, Delete) for r in step.entries)
+    holder = None if new.planned else next(lost, None)
+    if holder and migrations.is_possible(known, holder):
+        if known.run.preview:
+            return Decision(maybe_migrated=holder.urn)
+        if migrations.is_saved(world, holder, new):
+            decision = decide(known, world, replace(new, aliases=(holder.urn,)))
+            return replace(decision, migrated=holder.urn)
+    return Decision(steps)
+
+
+def _created(
+    known: Known, world: World, old: Deployed | None, new: Proposed
+) -> Iterator[Step | Unread]:
+    if new.is_patch:
+        yield from patches.applied(known, world, None, new)
         return
     for holder in holders(known, world, new):
-        if holder is old or holder.pending_delete:
-            continue
-        stays = holder.urn in known.continued or not known.targets.includes(holder.urn)
-        if stays or is_spared(known, holder):
-            yield Update(holder, new, known.settings_for(holder), by_create=True)
+        if isinstance(holder, Unread):
+            yield holder
+        elif holder is not old and not holder.pending_delete:
+            yield landing_on(known, holder, new)
+
+
+def landing_on(known: Known, holder: Deployed, new: Proposed) -> Step:
+    """A create adopts an object that exists, and the delete of its old URN then removes it."""
+    stays = holder.urn in known.continued or not known.targets.deletes(holder.urn)
+    if stays or is_spared(known, holder):
+        return Update(holder, new, known.settings_for(holder), by_create=True)
+    cause = c.TakenOver(holder.urn, new.urn, missing_component(known, holder))
+    return delete(known, cause, [holder])
+
+
+def _continued(
+    known: Known, world: World, old: Deployed, new: Proposed, seen: Deployed
+) -> Decision:
+    def at_worst(cause: c.Cause) -> Delete:
+        return for_replacement(known, world, Replacement(old, new, cause, True, False))
+
+    try:
+        if new.planned:
+            plan = planned.decide(known, world, old, new)
         else:
-            cause = c.TakenOver(holder.urn, new.urn, missing_component(known, holder))
-            yield delete(known, cause, [holder])
+            plan = replacement.decide(known, world, old, new, seen)
+    except SealedError:
+        kept = _kept(known, world, old, new, changed=True)
+        return replace(kept, at_worst=(at_worst(c.NotKnown("a secret")),))
+    if isinstance(plan, Kept):
+        return _kept(known, world, old, new, changed=plan.changed)
+    if isinstance(plan.cause, c.NotAnswered):
+        steps = _kept(known, world, old, new, changed=True).steps
+        unsure = (replace(s, tentative=True) if isinstance(s, Update) else s for s in steps)
+        return Decision((*unsure, at_worst(plan.cause)))
+    return _replaced(known, world, plan)
 
 
 def _replaced(known: Known, world: World, plan: Replacement) -> Decision:
-    old, new, first = plan.old, plan.new, for_replacement(known, plan)
-    steps: list[Step] = [first]
+    old, new, first = plan.old, plan.new, for_replacement(known, world, plan)
+    steps: list[Step | Unread] = [first]
     spared = is_spared(known, old) and not isinstance(plan.cause, c.ProviderChanged | c.LegacyMove)
-    if is_patch(new.type) or not plan.same_name:
+    if new.is_patch or not plan.same_name:
         steps += _created(known, world, old, new)
-    elif spared or first.undecided:
+    elif old.kind and (spared or first.undecided):
         # A skipped delete leaves the object there for the create.
         settings = known.settings_for(old)
         steps.append(Update(old, new, settings, by_create=True, tentative=not spared))
     return Decision(tuple(steps), plan.cause, first.dependents)
 
 
-def _kept(known: Known, world: World, old: Deployed, new: Proposed) -> Decision:
-    if old.kind is None or is_patch(new.type):
-        return Decision(tuple(_patched(known, world, old, new)))
-    changed = _is_changed(known, old, new)
-    applied = changed or known.run.refresh
-    steps: list[Step] = [Update(old, new, known.settings_for(old), changed)] if applied else []
+def _kept(known: Known, world: World, old: Deployed, new: Proposed, *, changed: bool) -> Decision:
+    if old.kind is None:
+        return Decision()
+    steps: list[Step] = []
+    if changed and new.is_patch:
+        steps += patches.applied(known, world, old, new)
+    elif changed:
+        steps.append(Update(old, new, _settings(known, old, new)))
     if old.trigger is not None and not (old.protect or new.planned) and _hides_trigger(known, old):
         steps.append(Unclear(old, c.HiddenTrigger()))
     same_provider = new.provider is None or new.provider.urn == old.provider_urn
-    return Decision(tuple(steps), unchanged=same_provider and new.is_configured and not applied)
+    settled = same_provider and new.is_configured and not known.run.refresh
+    return Decision(tuple(steps), unchanged=settled and not changed)
 
 
-def _patched(known: Known, world: World, old: Deployed | None, new: Proposed) -> Iterator[Step]:
-    if not (is_patch(new.type) and new.kind in known.inventory.kinds and get(new.props, "spec")):
-        return
-    name, namespace = (text_at(new.props, "metadata", key) for key in ("name", "namespace"))
-    applied = old is None or known.run.refresh or _is_changed(known, old, new)
-    if applied and name and not new.settings.get(RENDER_TO):
-        target = ObjectRef(new.kind, namespace or "default", name)
-        holder = next(holders(known, world, new), None)
-        yield Patch(old, new, holder.ref if holder else target, holder)
-
-
-def _is_changed(known: Known, old: Deployed, new: Proposed) -> bool:
-    """A value that is still encrypted counts as changed only where a verdict can depend on it."""
-    if old.failed or new.planned or (old.kind == RELEASE and changed_values(old.inputs, new.props)):
-        return True
-    found = object_differences(old, new.props, new.ignore_changes)
-    return any(not change.sealed for change in found) or any(
-        paths.contains(path, change.path) or paths.contains(change.path, path)
-        for change in found
-        for path in paths_read(known.inventory, old)
-    )
+def _settings(known: Known, old: Deployed, new: Proposed) -> Props:
+    """An update goes through the resource's new provider."""
+    return new.settings if new.provider and new.is_configured else known.settings_for(old)
 
 
 def _hides_trigger(known: Known, old: Deployed) -> bool:
     """The result shows a replacement by its field manager. A bare Namespace has none."""
-    entries = list_at(old.outputs, "metadata", "managedFields")
-    managed = any(text_at(entry, "manager").startswith("pulumi-kubernetes") for entry in entries)
-    return not managed and known.inventory.is_guarded(old) and not is_spared(known, old)
+    at_risk = known.inventory.is_guarded(old) and not is_spared(known, old)
+    return at_risk and not managers.is_managed(old)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...model.causes import NotKnown
+from ...model.causes import NotAnswered, NotKnown
 from ...model.changes import Change, Edit, Group, KubeObject, Removal, object_of
 from ...model.effects import Fate, Unread
 from ...model.inventory import Inventory
@@ -21,20 +21,33 @@ def changes_of(
         case Update(old) if old.kind == RELEASE:
             yield from () if step.by_create else upgrade.changes(inventory, run, world, step)
         case Update(old, new, settings):
-            if inventory.is_guarded(old):
+            if old.kind in inventory.kinds and inventory.owns_object(old):
                 target = object_of(old, settings)
                 yield Edit(target, old.inputs, new.props, new.ignore_changes, True, step.tentative)
-        case Patch(old, new, ref, holder):
-            seen = old if old and old.ref == ref else holder
-            recorded = {**(seen.outputs if seen else {}), "apiVersion": new.props.get("apiVersion")}
-            specs = [r.inputs.get("spec") for r in (old, holder) if r]
-            target = KubeObject((holder or new).urn, ref, holder, recorded, new.settings, specs)
-            yield Edit(target, {}, new.props, new.ignore_changes)
-        case Delete():
+        case Patch():
+            yield _patched(step)
+        case Delete(cause, _, patches):
             yield from _removal(inventory, world, step)
+            for patch in () if step.undecided or isinstance(cause, NotAnswered) else patches:
+                edit = _patched(patch)
+                target = replace(edit.target, settings=None) if step.done else edit.target
+                yield replace(edit, target=target, in_result=step.in_result)
         case Unclear(old, cause):
             named = inventory.named_in_release(old) if isinstance(cause, NotKnown) else {}
             yield Group(replace(object_of(old), parts=records.parts(old, named)), doubt=cause)
+
+
+def _patched(step: Patch) -> Edit:
+    old, new, holder = step.old, step.new, step.holder
+    before, declared = old.inputs if old else {}, new.props if new else {}
+    # Each has the whole object as it was after its own last step.
+    views = sorted(filter(None, (holder, old)), key=lambda r: r.modified)
+    api_version = declared.get("apiVersion") or before.get("apiVersion")
+    recorded = {**(views[-1].outputs if views else {}), "apiVersion": api_version}
+    specs = [r.inputs.get("spec") for r in views]
+    urn = holder.urn if holder else step.urn
+    target = KubeObject(urn, step.target, holder, recorded, step.settings, specs)
+    return Edit(target, before, declared, new.ignore_changes if new else (), patch=step)
 
 
 def _removal(inventory: Inventory, world: World, step: Delete) -> Iterator[Change | Unread]:
@@ -49,4 +62,5 @@ def _removal(inventory: Inventory, world: World, step: Delete) -> Iterator[Chang
         follows = entry in ahead and plan and entry.provider_urn != plan.old.urn
         (dependents if follows else targets).append(item)
     fate = Fate.UNDECIDED if step.undecided else Fate.REPLACED if plan else Fate.DELETED
+    fate = Fate.UNCHECKED if isinstance(step.cause, NotAnswered) else fate
     yield Removal(fate, step.cause, tuple(targets), plan, tuple(dependents), step.in_result)

@@ -7,7 +7,7 @@ from ...model.effects import Unread
 from ...model.inventory import Inventory
 from ...model.kinds import ObjectRef, manifest_ref, placed
 from ...model.resources import Deployed
-from ...model.values import Props, get, map_at, text_at
+from ...model.values import Props, map_at, text_at
 from ...model.world import Found, Gone, History, Revision, Unreadable, World
 
 Manifests = Mapping[ObjectRef, Props]
@@ -24,11 +24,6 @@ def parts(
     return tuple(KubeObject(urn, r, release, o, settings, values) for r, o in objects.items())
 
 
-def is_kept(manifest: Props) -> bool:
-    policy = text_at(manifest, "metadata", "annotations", "helm.sh/resource-policy")
-    return policy.strip().lower() == "keep"
-
-
 def guarded_in(inventory: Inventory, release: Deployed, objects: Iterable[Props]) -> Manifests:
     return {r: o for r, o in by_ref(release, objects).items() if inventory.holds_data(r.kind, o)}
 
@@ -37,15 +32,14 @@ def history(
     inventory: Inventory, world: World, release: Deployed, settings: Props
 ) -> Generator[Unread, None, tuple[History, Manifests]]:
     """With the objects that only the state names, where the records cannot be read."""
-    number = int(get(release.outputs, "status", "revision") or 1)
     values, version = map_at(release.inputs, "values"), text_at(release.outputs, "version")
     blank = Revision((), (), values, {}, version)
-    match unusable(settings) or world.history(settings, release.ref, number):
+    match unusable(settings) or world.history(settings, release.ref):
         case Found(records):
             return records, {}
         case Gone():
             return History(blank, blank), {}
         case Unreadable(reason):
             named = inventory.named_in_release(release)
-            yield Unread(release.ref, reason, matters=bool(named))
+            yield Unread(release.ref, reason, matters=inventory.is_guarded(release))
             return History(blank, blank), named

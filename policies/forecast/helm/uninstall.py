@@ -6,9 +6,10 @@ from dataclasses import replace
 from ...model.changes import KubeObject, look
 from ...model.effects import Unread
 from ...model.inventory import Inventory
-from ...model.kinds import STATEFUL_SET
+from ...model.kinds import HELM_POLICY, STATEFUL_SET
 from ...model.resources import Deployed
 from ...model.steps import Delete
+from ...model.values import text_at
 from ...model.world import World
 from . import records
 
@@ -28,6 +29,6 @@ def deleted(
         return records.parts(release, named)
     history, named_only = yield from records.history(inventory, world, release, settings)
     held = named_only or records.guarded_in(inventory, release, history.latest.objects)
-    # An uninstall reads `keep` from the stored manifest, and not from the live object.
-    unkept = {r: o for r, o in held.items() if not records.is_kept(o)}
+    # An uninstall reads `keep` from the stored manifest, and however it is spelled.
+    unkept = {r: o for r, o in held.items() if text_at(o, *HELM_POLICY).strip().lower() != "keep"}
     return records.parts(release, unkept, settings)

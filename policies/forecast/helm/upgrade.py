@@ -8,6 +8,7 @@ from ...model.changes import Edit, Group, KubeObject, Removal, look, object_of
 from ...model.differences import changed_values
 from ...model.effects import Fate, Unread, Upgrade
 from ...model.inventory import Inventory
+from ...model.kinds import HELM_POLICY
 from ...model.resources import Proposed
 from ...model.run import Run
 from ...model.steps import Update
@@ -23,7 +24,7 @@ def changes(inventory: Inventory, run: Run, world: World, step: Update) -> Itera
     deployed = history.deployed
     lasting_hooks = (hook for hook in deployed.hooks if not _recreated_on_upgrade(hook))
     held = named_only or records.guarded_in(inventory, old, (*deployed.objects, *lasting_hooks))
-    if not held or not (step.changed or _has_drifted(deployed, new.props)):
+    if not held:
         return
     versions = text_at(old.outputs, "version"), text_at(new.props, "version")
     other_chart = get(old.inputs, "chart") != get(new.props, "chart")
@@ -44,11 +45,6 @@ def changes(inventory: Inventory, run: Run, world: World, step: Update) -> Itera
             doubt = UntrustedRender(reason) if run.offline else NotRendered(reason)
             fate = Fate.UNDECIDED if run.offline or run.preview else Fate.UNCHECKED
             yield replace(group, doubt=doubt, fate=fate)
-
-
-def _has_drifted(deployed: Revision, inputs: Props) -> bool:
-    same_version = deployed.chart_version == text_at(inputs, "version")
-    return not same_version or deployed.values != _values(inputs, deployed)
 
 
 def _values(inputs: Props, deployed: Revision) -> Props:
@@ -74,8 +70,9 @@ def _compare(
         elif after and not _hook_events(after):
             others.append(Edit(part, part.recorded, after))
             continue
-        # An upgrade reads `keep` from the live object. It does not save one from its own hook.
-        if (current := (yield from look(world, part))) and (rerun or not records.is_kept(current)):
+        # An upgrade reads `keep` from the live object, letter for letter. A hook ignores it.
+        current = yield from look(world, part)
+        if current and (rerun or get(current, *HELM_POLICY) != "keep"):
             if after:
                 others.append(Removal(Fate.DELETED, DroppedByChart(becomes_hook=True), (part,)))
             else:

@@ -6,7 +6,7 @@ from ...model import paths, quantity
 from ...model.causes import FieldChanged, NotKnown, Smaller
 from ...model.differences import differences, pruned
 from ...model.effects import Effect, Fate
-from ...model.values import UNKNOWN, Path, Props, Value, get, holds, list_at, text_at
+from ...model.values import UNKNOWN, Path, Props, Value, get, holds, text_at
 from .comparison import Comparison
 
 SIZE: Path = ("spec", "resources", "requests", "storage")
@@ -23,7 +23,6 @@ _IMMUTABLE: tuple[Path, ...] = (
     ("spec", "dataSourceRef"),
     ("spec", "resources", "limits"),
 )
-READS = (SIZE, *_IMMUTABLE)
 
 
 def facts(claim: Props) -> tuple[str, ...]:
@@ -64,11 +63,7 @@ def _size(claim: Comparison) -> Iterator[Effect]:
 
 
 def _grown_outside(claim: Comparison, size: Value) -> bool:
-    managers = [
-        text_at(entry, "manager")
-        for entry in list_at(claim.current, "metadata", "managedFields")
-        if get(entry, "fieldsV1", *(f"f:{key}" for key in SIZE)) is not None
-    ]
+    managers = claim.managers(SIZE)
     own = text_at(claim.edit.declared, "metadata", "annotations", "pulumi.com/patchFieldManager")
     names = ("pulumi", own or "pulumi")
     declared = get(claim.edit.declared_before, *SIZE)

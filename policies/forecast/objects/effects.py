@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...model.causes import GivenUp
 from ...model.changes import Change, Edit, Group, Removal, look
 from ...model.effects import Effect, Fate, Unread
 from ...model.inventory import Inventory
@@ -36,9 +37,16 @@ def _edited(inventory: Inventory, world: World, edit: Edit) -> Iterator[Effect |
     # With claims of its own, a replacement could well carry the edit out.
     if traits.edited is None or (edit.tentative and traits.claims):
         return
-    ask = not edit.in_state or traits.needs_live(target.recorded, edit.declared)
-    current = (yield from look(world, target)) if ask else target.recorded
+    needed = not edit.in_state or traits.needs_live(target.recorded, edit.declared)
+    current = yield from look(world, target, needed=needed)
     if current and "spec" in current and inventory.holds_data(target.ref.kind, current):
         found = traits.edited(Comparison(stake_of(target, current), current, edit))
         # A smaller size fails whichever way an unknown turns out.
-        yield from (e for e in found if e.fate is Fate.SHRUNK or not edit.tentative)
+        yield from (_told(edit, e) for e in found if e.fate is Fate.SHRUNK or not edit.tentative)
+
+
+def _told(edit: Edit, effect: Effect) -> Effect:
+    """A Patch that goes is the cause of what its going does."""
+    if not edit.patch or edit.patch.new or effect.fate in (Fate.SHRUNK, Fate.UNDECIDED):
+        return effect
+    return replace(effect, cause=GivenUp(edit.patch.urn, effect.cause), in_result=edit.in_result)

@@ -9,6 +9,7 @@ from ...model.effects import Effect, Fate, Stake, Unread
 from ...model.inventory import Inventory
 from ...model.kinds import RELEASE, is_auto_named
 from ...model.resources import Deployed
+from ...model.values import Props, text_at
 from ...model.world import World, same_server
 from .comparison import Comparison
 from .stakes import stake_of
@@ -20,7 +21,11 @@ Stakes = Generator[Unread, None, list[Stake]]
 def effects(inventory: Inventory, world: World, change: Removal) -> Iterator[Effect | Unread]:
     fate, cause, plan = change.fate, change.cause, change.replacement
     claims = traits_of(plan.old.kind).claims if plan and plan.same_name else None
-    found = plan and claims and claims.found_again(plan.old.outputs, plan.new.props)
+    before = plan.old.outputs if plan else {}
+    itself = next((item for item in change.targets if plan and item.entry is plan.old), None)
+    if itself and claims and fate is Fate.REPLACED:
+        before = (yield from look(world, itself, needed=False)) or before
+    found = plan and claims and claims.found_again(before, plan.new.props)
     if isinstance(found, NotKnown):
         fate, cause = Fate.UNDECIDED, found
     comes_back = bool(plan and plan.delete_first and found is True)
@@ -33,9 +38,9 @@ def effects(inventory: Inventory, world: World, change: Removal) -> Iterator[Eff
     for item in change.dependents:
         same_name = bool(item.entry and not is_auto_named(item.urn, item.entry.inputs))
         stakes += yield from _lost(inventory, world, item, certain, same_name)
-    if plan and certain and not own:
+    if plan and fate is Fate.REPLACED and not own:
         cause = Cascade(plan.old.label, cause)
-    elif plan and certain and plan.old.kind and own[0].urn != plan.old.urn:
+    elif plan and fate is Fate.REPLACED and plan.old.kind and own[0].urn != plan.old.urn:
         cause = OwnerReplaced(plan.old.label, cause)
     if stakes and (certain or not change.in_result):
         yield Effect(fate, cause, _distinct(stakes), in_result=change.in_result)
@@ -43,7 +48,7 @@ def effects(inventory: Inventory, world: World, change: Removal) -> Iterator[Eff
     if plan and claims and reattached and inventory.is_guarded(plan.old):
         old, new = object_of(plan.old), plan.new
         edit = Edit(old, plan.old.inputs, new.props, new.ignore_changes)
-        yield from claims.recreated(Comparison(stake_of(old, old.recorded), old.recorded, edit))
+        yield from claims.recreated(Comparison(stake_of(old, before), before, edit))
 
 
 def _lost(
@@ -53,23 +58,27 @@ def _lost(
 
     `comes_back`: it is deleted first, and then created so that it finds its claims again.
     """
-    if item.ref.kind == RELEASE:
-        return (yield from _uninstalled(world, item))
-    along = [*_taken_along(inventory, world, item.entry)] if item.entry else []
-    guarded = not item.entry or inventory.is_guarded(item.entry)
-    if not guarded and not along:
+    kind = item.ref.kind
+    if kind == RELEASE:
+        return (yield from _uninstalled(inventory, world, item))
+    # Of a Release's object, the state may have no more than the name.
+    guarded = not item.entry or inventory.holds_data(kind, item.recorded)
+    at_risk = guarded or any(_taken_along(inventory, world, item, item.recorded, False))
+    if not (at_risk or kind in inventory.kinds):
         return []
-    current = yield from look(world, item if ask else replace(item, settings=None))
+    current = yield from look(world, item if ask else replace(item, settings=None), needed=at_risk)
     if current is None:
         return []
-    own, claims = stake_of(item, current), traits_of(item.ref.kind).claims
-    if claims and claims.stay(current):
+    guarded, orphans = guarded or inventory.holds_data(kind, current), item.orphans(current)
+    along = [*_taken_along(inventory, world, item, current, orphans)]
+    own, claims = stake_of(item, current), traits_of(kind).claims
+    if claims and (orphans or claims.stay(current)):
         own, guarded = replace(own, leaves_claims=True), guarded and not comes_back
     return [own, *along] if guarded else along
 
 
-def _uninstalled(world: World, release: KubeObject) -> Stakes:
-    contents = []
+def _uninstalled(inventory: Inventory, world: World, release: KubeObject) -> Stakes:
+    contents, along = [], list[Stake]()
     for part in release.parts:
         if current := (yield from look(world, part)):
             traits = traits_of(part.ref.kind)
@@ -77,24 +86,36 @@ def _uninstalled(world: World, release: KubeObject) -> Stakes:
             if traits.claims and "spec" in current:
                 facts = f"{'abandons' if traits.claims.stay(current) else 'deletes'} its claims"
             contents.append(f"{part.ref} ({facts})" if facts else f"{part.ref}")
-    return [replace(stake_of(release, {}), contents=tuple(contents))] if contents else []
+            along += _taken_along(inventory, world, part, current, False)
+    return [replace(stake_of(release, {}), contents=tuple(contents)), *along] if contents else []
 
 
-def _taken_along(inventory: Inventory, world: World, root: Deployed) -> Iterator[Stake]:
+def _taken_along(
+    inventory: Inventory, world: World, root: KubeObject, manifest: Props, orphans: bool
+) -> Iterator[Stake]:
     """What the cluster deletes with `root`, whatever the state says about retaining it."""
-    found, pending, settings_of = {root}, [root], inventory.state.settings_of
+    holder, settings_of = root.holder, inventory.state.settings_of
+    if holder is None:
+        return
+
+    def is_there(r: Deployed) -> bool:
+        same = r.provider == holder.provider
+        return same or bool(same_server(world, settings_of(holder), settings_of(r)))
+
+    uid = root.entry.uid if root.entry else text_at(manifest, "metadata", "uid")
+    found, pending = {holder}, [(root.ref, manifest, "" if orphans else uid)]
     while pending:
-        parent = pending.pop()
-        inside = traits_of(parent.kind).contains(inventory, parent)
-        for r in (*inventory.by_owner.get(parent.uid, ()), *inside):
-            if r not in found and (
-                r.provider == root.provider or same_server(world, settings_of(root), settings_of(r))
-            ):
+        ref, parent, uid = pending.pop()
+        inside = filter(is_there, traits_of(ref.kind).contains(inventory, ref, parent))
+        for r in (*inventory.by_owner.get(uid or None, ()), *inside):
+            if r not in found:
                 found.add(r)
-                pending.append(r)
+                pending.append((r.ref, r.outputs, r.uid))
                 stake = stake_of(object_of(r), r.outputs)
-                named = tuple(f"{ref}" for ref in inventory.named_in_release(r))
-                yield replace(stake, contents=named or stake.contents)
+                contents = (
+                    tuple(f"{ref}" for ref in inventory.named_in_release(r)) or stake.contents
+                )
+                yield replace(stake, contents=contents, beyond_release=not root.entry)
 
 
 def _distinct(stakes: Iterable[Stake]) -> tuple[Stake, ...]:

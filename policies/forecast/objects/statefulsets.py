@@ -15,19 +15,19 @@ _REPLICAS: Path = ("spec", "replicas")
 _FIRST_ORDINAL: Path = ("spec", "ordinals", "start")
 _WHEN_DELETED: Path = ("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 _WHEN_SCALED: Path = ("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
-READS = (TEMPLATES, _REPLICAS, _FIRST_ORDINAL, _WHEN_DELETED, _WHEN_SCALED)
 _MOST_LISTED = 1000
 
 
 def leaves_claims(manifest: Props) -> bool:
     """Whether the claims stay when the set is deleted."""
-    policy = get(manifest, "metadata", "annotations", "pulumi.com/deletionPropagationPolicy")
-    orphans = isinstance(policy, str) and policy.lower() == "orphan"
-    return need(manifest, *_WHEN_DELETED) != "Delete" or orphans
+    return bool(need(manifest, *_WHEN_DELETED) != "Delete")
 
 
-def may_scale_away(current: Props, declared: Props) -> bool:
-    return any(get(side, *_WHEN_SCALED) in ("Delete", UNKNOWN) for side in (current, declared))
+def may_scale_away(recorded: Props, declared: Props) -> bool:
+    """By its policy, or by fewer replicas under one that was set outside the program."""
+    before, after = (get(side, *_REPLICAS) for side in (recorded, declared))
+    fewer = isinstance(before, int | float) and isinstance(after, int | float) and after < before
+    return fewer or any(get(s, *_WHEN_SCALED) in ("Delete", UNKNOWN) for s in (recorded, declared))
 
 
 def _ordinals(read: Callable[[Path], Value]) -> range:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...model.causes import NotKnown
 from ...model.effects import Effect
 from ...model.inventory import Inventory
-from ...model.kinds import CLAIM, CRD, NAMESPACE, STATEFUL_SET, VOLUME, Kind
+from ...model.kinds import CLAIM, CRD, NAMESPACE, STATEFUL_SET, VOLUME, Kind, ObjectRef
 from ...model.resources import Deployed, State
 from ...model.values import Path, Props, get, text_at
 from . import claims, statefulsets
@@ -35,29 +35,28 @@ class Traits:
     size: Path = ()
     facts: Callable[[Props], tuple[str, ...]] = lambda _: ()
     edited: Check | None = None
-    # The fields that `edited` reads, which must be decrypted.
-    reads: tuple[Path, ...] = ()
-    # Whether the edit from the first to the second is worth a call to the cluster.
+    # Whether the state alone cannot vouch for the edit from the first to the second.
     needs_live: Callable[[Props, Props], bool] = lambda *_: True
     claims: Claims | None = None
     # What the cluster deletes with it, besides what it owns.
-    contains: Callable[[Inventory, Deployed], Iterable[Deployed]] = lambda *_: ()
+    contains: Callable[[Inventory, ObjectRef, Props], Iterable[Deployed]] = lambda *_: ()
 
 
-def _instances(inventory: Inventory, crd: Deployed) -> Iterable[Deployed]:
-    spec = crd.outputs.get("spec")
-    return inventory.by_kind.get(Kind(text_at(spec, "group"), text_at(spec, "names", "kind")), ())
+def _instances(inventory: Inventory, crd: ObjectRef, manifest: Props) -> Iterable[Deployed]:
+    """Where only its name is known, `PLURAL.GROUP`, those of every kind in the group."""
+    group = text_at(manifest, "spec", "group") or crd.name.partition(".")[2]
+    name = text_at(manifest, "spec", "names", "kind")
+    return (r for r in inventory.guarded if r.kind and r.kind == Kind(group, name or r.kind.name))
 
 
 KINDS: Mapping[Kind, Traits] = {
-    NAMESPACE: Traits(contains=lambda inventory, r: inventory.by_namespace.get(r.ref.name, ())),
-    CLAIM: Traits(size=claims.SIZE, facts=claims.facts, edited=claims.edited, reads=claims.READS),
+    NAMESPACE: Traits(contains=lambda stock, ref, _: stock.by_namespace.get(ref.name, ())),
+    CLAIM: Traits(size=claims.SIZE, facts=claims.facts, edited=claims.edited),
     VOLUME: Traits(size=("spec", "capacity", "storage")),
     CRD: Traits(contains=_instances),
     STATEFUL_SET: Traits(
         data=statefulsets.TEMPLATES,
         edited=statefulsets.edited,
-        reads=statefulsets.READS,
         needs_live=statefulsets.may_scale_away,
         claims=Claims(
             statefulsets.claim_names,
@@ -91,4 +90,4 @@ def take_stock(state: State, kinds: frozenset[Kind]) -> Inventory:
         path = traits_of(kind).data
         return kind in kinds and (not path or bool(get(manifest, *path)))
 
-    return Inventory(state, kinds, holds_data, lambda kind: traits_of(kind).reads)
+    return Inventory(state, kinds, holds_data)

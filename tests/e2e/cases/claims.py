@@ -126,7 +126,7 @@ def grow(trial):
 
 def grow_and_refresh(trial):
     grow(trial)
-    trial.workspace.must("refresh", "--yes", "--skip-preview")
+    trial.refresh()
 
 
 OUTSIDE = refuse("no-shrink", "from 30Gi", "grown outside Pulumi", unguarded=FAILS)

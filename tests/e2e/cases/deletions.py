@@ -151,3 +151,25 @@ def database_of_a_known_operator_removed(s):
     crd = s.crd(group, "Cluster")
     if not s.stage:
         s.custom(crd, group, "Cluster")
+
+
+def misspelt(trial):
+    trial.config = {"setup": {"guardedKinds": [f"{trial.name}.example.com/things"]}}
+
+
+@case(allow("setup", 'example.com/Thing"?'), prepare=misspelt)
+def custom_kind_is_misspelt(s):
+    s.custom(s.crd())
+
+
+@case(allow())
+def owner_that_orphans_is_replaced(s):
+    metadata = s.metadata(
+        "settings", annotations={"pulumi.com/deletionPropagationPolicy": "orphan"}
+    )
+    options, data = s.options(), {"value": s.edit("a", "b")}
+    owner = k8s.core.v1.ConfigMap(s.named("owner"), metadata=metadata, data=data, opts=options)
+    kind = {"apiVersion": "v1", "kind": "ConfigMap", "name": "settings"}
+    references = [kind | {"uid": owner.metadata.uid}]
+    ignored = ["metadata.ownerReferences"]
+    s.claim(meta={"ownerReferences": references}, retain_on_delete=True, ignore_changes=ignored)

@@ -199,3 +199,24 @@ def namespace_left_out(s):
 def namespace_unknown_then_another(s):
     places = [s.ns, s.namespace("two", s.named("two"))]
     s.claim(namespace=s.unknown(s.edit(s.name, s.named("two"))), depends_on=places)
+
+
+def read_claim(s, name):
+    return k8s.core.v1.PersistentVolumeClaim.get(s.named("data"), f"{s.name}/{name}", s.options())
+
+
+@case(refuse_in_preview("no-delete", "/data (10Gi, bound)"), old=True, real_only="a read")
+def claim_becomes_a_read_of_another(s):
+    s.claim("restored", "restored")
+    s.deployment((read_claim(s, "restored") if s.stage else s.claim()).metadata.name)
+
+
+@case(refuse_in_preview("no-delete", "/data (10Gi, bound)"), real_only="a read")
+def claim_becomes_a_read_of_another_beside_its_own_name(s):
+    s.claim("restored", "restored")
+    s.deployment("data", (read_claim(s, "restored") if s.stage else s.claim()).metadata.name)
+
+
+@case(allow(), old=True, real_only="a read")
+def claim_becomes_a_read_of_itself(s):
+    s.deployment((read_claim(s, "data") if s.stage else s.claim()).metadata.name)

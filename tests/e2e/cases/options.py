@@ -220,3 +220,9 @@ def refusal_holds_under_continue_on_error(s):
     s.ns = s.namespace(name=s.edit(s.name, s.named("new")))
     s.claim(namespace=s.name, depends_on=[s.ns])
     s.claim("other", "other", storage_class=s.edit("fast", "slow"))
+
+
+@case(refuse("no-replace", "depends on ConfigMap", '["__init__.py"]'))
+def key_that_a_policy_is_not_shown_changes_under_a_claim(s):
+    script = s.config_map({"__init__.py": s.edit("a", "b")})
+    s.claim(meta={"labels": {"script": script.metadata.name}})

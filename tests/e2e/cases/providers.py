@@ -5,6 +5,7 @@ import pulumi
 import yaml
 
 from tools.toolbox import NEW_CLI
+from tools.workspace import ROOT
 
 from ..case import HARMLESS, allow, case, refuse, refuse_in_preview, refuse_in_update, stages, wait
 
@@ -182,3 +183,69 @@ def same_names_on_a_second_cluster(s):
         other = s.provider("other", kubeconfig=s.kubeconfig("b"))
         twin = s.namespace("twin", provider=other)
         s.claim("twin-data", namespace=twin.metadata.name, provider=other)
+
+
+def as_people_write_it(s, current):
+    return f"# production\n{yaml.safe_dump(json.loads(s.kubeconfig(current)))}---\n"
+
+
+@case(refuse("no-replace", "another server"), old=True)
+def kubeconfig_ends_in_a_marker_and_names_another_cluster(s):
+    s.base(s.provider(kubeconfig=as_people_write_it(s, s.edit("a", "b"))))
+
+
+@case(allow())
+def kubeconfig_gains_a_comment_and_a_marker(s):
+    s.base(s.provider(kubeconfig=s.edit(s.kubeconfig(), as_people_write_it(s, "a"))))
+
+
+def replace_the_provider(trial):
+    return ["--replace", trial.urn("k8s")]
+
+
+@case(allow(), old=refuse("no-replace", "--replace"), flags=replace_the_provider, with_plan=True)
+def provider_replaced_by_flag(s):
+    s.base(s.provider())
+
+
+@case(refuse("no-replace", "--replace"), old=True, flags=replace_the_provider)
+def provider_that_deletes_first_replaced_by_flag(s):
+    s.base(s.provider(opts={"delete_before_replace": True}))
+
+
+@case(allow(), old=True, with_plan=True)
+def aliased_provider_gets_a_tls_server_name(s):
+    aliases, kubeconfig = [pulumi.Alias(name=s.named("k8s"))], s.kubeconfig(**s.edit({}, TLS_NAME))
+    s.base(s.provider(s.edit("k8s", "renamed"), aliases, kubeconfig=kubeconfig))
+
+
+@case(refuse_in_preview("no-delete", "/data (10Gi, bound)"), alone=True, real_only="the CLI's env")
+def claim_removed_under_env_var_mappings(s):
+    os.environ.pop("KUBECONFIG")
+    mappings = {"env_var_mappings": {"SECOND_KUBECONFIG": "KUBECONFIG"}}
+    s.k8s = s.provider(kubeconfig=None, context="a", opts=mappings)
+    s.ns = s.namespace()
+    if not s.stage:
+        s.claim()
+
+
+@case(refuse("no-replace", "names the same object"), real_only="a live object")
+def claim_taken_over_through_another_address_of_its_cluster(s):
+    server = s.world["clusters"]["a"]["server"].replace("127.0.0.1", "localhost")
+    other = s.provider("other", kubeconfig=s.kubeconfig(server=server))
+    s.claim(s.edit("data", "renamed"), provider=s.edit(s.k8s, other))
+
+
+def mend_the_plugin(trial):
+    trial.pack = ROOT
+    trial.deploy(1)
+
+
+@case(
+    refuse("no-replace", "the Kubernetes provider plugin did not start", unguarded=HARMLESS),
+    prepare=lambda trial: trial.use_plugin("exit 2"),
+    route=mend_the_plugin,
+    real_only="a plugin that fails",
+)
+def plugin_cannot_compare_a_changed_claim(s):
+    s.claim(meta={"labels": s.edit(None, {"a": "b"})})

@@ -263,3 +263,38 @@ def release_namespace_unknown_then_the_same(s):
 @case(refuse(HELM, "from [secret] to [secret]", unguarded=FAILS))
 def release_secret_size_lowered(s):
     s.release(persistence(size=pulumi.Output.secret(s.edit("12Gi", "5Gi"))))
+
+
+def list_things(trial):
+    trial.config = {"setup": {"guardedKinds": [f"{trial.name}.example.com/Thing"]}}
+
+
+def with_a_database(s, values):
+    s.ns = s.namespace()
+    s.custom(s.release(OFF | values) if values else s.ns)
+
+
+@case(refuse_in_preview("no-delete", "Lost with it:\n  Thing"), prepare=list_things)
+def release_with_the_crd_of_a_database_removed(s):
+    with_a_database(s, s.edit({"crd": True}, None))
+
+
+@case(refuse(HELM, "Lost with it:\n  Thing"), prepare=list_things)
+def release_drops_the_crd_of_a_database(s):
+    with_a_database(s, {"crd": s.edit(True, False)})
+
+
+def keep_in_capitals(trial):
+    trial.kubectl("annotate", "pvc", "app-data", "helm.sh/resource-policy=Keep")
+
+
+@case(DROPPED, prepare=keep_in_capitals)
+def release_drops_a_claim_whose_keep_has_a_capital(s):
+    s.release(persistence(enabled=s.edit(True, False)))
+
+
+@case(refuse_in_preview("no-delete", "/app-data"))
+def release_removed_with_keep_on_the_item_of_a_list(s):
+    s.ns = s.namespace()
+    if not s.stage:
+        s.release(persistence(keep=True), "1.7.0")

@@ -1,6 +1,5 @@
+import json
 import re
-
-import pulumi_kubernetes as k8s
 
 from ..case import ABANDONS, FAILS, HARMLESS, allow, case, refuse, refuse_in_preview, stages, wait
 
@@ -77,13 +76,7 @@ def first_ordinal_raised_when_scaled_delete(s):
 def replicas_lowered_by_a_patch(s):
     stateful_set = s.stateful_set(whenScaled="Delete")
     if s.stage:
-        annotations = {"pulumi.com/patchForce": "true", "pulumi.com/skipAwait": "true"}
-        k8s.apps.v1.StatefulSetPatch(
-            s.named("patch"),
-            metadata=s.metadata("db", annotations=annotations),
-            spec={"replicas": 1},
-            opts=s.options(depends_on=[stateful_set]),
-        )
+        s.set_patch({"replicas": 1}, depends_on=[stateful_set])
 
 
 @case(
@@ -148,3 +141,30 @@ def first_ordinal_moved(s):
 @case(allow())
 def lowest_replica_retired(s):
     s.stateful_set(replicas=s.edit(2, 1), spec={"ordinals": {"start": s.edit(0, 1)}})
+
+
+ORPHAN = {"pulumi.com/deletionPropagationPolicy": "Orphan"}
+
+
+def annotate_the_live_set(trial):
+    trial.kubectl("annotate", "sts", "db", *(f"{key}={value}" for key, value in ORPHAN.items()))
+
+
+@case(refuse("no-replace", "and with it the claims"), prepare=annotate_the_live_set)
+def orphan_annotation_is_only_on_the_live_set(s):
+    s.stateful_set(size=s.edit("10Gi", "20Gi"), whenDeleted="Delete")
+
+
+@case(allow("no-replace", "It keeps the claims"))
+def orphan_annotation_is_in_the_state(s):
+    s.stateful_set(size=s.edit("10Gi", "20Gi"), whenDeleted="Delete", annotations=ORPHAN)
+
+
+def delete_claims_when_scaled(trial):
+    policy = {"spec": {"persistentVolumeClaimRetentionPolicy": {"whenScaled": "Delete"}}}
+    trial.kubectl("patch", "sts", "db", "-p", json.dumps(policy))
+
+
+@case(refuse("no-replace", "would lose the claims data-db-1"), prepare=delete_claims_when_scaled)
+def replicas_lowered_under_a_policy_set_with_kubectl(s):
+    s.stateful_set(replicas=s.edit(2, 1))

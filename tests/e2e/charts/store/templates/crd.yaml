@@ -8,5 +8,8 @@ spec:
   scope: Namespaced
   names: {plural: things, kind: Thing}
   versions:
-    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+    - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 {{- end }}

@@ -1,0 +1,36 @@
+"""A previewed create is a dry run on the live object, under a field manager of its own."""
+
+from ...model.resources import Deployed
+from ...model.values import Path, Props, get, list_at, map_at, text_at
+
+_GENERATED = "pulumi-kubernetes"
+_SECTIONS = (("spec",), ("metadata", "labels"), ("metadata", "annotations"))
+FIXED: Path = ("metadata", "annotations", "pulumi.com/patchFieldManager")
+
+
+def _names(manifest: Props) -> list[str]:
+    return [text_at(entry, "manager") for entry in list_at(manifest, "metadata", "managedFields")]
+
+
+def _fields(declared: Props) -> list[Path]:
+    return [(*path, key) for path in _SECTIONS for key in map_at(declared, *path)]
+
+
+def is_managed(old: Deployed) -> bool:
+    """False for a bare Namespace: a name alone is nothing that a manager owns."""
+    return any(name.startswith(_GENERATED) for name in _names(old.outputs))
+
+
+def would_show(declared: Props) -> bool:
+    return bool(_fields(declared)) and get(declared, *FIXED) is None
+
+
+def is_new_in(old: Deployed, declared: Props, outputs: Props) -> bool:
+    """A Patch adds a manager too, but one that does not own all that the resource declares."""
+    fields, seen = _fields(declared), {*_names(old.outputs), old.field_manager}
+    return bool(fields) and any(
+        text_at(entry, "manager").startswith(f"{_GENERATED}-")
+        and text_at(entry, "manager") not in seen
+        and all(get(entry, "fieldsV1", *(f"f:{k}" for k in field)) is not None for field in fields)
+        for entry in list_at(outputs, "metadata", "managedFields")
+    )

@@ -1,0 +1,47 @@
+"""A resource that has become a `.get()`. The engine deletes its object if that reads another.
+
+A read is missing from the result, and no policy is shown it. It shows only in what uses its name.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ...model.kinds import CLAIM, NAMESPACE, VOLUME, Kind
+from ...model.resources import Deployed, Proposed
+from ...model.values import Props, Value, get
+from .known import Known
+
+# The keys under which an object of each kind is referred to.
+_KEYS: Mapping[Kind | None, tuple[str, ...]] = {
+    NAMESPACE: ("namespace",),
+    CLAIM: ("claimName", "existingClaim"),
+    VOLUME: ("volumeName",),
+}
+
+
+def reads_the_same(known: Known, old: Deployed, results: Sequence[Proposed]) -> bool:
+    """Some input that comes from the read refers to the object, and none to a new one."""
+    keys, confirmed = _KEYS.get(old.kind, ()), False
+    for user in results:
+        inputs = [key for key, urns in user.property_dependencies.items() if old.urn in urns]
+        if not inputs:
+            continue
+        before = known.state.match(user)
+        now, then = (
+            [*_references({key: side.get(key) for key in inputs}, keys)]
+            for side in (user.props, before.outputs if before else {})
+        )
+        if any(name != old.ref.name and name not in then for name in now):
+            return False
+        confirmed |= old.ref.name in now and old.ref.namespace in ("", _namespace(user.props))
+    # The provider fills that in where it is given no namespace, or an unknown one.
+    return confirmed and old.ref.name != "default"
+
+
+def _namespace(outputs: Props) -> Value:
+    return get(outputs, "metadata", "namespace") or outputs.get("namespace")
+
+
+def _references(value: Value, keys: tuple[str, ...]) -> Iterator[Value]:
+    children = value.items() if isinstance(value, Mapping) else ()
+    for key, item in enumerate(value) if isinstance(value, list) else children:
+        yield from [item] if key in keys and item else _references(item, keys)

@@ -1,0 +1,107 @@
+"""The cluster has changed outside Pulumi, and the program has not."""
+
+import json
+
+from ..case import allow, case, refuse, refuse_in_preview
+from ..registry import NAME
+from ..trial import SETS
+from .releases import DROPPED, persistence, removed
+
+REFRESH = {"flags": lambda _: ["--refresh"]}
+
+
+def upgrade_with_helm(*settings, times=1, refresh=False):
+    def prepare(trial):
+        chart = f"{trial.world.charts.folder}/1.0.0/{NAME}"
+        for _ in range(times):
+            trial.helm("upgrade", "app", chart, "--reuse-values", "--history-max=2", *settings)
+        trial.settle()
+        if refresh:
+            trial.refresh()
+
+    return prepare
+
+
+TURN_ON = "--set=persistence.enabled=true"
+
+
+@case(DROPPED, old=True, prepare=upgrade_with_helm(TURN_ON, refresh=True))
+def claim_turned_on_with_helm_and_refreshed(s):
+    s.release(persistence(enabled=False))
+
+
+@case(DROPPED, prepare=upgrade_with_helm(TURN_ON), **REFRESH)
+def claim_turned_on_with_helm_then_up_with_refresh(s):
+    s.release(persistence(enabled=False))
+
+
+@case(allow(), prepare=upgrade_with_helm(TURN_ON))
+def claim_turned_on_with_helm_and_left_alone(s):
+    s.release(persistence(enabled=False))
+
+
+@case(allow(), prepare=upgrade_with_helm("--set=statefulSet.enabled=true"), **REFRESH)
+def value_that_the_program_does_not_give_set_with_helm(s):
+    s.release({"greeting": "hello"})
+
+
+@case(refuse_in_preview("no-delete", "/app-data"), prepare=upgrade_with_helm(times=14))
+def release_removed_after_many_upgrades_with_helm(s):
+    removed(s, None)
+
+
+def recreate_the_set(template, refresh=False):
+    def prepare(trial):
+        (found,) = trial.mine(SETS)
+        spec = found["spec"] | {"volumeClaimTemplates": [template]}
+        metadata = {key: found["metadata"][key] for key in ("name", "annotations")}
+        file = trial.workspace.root / "set.json"
+        file.write_text(json.dumps(SET | {"metadata": metadata, "spec": spec}))
+        trial.kubectl("delete", "sts", "db", "--cascade=orphan")
+        trial.kubectl("create", "-f", str(file))
+        trial.settle()
+        if refresh:
+            trial.refresh()
+
+    return prepare
+
+
+SET = {"apiVersion": "apps/v1", "kind": "StatefulSet"}
+REQUESTS = {"requests": {"storage": "20Gi"}}
+LARGER = {
+    "metadata": {"name": "data"},
+    "spec": {"accessModes": ["ReadWriteOnce"], "storageClassName": "fast", "resources": REQUESTS},
+}
+WITH_CLAIMS = refuse("no-replace", "and with it the claims data-db-0", '"20Gi" to "10Gi"')
+
+
+@case(WITH_CLAIMS, old=True, prepare=recreate_the_set(LARGER), **REFRESH)
+def set_recreated_by_hand_then_up_with_refresh(s):
+    s.stateful_set(whenDeleted="Delete")
+
+
+@case(WITH_CLAIMS, prepare=recreate_the_set(LARGER, refresh=True))
+def set_recreated_by_hand_and_refreshed(s):
+    s.stateful_set(whenDeleted="Delete")
+
+
+@case(allow(), prepare=recreate_the_set(LARGER), **REFRESH)
+def set_recreated_by_hand_and_matched_with_refresh(s):
+    force = {"pulumi.com/patchForce": "true"}
+    s.stateful_set(size=s.edit("10Gi", "20Gi"), whenDeleted="Delete", annotations=force)
+
+
+def edit_the_settings(trial):
+    trial.kubectl("patch", "cm", "settings", "-p", json.dumps({"data": {"value": "b"}}))
+
+
+@case(refuse("no-replace", "depends on ConfigMap"), prepare=edit_the_settings, **REFRESH)
+def config_map_under_a_claim_edited_then_up_with_refresh(s):
+    s.claim(meta={"labels": {"settings": s.config_map("a").metadata.name}})
+
+
+@case(allow(), old=True, **REFRESH)
+def nothing_has_drifted(s):
+    s.base()
+    s.stateful_set(whenDeleted="Delete")
+    s.release()

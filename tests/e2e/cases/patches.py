@@ -1,0 +1,90 @@
+"""A Patch that goes, or drops a field, gives up what it alone has set."""
+
+from ..case import allow, case, refuse, refuse_in_preview, stages
+
+THREE = {"replicas": 3}
+LOSES = "would lose the claims data-db-1 (10Gi), data-db-2"
+GIVEN_UP = refuse_in_preview("no-delete", LOSES, "is deleted and its fields go")
+
+
+def unsized(s, **more):
+    return {"depends_on": [s.stateful_set(**{"replicas": None, "whenScaled": "Delete"} | more)]}
+
+
+@case(GIVEN_UP, old=True, route=stages(2), with_plan=True)
+def patch_with_the_replicas_removed(s):
+    after = unsized(s)
+    if s.edit(True, False, True, False):
+        s.set_patch(THREE, retain_on_delete=s.edit(None, None, True), **after)
+
+
+@case(allow())
+def patch_removed_while_claims_are_retained(s):
+    after = unsized(s, whenScaled=s.edit("Delete", "Retain"))
+    if not s.stage:
+        s.set_patch(THREE, **after)
+
+
+@case(allow())
+def patch_removed_as_the_set_takes_its_replicas(s):
+    after = unsized(s, replicas=s.edit(None, 3))
+    if not s.stage:
+        s.set_patch(THREE, **after)
+
+
+@case(allow())
+def patch_removed_that_shares_the_replicas_with_the_set(s):
+    after = unsized(s, replicas=3)
+    if not s.stage:
+        s.set_patch(THREE, **after)
+
+
+@case(GIVEN_UP)
+def patch_removed_that_took_the_replicas_from_the_set(s):
+    after = unsized(s, replicas=2)
+    if not s.stage:
+        s.set_patch(THREE, **after)
+
+
+@case(GIVEN_UP)
+def two_patches_that_share_the_replicas_removed(s):
+    after = unsized(s)
+    if not s.stage:
+        s.set_patch(THREE, "second", depends_on=[s.set_patch(THREE, **after)])
+
+
+@case(allow())
+def patch_resource_renamed(s):
+    s.set_patch(THREE, s.edit("patch", "renamed"), **unsized(s))
+
+
+@case(GIVEN_UP)
+def patch_resource_renamed_under_a_fixed_manager(s):
+    s.set_patch(THREE, s.edit("patch", "renamed"), "sizer", **unsized(s))
+
+
+@case(refuse("no-replace", LOSES))
+def patch_drops_the_replicas(s):
+    s.set_patch(s.edit(THREE, {"minReadySeconds": 1}), **unsized(s))
+
+
+def replace_the_patch(trial):
+    return ["--replace", trial.urn("patch")]
+
+
+@case(allow(), flags=replace_the_patch)
+def patch_replaced(s):
+    s.set_patch(THREE, **unsized(s))
+
+
+@case(refuse("no-replace", "would lose the claims data-db-1"))
+def set_gets_a_policy_as_a_patch_lowers_its_replicas(s):
+    s.set_patch({"replicas": s.edit(2, 1)}, **unsized(s, whenScaled=s.edit("Retain", "Delete")))
+
+
+@case(refuse_in_preview("no-delete", "/data (10Gi, bound) would be deleted"))
+def patch_removed_as_server_side_apply_is_turned_off(s):
+    s.k8s = s.provider(enable_server_side_apply=s.edit(None, False))
+    claim = s.claim()
+    if not s.stage:
+        s.claim_patch("10Gi", depends_on=[claim])
