@@ -3,7 +3,7 @@ BIN := venv/bin
 # More arguments, as in: make e2e ARGS="--unguarded -k claim"
 ARGS ?=
 
-.PHONY: install demo lint test tools e2e soak bench
+.PHONY: install demo lint test tools e2e soak bench charts
 
 install: venv/requirements.installed
 
@@ -29,6 +29,9 @@ soak: tools
 
 bench: tools
 	$(BIN)/python -m tests.bench $(ARGS)
+
+charts: tools
+	$(BIN)/python -m tests.charts $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("k8s-guard needs Python 3.10 or later. Try: make PYTHON=python3.12")'

@@ -12,6 +12,7 @@ from ..model.inventory import Inventory
 from ..model.kinds import PROVIDER_TYPE, RELEASE, STACK_TYPE, is_kubernetes
 from ..model.resources import Deployed, Planned, Proposed, State
 from ..model.run import Run
+from ..model.urn import name_of
 from ..model.values import Props
 from ..sources.offline import Offline
 from ..sources.plan import Operation, Plan
@@ -90,6 +91,8 @@ def _unseen(inventory: Inventory, plan: Plan) -> Iterator[str]:
         old = step.old and inventory.state.by_urn.get(step.old.urn)
         if old and old.kind == RELEASE and step.op == "update" and inventory.is_guarded(old):
             yield f"The upgrade of {old.ref} was not rendered. Only the pack itself can check it."
+        elif step.new and step.new.kind == RELEASE and step.op not in ("same", "read"):
+            yield f'The hooks of Release "{name_of(step.new.urn)}" were not checked.'
     if plan.not_listed and any(is_kubernetes(r.type) for r in inventory.state.resources):
         yield (
             "The plan does not list unchanged resources, so one that has lost its provider "

@@ -109,7 +109,11 @@ def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
             return "mend that, and run the command again."
         case c.DroppedByChart():
             return _for_chart(effect, stake)
-        case c.Removed() | c.ForeignChange():
+        case c.HookRuns():
+            installs = effect.upgrade and effect.upgrade.is_install
+            option = "disable_webhooks" if installs else "disable_crd_hooks"
+            return f"turn that hook off in the values, or skip every hook with {option}=True."
+        case c.Removed() | c.ForeignChange() | c.Adopted():
             return f"{_retain(effect)}."
         case c.HiddenTrigger() | c.MayDeleteFirst():
             return "set protect=True on it."

@@ -201,6 +201,10 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             return f"only the provider can tell whether {what} is replaced, and {reason}"
         case c.DroppedByChart(hook):
             return "the chart now makes it a hook" if hook else "the chart no longer renders it"
+        case c.HookRuns(event):
+            return f"the chart has a {event} hook of that name, and Helm deletes it to run the hook"
+        case c.Adopted(urn):
+            return f'the Release takes it over, and Pulumi then deletes "{name_of(urn)}"'
         case c.NotKnown(what):
             return f"{what} is not known yet"
         case c.HiddenTrigger():
@@ -217,6 +221,8 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
 
 
 def _chart_change(upgrade: Upgrade) -> str:
+    if upgrade.is_install:
+        return f"{upgrade.release} is installed"
     parts = ["changes its chart"] if upgrade.other_chart else []
     if upgrade.new_version not in ("", upgrade.old_version):
         parts.append(f"goes from version {upgrade.old_version} to {upgrade.new_version}")

@@ -129,6 +129,20 @@ class DroppedByChart:
 
 
 @dataclass(frozen=True)
+class HookRuns:
+    """Helm deletes whatever has a hook's name before it runs the hook."""
+
+    event: str
+
+
+@dataclass(frozen=True)
+class Adopted:
+    """Helm takes over an object whose resource then goes."""
+
+    urn: str
+
+
+@dataclass(frozen=True)
 class NotKnown:
     """An input is unknown in this preview."""
 
@@ -172,7 +186,8 @@ class UntrustedRender:
 
 _ByInputs = FieldChanged | ProviderChanged | LegacyMove | TakenOver | Removed | ForeignChange
 _ByEngine = Requested | OptionTriggered | Cascade | Interrupted | SeenInResult | InPlan
-_InCluster = OwnerReplaced | Smaller | ScaledDown | Renumbered | GivenUp | DroppedByChart
+_InCluster = OwnerReplaced | Smaller | ScaledDown | Renumbered | GivenUp
+_ByHelm = DroppedByChart | HookRuns | Adopted
 _Hidden = NotKnown | HiddenTrigger | MayDeleteFirst
 _Failed = NotAnswered | NotRead | NotRendered | UntrustedRender
-Cause = _ByInputs | _ByEngine | _InCluster | _Hidden | _Failed
+Cause = _ByInputs | _ByEngine | _InCluster | _ByHelm | _Hidden | _Failed

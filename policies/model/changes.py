@@ -91,6 +91,8 @@ class Removal:
     replacement: Replacement | None = None
     dependents: tuple[KubeObject, ...] = ()
     in_result: bool = False
+    # Without a replacement: each is created again under its name.
+    comes_back: bool = False
 
 
 @dataclass(frozen=True)

@@ -40,13 +40,14 @@ class Stake:
 
 @dataclass(frozen=True)
 class Upgrade:
-    """The Helm upgrade within which an effect happens. It names values, and holds none."""
+    """The Helm upgrade or install within which an effect happens. It holds no values."""
 
     release: ObjectRef
-    old_version: str
-    new_version: str
-    other_chart: bool
-    changed_values: tuple[str, ...]
+    old_version: str = ""
+    new_version: str = ""
+    other_chart: bool = False
+    changed_values: tuple[str, ...] = ()
+    is_install: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,12 @@ from .urn import name_of, type_of
 from .values import Path, Props, get, is_true, text_at
 
 PROVIDER_TYPE = "pulumi:providers:kubernetes"
+RELEASE_TYPE = "kubernetes:helm.sh/v3:Release"
 STACK_TYPE = "pulumi:pulumi:Stack"
 RENDER_TO = "renderYamlToDirectory"
+HELM_HOOK: Path = ("metadata", "annotations", "helm.sh/hook")
+# The keys under which an object or a chart names the claim that it mounts.
+CLAIM_KEYS = ("claimName", "existingClaim")
 HELM_POLICY: Path = ("metadata", "annotations", "helm.sh/resource-policy")
 
 

@@ -1,4 +1,4 @@
-"""What the engine will have the provider do to objects that exist."""
+"""What the engine will have the provider do to objects that may exist."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,6 +19,19 @@ class Update:
     by_create: bool = False
     # An unknown decides whether the object is replaced instead.
     tentative: bool = False
+
+
+@dataclass(frozen=True, repr=False)
+class Deploy:
+    """Helm runs for a Release: an upgrade of `old`, or else an install."""
+
+    old: Deployed | None
+    new: Proposed
+    settings: Props
+    # The guarded entries that may yet be deleted, each with the settings that reach it.
+    leaving: Mapping[Deployed, Props]
+    # A Release of its name is uninstalled first.
+    frees_name: bool = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,4 +89,4 @@ class Unclear:
     cause: Cause
 
 
-Step = Update | Patch | Delete | Unclear
+Step = Update | Deploy | Patch | Delete | Unclear

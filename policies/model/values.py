@@ -129,6 +129,13 @@ def places(value: Value, mark: Mark, path: Path = ()) -> Iterator[Path]:
             yield from places(item, mark, (*path, key))
 
 
+def under(value: Value, keys: tuple[str, ...]) -> Iterator[Value]:
+    """What stands under any of `keys`, at any depth."""
+    children = value.items() if isinstance(value, Mapping) else ()
+    for key, item in enumerate(value) if isinstance(value, list) else children:
+        yield from [item] if key in keys and item else under(item, keys)
+
+
 def merge(base: Value, over: Value) -> Value:
     """`over` laid on `base`: maps merge, anything else replaces."""
     if not (isinstance(base, Mapping) and isinstance(over, Mapping)):

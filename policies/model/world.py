@@ -47,14 +47,25 @@ class Diff:
 
 
 @dataclass(frozen=True, repr=False)
+class Hook:
+    """One document of a chart that is a hook. A List has several objects."""
+
+    kind: str
+    events: frozenset[str]
+    delete_policies: frozenset[str]
+    objects: tuple[Props, ...]
+
+
+@dataclass(frozen=True, repr=False)
 class Revision:
-    """One revision of a Helm release, as Helm stored it."""
+    """One revision of a Helm release. It has the objects that may hold data or mount a claim."""
 
     objects: tuple[Props, ...]
-    hooks: tuple[Props, ...] = ()
+    hooks: tuple[Hook, ...] = ()
     values: Props = field(default_factory=dict)
     chart_defaults: Props = field(default_factory=dict)
-    chart_version: str = ""
+    number: int = 0
+    status: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,10 +77,26 @@ class History:
 
 
 @dataclass(frozen=True, repr=False)
+class Order:
+    """What Helm is asked to render."""
+
+    # A Release's inputs.
+    release: Props
+    values: Props
+    # 1 is an install.
+    revision: int = 1
+    # False under `reuseValues`, where the old chart's defaults are among the values instead.
+    with_defaults: bool = True
+    # Those that the cluster is known to have, for where it cannot be asked.
+    api_versions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, repr=False)
 class Render:
     objects: tuple[Props, ...]
-    # Template file to kind, where `lookup` or `.Release.IsUpgrade` may decide whether it is there.
-    conditional: tuple[tuple[str, str], ...] = ()
+    hooks: tuple[Hook, ...] = ()
+    # What it had to assume, if it could not use the cluster.
+    blind: str = ""
 
 
 class World(Protocol):
@@ -92,8 +119,8 @@ class World(Protocol):
 
     def history(self, settings: Props, release: ObjectRef) -> Answer[History]: ...
 
-    def render(self, settings: Props, release: Props, values: Props) -> Found[Render] | Unreadable:
-        """The chart of a Release's inputs, with hooks and without `crds/`."""
+    def render(self, settings: Props, order: Order) -> Found[Render] | Unreadable:
+        """What Helm would apply, after the post-renderer and without `crds/`."""
 
 
 def same_server(world: World, a: Props, b: Props) -> bool | None:

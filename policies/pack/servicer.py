@@ -75,7 +75,10 @@ class Servicer(_PolicyAnalyzerServicer):
     def Analyze(self, request: Any, _context: Any) -> Any:
         with self._lock:
             new = protocol.proposed(request, self._remediated.pop(request.urn, None))
-            return self._response(self._ready().resource(new))
+            judge = self._ready()
+            if isinstance(judge.world, Live) and not judge.run.preview:
+                judge.world.forget()
+            return self._response(judge.resource(new))
 
     def AnalyzeStack(self, request: Any, _context: Any) -> Any:
         with self._lock:

@@ -1,11 +1,11 @@
-"""A Release upgrade that deletes or shrinks a guarded object inside it."""
+"""A Helm install or upgrade that deletes or shrinks a guarded object."""
 
 from ..model.effects import Fate
 from .policy import Policy
 
 POLICY = Policy(
     name="no-helm-data-loss",
-    description="Helm upgrades must not delete or shrink objects that hold data.",
+    description="Helm installs and upgrades must not delete or shrink objects that hold data.",
     remediation=(
         "Annotate the live claim with helm.sh/resource-policy=keep before the upgrade, "
         "or keep the values that hold it in the chart."

@@ -2,11 +2,7 @@
 
 import contextlib
 import os
-import re
-import subprocess
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from concurrent.futures import TimeoutError as DeadlineError
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,24 +13,14 @@ import yaml
 from ..model.errors import GuardError
 from ..model.run import Run, is_before, is_legacy
 from ..model.values import Props, get, map_at, text_at
-from . import flags, leash, processes
+from . import commands, flags, processes
 
 _UPDATES = frozenset({"up", "update", "preview", "pre", "watch"})
 # These load a pack with no update to judge.
 _PASSIVE_COMMANDS = frozenset({"policy", "import", "refresh", "destroy", "down", "dn"})
 PLUGIN_NAME = "pulumi-resource-kubernetes"
-DEADLINE_VARIABLE = "K8S_GUARD_TIMEOUT"
-_DEFAULT_DEADLINE = 60.0
 # The first minor version that takes flags from the environment.
 _READS_OPTIONS = 208
-
-
-def deadline() -> float:
-    """The seconds allowed for one call to the CLI or the provider."""
-    text = os.environ.get(DEADLINE_VARIABLE, "")
-    if text and not re.fullmatch(r"[1-9]\d{0,4}", text):
-        raise GuardError(f"{DEADLINE_VARIABLE} must be a whole number of seconds.")
-    return float(text or _DEFAULT_DEADLINE)
 
 
 @dataclass(frozen=True)
@@ -82,7 +68,17 @@ class Cli:
         command = [self.binary, *arguments, "--non-interactive", "--color=never"]
         if self.flags.switch("disable-integrity-checking"):
             command.append("--disable-integrity-checking")
-        return _output(command, self.cwd, env, f"`pulumi {' '.join(arguments[:2])}`")
+        title, done = f"`pulumi {' '.join(arguments[:2])}`", commands.run(command, self.cwd, env)
+        if done is None:
+            raise GuardError(
+                f"{title} did not finish in {commands.deadline():.0f} s.\n"
+                f"Fix: check that the backend answers, or raise {commands.DEADLINE_VARIABLE}."
+            )
+        if done.code:
+            said = done.errors.decode(errors="replace")
+            reason = " ".join(said[max(said.find("error: "), 0) :].split())[:400]
+            raise CallError(f"{title} failed: {reason or f'exit code {done.code}'}")
+        return done.output
 
     def provider_command(self, version: str) -> list[str] | None:
         """How the CLI started its own Kubernetes plugin: that of `version`, if it runs several."""
@@ -97,29 +93,6 @@ class Cli:
 
 class CallError(GuardError):
     """The CLI ran, and failed."""
-
-
-def _output(command: Sequence[str], cwd: Path, env: Mapping[str, str], title: str) -> bytes:
-    seconds = deadline()
-    with leash.start(command, str(cwd), env, stderr=subprocess.PIPE) as process:
-        assert process.stdout
-        assert process.stderr
-        with ThreadPoolExecutor(2) as pool:
-            out, err = pool.submit(process.stdout.read), pool.submit(process.stderr.read)
-            try:
-                output = out.result(seconds)
-            except DeadlineError:
-                raise GuardError(
-                    f"{title} did not finish in {seconds:.0f} s.\n"
-                    f"Fix: check that the backend answers, or raise {DEADLINE_VARIABLE}."
-                ) from None
-            finally:
-                leash.stop(process)
-    if process.returncode:
-        said = err.result().decode(errors="replace")
-        reason = " ".join(said[max(said.find("error: "), 0) :].split())[:400]
-        raise CallError(f"{title} failed: {reason or f'exit code {process.returncode}'}")
-    return output
 
 
 def find() -> Cli:

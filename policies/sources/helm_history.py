@@ -3,19 +3,16 @@
 import base64
 import gzip
 import json
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-import yaml
-
-from ..model.kinds import CONFIG_MAP, HELM_POLICY, SECRET, Kind, ObjectRef
-from ..model.values import Props, get, list_at, map_at, put, reveal, text_at
+from ..model.kinds import CONFIG_MAP, SECRET, Kind, ObjectRef
+from ..model.values import Props, get, list_at, map_at, reveal, text_at
 from ..model.world import History, Revision
 from . import helm_settings
-from .plugin import UnavailableError
+from .manifests import Decoder
+from .plugin import PluginError, UnavailableError
 
 _STORES = {"secret": SECRET, "configmap": CONFIG_MAP}
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STATUS = ("metadata", "labels", "status")
 
 
@@ -24,7 +21,7 @@ def history(
     provider: Props,
     release: ObjectRef,
     revision: int,
-    guarded: frozenset[Kind],
+    decoder: Decoder,
 ) -> History:
     """`revision` is the latest."""
     driver = helm_settings.driver(provider).removesuffix("s")
@@ -40,43 +37,23 @@ def history(
         raise UnavailableError("Helm's record of the release was not found")
     older = filter(None, map(record, range(revision, 0, -1)))
     deployed = next((r for r in older if get(r, *_STATUS) == "deployed"), latest)
-    parsed = _revision(latest, store, guarded)
-    return History(parsed, parsed if deployed is latest else _revision(deployed, store, guarded))
+    parsed = _revision(latest, store, decoder)
+    return History(parsed, parsed if deployed is latest else _revision(deployed, store, decoder))
 
 
-def _revision(record: Props, store: Kind, guarded: frozenset[Kind]) -> Revision:
+def _revision(record: Props, store: Kind, decoder: Decoder) -> Revision:
     try:
         packed = base64.b64decode(text_at(record, "data", "release"))
-        zipped = base64.b64decode(packed) if store == SECRET else packed
-        release = json.loads(gzip.decompress(zipped))
-        hooks = "\n---\n".join(text_at(hook, "manifest") for hook in list_at(release, "hooks"))
+        data = base64.b64decode(packed) if store == SECRET else packed
+        # Helm also reads a record that is not compressed.
+        release = json.loads(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
         return Revision(
-            objects=tuple(_objects(text_at(release, "manifest"), guarded)),
-            hooks=tuple(_objects(hooks, guarded)),
+            objects=decoder.objects(text_at(release, "manifest")),
+            hooks=decoder.hooks(text_at(hook, "manifest") for hook in list_at(release, "hooks")),
             values=map_at(release, "config"),
             chart_defaults=map_at(release, "chart", "values"),
-            chart_version=text_at(release, "chart", "metadata", "version"),
+            number=get(release, "version") or 0,
+            status=text_at(release, "info", "status"),
         )
-    except (ValueError, OSError, EOFError, yaml.YAMLError):
+    except (ValueError, OSError, EOFError, PluginError):
         raise UnavailableError("Helm's record of the release cannot be decoded") from None
-
-
-def _objects(manifest: str, guarded: frozenset[Kind]) -> Iterator[Props]:
-    """Only the documents that may be of a guarded kind: parsing YAML is the slow part."""
-    wanted = re.compile("|".join(re.escape(kind.name) for kind in guarded))
-    for document in re.split(r"^---.*$", manifest, flags=re.MULTILINE):
-        if wanted.search(document):
-            whole = yaml.load(document, _LOADER)
-            # An uninstall reads `keep` at the top of a document, and not on the items of a List.
-            policy = get(whole, *HELM_POLICY)
-            for item in flatten([whole]):
-                yield item if get(item, *HELM_POLICY) == policy else put(item, HELM_POLICY, policy)
-
-
-def flatten(documents: list[object]) -> Iterator[Props]:
-    """Helm takes the items of a `List` for objects of their own."""
-    for document in documents:
-        if text_at(document, "kind").endswith("List"):
-            yield from flatten(list_at(document, "items"))
-        elif text_at(document, "kind"):
-            yield map_at(document)

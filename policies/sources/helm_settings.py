@@ -8,34 +8,33 @@ from pathlib import Path
 from ..model.run import provider_env
 from ..model.values import Props, map_at, reveal, text_at
 
-# The provider's setting, its variable, and the variable that Helm itself reads.
-_PATHS = (
-    ("repositoryConfigPath", "PULUMI_K8S_HELM_REPOSITORY_CONFIG_PATH", "HELM_REPOSITORY_CONFIG"),
-    ("repositoryCache", "PULUMI_K8S_HELM_REPOSITORY_CACHE", "HELM_REPOSITORY_CACHE"),
-    ("pluginsPath", "PULUMI_K8S_HELM_PLUGINS_PATH", "HELM_PLUGINS"),
-)
+_KEY = "helmReleaseSettings"
+
+
+def _given(provider: Props) -> Props:
+    given = provider.get(_KEY) or {}
+    return map_at(json.loads(given) if isinstance(given, str) else given)
 
 
 def _setting(provider: Props, key: str, variable: str) -> str:
-    given = provider.get("helmReleaseSettings") or {}
-    settings = map_at(json.loads(given) if isinstance(given, str) else given)
-    return reveal(text_at(settings, key)) or provider_env(provider, os.environ).get(variable, "")
+    return reveal(text_at(_given(provider), key)) or provider_env(provider, os.environ).get(
+        variable, ""
+    )
 
 
 def driver(provider: Props) -> str:
     return (_setting(provider, "driver", "PULUMI_K8S_HELM_DRIVER") or "secret").lower()
 
 
-def environment(provider: Props) -> dict[str, str]:
-    """The plugin's template call ignores the provider's settings, and reads only these."""
-    found = {helms: _setting(provider, key, variable) for key, variable, helms in _PATHS}
-    return {name: value for name, value in found.items() if value}
+def with_cache(provider: Props, folder: Path) -> Props:
+    return {**provider, _KEY: {**_given(provider), "repositoryCache": str(folder)}}
 
 
 def repository_cache(provider: Props) -> Path:
-    """Where the provider puts each chart that it downloads."""
+    """Where the provider finds the index of each repository that has a local name."""
     env = provider_env(provider, os.environ)
     system = {"darwin": "~/Library/Caches", "win32": env.get("TEMP", "")}
     base = Path(env.get("XDG_CACHE_HOME") or system.get(sys.platform, "~/.cache")).expanduser()
     home = Path(env.get("HELM_CACHE_HOME") or base / "helm")
-    return Path(environment(provider).get("HELM_REPOSITORY_CACHE") or home / "repository")
+    given = _setting(provider, "repositoryCache", "PULUMI_K8S_HELM_REPOSITORY_CACHE")
+    return Path(given or home / "repository")

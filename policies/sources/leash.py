@@ -13,10 +13,16 @@ from collections.abc import Mapping, Sequence
 
 
 def start(
-    command: Sequence[str], cwd: str, env: Mapping[str, str], scratch: str = "", stderr: int = -1
+    command: Sequence[str],
+    cwd: str,
+    env: Mapping[str, str],
+    scratch: str = "",
+    stderr: int = -1,
+    given: bytes = b"",
 ) -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(
-        [sys.executable, "-I", "-S", __file__, scratch, *command],
+    """`given` is the command's standard input."""
+    process = subprocess.Popen(
+        [sys.executable, "-I", "-S", __file__, scratch, str(len(given)), *command],
         cwd=cwd,
         env=env,
         stdin=subprocess.PIPE,
@@ -25,6 +31,10 @@ def start(
         # Out of reach of the signal that ends the pack's group, so that it lives to clean up.
         start_new_session=True,
     )
+    assert process.stdin
+    process.stdin.write(given)
+    process.stdin.flush()
+    return process
 
 
 def stop(process: "subprocess.Popen[bytes]") -> None:
@@ -33,11 +43,12 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
-def _hold(scratch: str, command: Sequence[str]) -> int:
+def _hold(scratch: str, given: bytes, command: Sequence[str]) -> int:
     try:
-        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
         threading.Thread(target=_kill_at_end_of_input, args=[child], daemon=True).start()
-        return child.wait()
+        child.communicate(given)
+        return child.returncode
     except OSError as error:
         sys.stderr.write(f"error: {error}\n")
         return 1
@@ -56,4 +67,4 @@ def _kill_at_end_of_input(child: "subprocess.Popen[bytes]") -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(_hold(sys.argv[1], sys.argv[2:]))
+    sys.exit(_hold(sys.argv[1], sys.stdin.buffer.read(int(sys.argv[2])), sys.argv[3:]))

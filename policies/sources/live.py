@@ -11,11 +11,13 @@ from ..model.errors import GuardError
 from ..model.kinds import RELEASE, Kind, ObjectRef
 from ..model.resources import Deployed, State
 from ..model.values import SEALED, UNKNOWN, Props, get, holds, text_at
-from ..model.world import Answer, Diff, Found, Gone, History, Render, Unreadable
-from . import helm_history, helm_render, questions
+from ..model.world import Answer, Diff, Found, Gone, History, Order, Render, Unreadable
+from . import helm_history, questions
 from .cli import PLUGIN_NAME, Cli
 from .export import StackName, export
+from .helm_render import Renderer
 from .kubeconfig import Kubeconfigs
+from .manifests import Decoder
 from .plugin import Plugin, UnavailableError
 
 T = TypeVar("T")
@@ -37,7 +39,7 @@ class Live:
         self._stack = stack
         self._guarded = guarded
         self._reads = reads
-        self._plugins: list[Plugin] = []
+        self._plugins: dict[Hashable, Any] = {}
         self._answers: dict[Hashable, Any] = {}
 
     def read(self, settings: Props, api_version: str, ref: ObjectRef) -> Answer[Props]:
@@ -64,24 +66,37 @@ class Live:
             if (latest := self._release(settings, release, {})) is None:
                 return None
             read, number = partial(self._object, settings, "v1"), get(latest, "status", "revision")
-            return helm_history.history(read, settings, release, int(number), self._guarded)
+            return helm_history.history(
+                read, settings, release, int(number), self._decoder(settings)
+            )
 
-        return _answer(lambda: self._once((_key(settings), release), ask))
+        return _answer(lambda: _once(self._answers, (_key(settings), release), ask))
 
-    def render(self, settings: Props, release: Props, values: Props) -> Found[Render] | Unreadable:
-        given = (self._cli.program_folder, settings, release, values, self._guarded)
-        return _found(lambda: helm_render.render(self._plugin(settings), *given))
+    def render(self, settings: Props, order: Order) -> Found[Render] | Unreadable:
+        def ask() -> Render:
+            given = (self._cli.program_folder, settings, self._decoder(settings), order)
+            return Renderer(self._plugin(settings), *given).render(reads=self._reads)
+
+        return _found(ask)
+
+    def forget(self) -> None:
+        """Of the cluster, which an update changes as it goes."""
+        self._answers.clear()
 
     def close(self) -> None:
-        for plugin in self._plugins:
-            plugin.close()
+        for plugin in self._plugins.values():
+            if isinstance(plugin, Plugin):
+                plugin.close()
 
     def _object(self, settings: Props, api_version: str, ref: ObjectRef) -> Props | None:
         ask = partial(questions.read_object, self._reader(settings), api_version, ref)
-        return self._once((_key(settings), api_version, ref), ask)
+        return _once(self._answers, (_key(settings), api_version, ref), ask)
 
     def _release(self, settings: Props, ref: ObjectRef, outputs: Props) -> Props | None:
         return questions.read_release(self._reader(settings), ref, outputs)
+
+    def _decoder(self, settings: Props) -> Decoder:
+        return Decoder(partial(questions.decode, self._plugin(settings)), self._guarded)
 
     def _reader(self, settings: Props) -> Plugin:
         if not self._reads:
@@ -92,7 +107,7 @@ class Live:
         usable = {k: v for k, v in settings.items() if not (holds(v, UNKNOWN) or holds(v, SEALED))}
         if len(usable) < len(settings) or not self._reads:
             usable |= _NO_CLUSTER
-        return self._once(_key(usable), lambda: self._start(usable))
+        return _once(self._plugins, _key(usable), lambda: self._start(usable))
 
     def _start(self, settings: Props) -> Plugin:
         on_path = shutil.which(PLUGIN_NAME)
@@ -101,20 +116,20 @@ class Live:
         )
         if not command:
             raise UnavailableError("the Kubernetes provider plugin was not found")
-        self._plugins.append(Plugin(command, self._cli.program_folder, settings))
-        return self._plugins[-1]
+        return Plugin(command, self._cli.program_folder, settings)
 
-    def _once(self, key: Hashable, ask: Callable[[], T]) -> T:
-        """Failures are remembered too."""
-        if key not in self._answers:
-            try:
-                self._answers[key] = ask()
-            except UnavailableError as error:
-                self._answers[key] = error
-        answer: T | UnavailableError = self._answers[key]
-        if isinstance(answer, UnavailableError):
-            raise answer
-        return answer
+
+def _once(answers: dict[Hashable, Any], key: Hashable, ask: Callable[[], T]) -> T:
+    """Failures are remembered too."""
+    if key not in answers:
+        try:
+            answers[key] = ask()
+        except UnavailableError as error:
+            answers[key] = error
+    answer: T | UnavailableError = answers[key]
+    if isinstance(answer, UnavailableError):
+        raise answer
+    return answer
 
 
 def _found(ask: Callable[[], T]) -> Found[T] | Unreadable:

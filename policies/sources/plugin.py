@@ -18,12 +18,11 @@ from ..model.kinds import PROVIDER_TYPE
 from ..model.run import provider_env
 from ..model.values import Props, reveal
 from . import helm_settings, leash, structs
-from .cli import deadline
+from .commands import deadline
+from .sink import UNLIMITED, Sink, urn_for
 
 # With either on, an unreachable cluster would pass for an empty or an unchanged one.
 _FORCED = {"deleteUnreachable": "false", "skipUpdateUnreachable": "false"}
-_UNLIMITED = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", 0)]
-_SERVING = b"\x08\x01"
 
 
 class UnavailableError(Exception):
@@ -34,28 +33,22 @@ class PluginError(Exception):
     """The plugin answered with an error. Its text may quote a secret, so it is never shown."""
 
 
-class _Sink(grpc.GenericRpcHandler):
-    """The plugin's engine: it drops every log line and passes every health check."""
-
-    def service(self, handler_call_details: Any) -> Any:
-        return grpc.unary_unary_rpc_method_handler(lambda _request, _context: _SERVING)
-
-
 class Plugin:
     def __init__(self, command: Sequence[str], cwd: Path, settings: Props) -> None:
         self._broken = ""
-        self._unconfigured: Props | None = settings
-        self._sink = grpc.server(ThreadPoolExecutor(2), [_Sink()])
-        address = f"127.0.0.1:{self._sink.add_insecure_port('127.0.0.1:0')}"
-        self._sink.start()
-        # The plugin leaves charts and a copy of the kubeconfig in its temporary folder.
+        self._sink = Sink()
+        # It holds charts and the plugin's copy of the kubeconfig. Only its owner can enter it.
         self.scratch = Path(tempfile.mkdtemp(prefix="k8s-guard-"))
-        env = {**provider_env(settings, os.environ), **helm_settings.environment(settings)}
+        self.downloads = self.scratch / "downloads"
+        self._unconfigured: Props | None = helm_settings.with_cache(settings, self.downloads)
+        # Helm's own variables would send a render to another cluster than a Release goes to.
+        given = provider_env(settings, os.environ).items()
+        env = {name: value for name, value in given if not name.startswith("HELM_KUBE")}
         env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(self.scratch))
         self._process = leash.start(
-            [*command, address], str(cwd), env, str(self.scratch), subprocess.DEVNULL
+            [*command, self._sink.address], str(cwd), env, str(self.scratch), subprocess.DEVNULL
         )
-        self._channel = grpc.insecure_channel(f"127.0.0.1:{self._port()}", _UNLIMITED)
+        self._channel = grpc.insecure_channel(f"127.0.0.1:{self._port()}", UNLIMITED)
 
     def _port(self) -> int:
         assert self._process.stdout
@@ -78,12 +71,10 @@ class Plugin:
             self._send("Configure", provider_pb2.ConfigureRequest(variables=variables))
         except PluginError:
             raise self._give_up("the Kubernetes provider plugin refused its settings") from None
-        for copy in self.scratch.glob("kubeconfig*"):
-            copy.unlink()
 
     def read(self, type_token: str, object_id: str, **sides: Props) -> Props | None:
         """`sides` are the request's `inputs` and `properties`."""
-        request = _ReadRequest(id=object_id, urn=_urn(type_token), **_encoded(sides))
+        request = _ReadRequest(id=object_id, urn=urn_for(type_token), **_encoded(sides))
         response = _ReadResponse.FromString(self._call("Read", request))
         return structs.decode(response.properties) if response.id else None
 
@@ -91,7 +82,7 @@ class Plugin:
         self, type_token: str, object_id: str, ignored: Sequence[str], **sides: Props
     ) -> provider_pb2.DiffResponse:
         """`sides` are the request's `olds`, `old_inputs` and `news`."""
-        urn, encoded = _urn(type_token), _encoded(sides)
+        urn, encoded = urn_for(type_token), _encoded(sides)
         request = _DiffRequest(id=object_id, urn=urn, ignoreChanges=ignored, **encoded)
         # As in the engine, a provider is compared before it is configured.
         is_provider = type_token == PROVIDER_TYPE
@@ -102,6 +93,28 @@ class Plugin:
         request = _InvokeRequest(tok=token, args=structs.encode(arguments))
         response = _InvokeResponse.FromString(self._call("Invoke", request))
         return structs.decode(getattr(response, "return"))
+
+    def check(self, type_token: str, inputs: Props) -> list[str]:
+        """What the plugin finds wrong. For a Release it downloads the chart."""
+        request = provider_pb2.CheckRequest(urn=urn_for(type_token))
+        request.news.MergeFromString(structs.encode(inputs))
+        response = provider_pb2.CheckResponse.FromString(self._call("Check", request))
+        return [failure.reason for failure in response.failures]
+
+    def construct(self, type_token: str, inputs: Props) -> list[Props]:
+        """The inputs of the resources that a component would have."""
+        request = provider_pb2.ConstructRequest(
+            project="k8s-guard",
+            stack="k8s-guard",
+            dryRun=True,
+            monitorEndpoint=self._sink.address,
+            type=type_token,
+            name="asked",
+        )
+        request.inputs.MergeFromString(structs.encode(inputs))
+        self._sink.registered.clear()
+        self._call("Construct", request)
+        return [structs.decode(each.object.SerializeToString()) for each in self._sink.registered]
 
     def _call(self, method: str, request: Message) -> bytes:
         self._configure()
@@ -130,18 +143,18 @@ class Plugin:
 
     def close(self) -> None:
         leash.stop(self._process)
-        self._sink.stop(0)
-
-
-def _urn(type_token: str) -> str:
-    return f"urn:pulumi:k8s-guard::k8s-guard::{type_token}::asked"
+        self._sink.stop()
 
 
 def _encoded(sides: Mapping[str, Props]) -> dict[str, bytes]:
     return {name: structs.encode(props) for name, props in sides.items()}
 
 
-_DiffRequest, _ReadRequest, _ReadResponse, _InvokeRequest, _InvokeResponse = (
-    structs.shallow(provider_pb2.DESCRIPTOR.message_types_by_name[name], {"Struct"})
-    for name in ("DiffRequest", "ReadRequest", "ReadResponse", "InvokeRequest", "InvokeResponse")
+def _shallow(name: str) -> Any:
+    return structs.shallow(provider_pb2.DESCRIPTOR.message_types_by_name[name], {"Struct"})
+
+
+_DiffRequest, _ReadRequest, _InvokeRequest = map(
+    _shallow, ("DiffRequest", "ReadRequest", "InvokeRequest")
 )
+_ReadResponse, _InvokeResponse = map(_shallow, ("ReadResponse", "InvokeResponse"))

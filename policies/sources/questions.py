@@ -3,14 +3,13 @@
 from pulumi.runtime.proto.provider_pb2 import DiffResponse
 
 from ..model import paths
-from ..model.kinds import PROVIDER_TYPE, RELEASE, ObjectRef
+from ..model.kinds import PROVIDER_TYPE, RELEASE, RELEASE_TYPE, ObjectRef
 from ..model.resources import Deployed
-from ..model.values import SEALED, Props, holds, reveal
+from ..model.values import SEALED, Props, holds, list_at, reveal
 from ..model.world import Diff
 from . import wire
 from .plugin import Plugin, PluginError, UnavailableError
 
-_RELEASE_TYPE = "kubernetes:helm.sh/v3:Release"
 _REASONS = (
     ("forbidden", "the cluster refused the read"),
     ("unauthorized", "the cluster refused the credentials"),
@@ -58,7 +57,11 @@ def read_release(plugin: Plugin, ref: ObjectRef, outputs: Props) -> Props | None
     """`outputs`, with Helm's latest revision laid over them."""
     named = {**outputs, "name": ref.name, "namespace": ref.namespace}
     known = {key: value for key, value in named.items() if not holds(value, SEALED)}
-    return _read(plugin, _RELEASE_TYPE, ref, properties=_checkpoint(known, {}, is_release=True))
+    return _read(plugin, RELEASE_TYPE, ref, properties=_checkpoint(known, {}, is_release=True))
+
+
+def decode(plugin: Plugin, text: str) -> list[Props]:
+    return list_at(plugin.invoke("kubernetes:yaml:decode", {"text": text}), "result")
 
 
 def _read(plugin: Plugin, type_token: str, ref: ObjectRef, **sides: Props) -> Props | None:

@@ -1,7 +1,8 @@
-"""Pulumi's marks for secrets and unknowns, which the state and the gRPC calls share."""
+"""Pulumi's marks for secrets, assets and unknowns, which the state and the gRPC calls share."""
 
 SIGNATURE = "4dabf18193072939515e22adb298388d"
 SECRET = "1b47061264138c4ac30d75fd1eb44270"
+ASSET = "c44067f5952c0a294b673a41bacd8c17"
 UNKNOWN_TEXT = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 # One for each type.
 UNKNOWNS = {

@@ -84,8 +84,9 @@ class Engine:
         self._record(made, declared, old)
         if declared.remote or entry.type in _RENDERED:
             self._keep_children(entry, old)
-        elif entry.kind == RELEASE and old and (replaced or _differs(old, new)):
-            self._release_unseen(old)
+        elif entry.kind == RELEASE and targeted and (not old or replaced or _differs(old, new)):
+            # Whatever it holds: a hook can delete any object.
+            self.unseen.append(f"The chart of {(old or made).ref} was not rendered.")
         return made
 
     def read(self, urn: str, type_token: str, object_id: str, mocked: Props | None) -> Props:

@@ -68,8 +68,10 @@ class Case:
     @property
     def replays(self):
         """Whether the local harness gives its whole verdict."""
-        helm = self.program.__module__.endswith((".releases", ".release_renders", ".charts"))
-        helm = helm or "release" in self.program.__code__.co_names
+        module = self.program.__module__.rpartition(".")[2]
+        helm = (
+            module.startswith(("release", "charts")) or "release" in self.program.__code__.co_names
+        )
         return not (self.prepare or self.real_only or helm)
 
     @property

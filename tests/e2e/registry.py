@@ -67,9 +67,6 @@ VERSIONS = {
     "1.0.0": chart_files("1.0.0"),
     "1.1.0": chart_files("1.1.0"),
     "1.2.0": chart_files("1.2.0") | {"crds/shelves.yaml": json.dumps(_SHARED_CRD)},
-    "1.3.0": chart_files(
-        "1.3.0", 'not (lookup "v1" "Secret" .Release.Namespace "external-storage")'
-    ),
     "1.4.0": chart_files(
         "1.4.0", 'semverCompare ">=1.30" .Capabilities.KubeVersion.Version', kubeVersion=">=1.30"
     ),

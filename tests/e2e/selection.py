@@ -27,13 +27,18 @@ CAUSES = {
     c.Renumbered: ("first_ordinal_moved", "spec.ordinals.start goes from 0 to 10"),
     c.GivenUp: ("patch_with_the_replicas_removed", "is deleted and its fields go"),
     c.DroppedByChart: ("release_version_renames_the_claim-old-cli", "no longer renders it"),
+    c.HookRuns: ("mounted_claim_is_a_hook_of_every_upgrade", "deletes it to run the hook"),
+    c.Adopted: ("new_release_takes_over_a_claim_of_the_stack", "the Release takes it over"),
     c.NotKnown: ("kubeconfig_unknown_then_the_same", "is not known yet"),
     c.HiddenTrigger: ("bare_namespace_has_a_replacement_trigger", "does not show to a policy"),
     c.MayDeleteFirst: ("another_provider_may_delete_first", "its provider deletes first"),
     c.NotAnswered: ("plugin_cannot_compare_a_changed_claim", "only the provider can tell"),
     c.NotRead: ("claim_grows_with_the_cluster_off_limits", "The cluster was not read"),
     c.NotRendered: ("release_cannot_be_rendered", "the chart could not be rendered"),
-    c.UntrustedRender: ("release_has_a_post_renderer", "which the pack does not run"),
+    c.UntrustedRender: (
+        "chart_needs_a_recent_kubernetes_with_the_cluster_off_limits",
+        "`lookup` found nothing",
+    ),
 }
 # For the policies that report no cause.
 _OTHERS = (

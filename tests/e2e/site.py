@@ -4,6 +4,7 @@ The base program has an explicit provider, a Namespace with a fixed name, and a 
 Keyword arguments that a method does not name are resource options.
 """
 
+import hashlib
 import json
 import os
 from functools import cached_property
@@ -16,6 +17,7 @@ from .cluster import kubeconfig
 from .registry import NAME as CHART
 
 BASE = object()
+CHART_YAML = "apiVersion: v2\nname: own\nversion: 1.0.0\n"
 # No pod ever runs. `skipAwait` would also skip the wait for a delete, which a create then races.
 NO_WAIT = {"pulumi.com/waitFor": "jsonpath={.metadata.name}"}
 
@@ -264,6 +266,24 @@ class Site:
             opts=self.options(**(opts or {})),
             **(more if "chart" in more else source | more),
         )
+
+    def own_release(self, templates, **more):
+        """Of a local chart with these templates, whose values change in the edit."""
+        files = {f"templates/{name}": text for name, text in templates.items()}
+        files = {"Chart.yaml": CHART_YAML} | files | more.pop("files", {})
+        digest = hashlib.sha256(repr(files).encode()).hexdigest()[:8]
+        folder = Path(self.world["scratch"], self.name, digest)
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+        values = {"greeting": self.edit("hello", "goodbye")} | more.pop("values", {})
+        return self.release(values, None, chart=str(folder), **more)
+
+    def script(self, body):
+        path = self.file(hashlib.sha256(body.encode()).hexdigest()[:8], "")
+        path.write_text(f"#!/bin/sh\n{body}\n")
+        path.chmod(0o755)
+        return str(path)
 
     def chart(self, values=None, version="1.0.0", **options):
         return k8s.helm.v4.Chart(

@@ -121,6 +121,8 @@ class FakeCluster:
     live: dict = field(default_factory=dict)
     manifest: tuple = ()
     rendered: tuple | Unreadable | Exception = ()
+    hooks: tuple = ()
+    blind: str = ""
     # Why the cluster cannot be read, and why the plugin cannot compare.
     down: str = ""
     broken: str = ""
@@ -153,16 +155,20 @@ class FakeCluster:
     def state(self):
         return Found(state.from_document(export(self.deployed)))
 
-    def history(self, _settings, _release):
-        revision = Revision(self.manifest, chart_version="1.0.0")
+    def history(self, _settings, release):
+        if not any(e.get("id") == f"{release.namespace}/{release.name}" for e in self.deployed):
+            return self._answer(None)
+        revision = Revision(self.manifest, self.hooks, number=1, status="deployed")
         return self._answer(History(revision, revision))
 
-    def render(self, _settings, _release, _values):
+    def render(self, _settings, _order):
         self.calls += 1
         if isinstance(self.rendered, Exception):
             raise self.rendered
         return (
-            self.rendered if isinstance(self.rendered, Unreadable) else Found(Render(self.rendered))
+            self.rendered
+            if isinstance(self.rendered, Unreadable)
+            else Found(Render(self.rendered, self.hooks, self.blind))
         )
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from policies.model.values import SEALED, UNKNOWN, conceal
+from policies.model.world import Unreadable
 
 from .build import (
     DEFAULT,
@@ -106,10 +107,21 @@ def test_entries_that_delete_nothing(mark):
 
 
 def test_a_release_without_data_is_never_in_the_way():
-    cluster = FakeCluster(down="the cluster is unreachable", rendered=AssertionError())
+    cluster = FakeCluster(down="the cluster is unreachable", rendered=Unreadable("it fails"))
     before = release(holds=())
     for after in ([], release("2.0.0"), release(name="other")):
         assert judge(before, after, cluster=cluster, preview=False).policies == []
+
+
+@pytest.mark.parametrize("before", [[], release(holds=())], ids=["install", "upgrade"])
+def test_hooks_that_could_not_be_checked_are_said_in_the_update_alone(before):
+    def report(**run):
+        cluster = FakeCluster(rendered=Unreadable("it fails"))
+        return judge(before, release("2.0.0", holds=()), cluster=cluster, **run)
+
+    assert report().findings == []
+    assert report(preview=False).advisories == ["undecided-change"]
+    assert "its hooks were not checked: it fails" in report(preview=False).text
 
 
 @pytest.mark.parametrize(

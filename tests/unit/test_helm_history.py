@@ -5,13 +5,16 @@ import gzip
 import json
 
 import pytest
+import yaml
 
 from policies.model.kinds import CLAIM, CONFIG_MAP, HELM_POLICY, RELEASE, SECRET, ObjectRef
 from policies.model.values import get, put
 from policies.sources.helm_history import history
-from policies.sources.plugin import UnavailableError
+from policies.sources.manifests import Decoder
+from policies.sources.plugin import PluginError, UnavailableError
 
 APP = ObjectRef(RELEASE, "shop", "app")
+HOOK = '  annotations: {helm.sh/hook: "Pre-Install, post-delete"}'
 
 
 def manifest(name, kind="PersistentVolumeClaim"):
@@ -24,12 +27,20 @@ def record(text, status="deployed", store=SECRET, **more):
     return {"metadata": {"labels": {"status": status}}, "data": {"release": data.decode()}}
 
 
+def decode(text):
+    """In place of the plugin."""
+    try:
+        return [document for document in yaml.safe_load_all(text) if document]
+    except yaml.YAMLError as error:
+        raise PluginError(error) from None
+
+
 def read(records, revision=1, store=SECRET, **provider):
     stored = {
         ObjectRef(store, "shop", f"sh.helm.release.v1.app.v{number}"): found
         for number, found in records.items()
     }
-    return history(stored.get, provider, APP, revision, frozenset({CLAIM}))
+    return history(stored.get, provider, APP, revision, Decoder(decode, frozenset({CLAIM})))
 
 
 def names(objects):
@@ -43,14 +54,23 @@ def no_driver(monkeypatch):
 
 def test_a_revision_has_its_guarded_objects_hooks_values_and_chart():
     more = {
-        "hooks": [{"manifest": manifest("scratch")}],
+        "hooks": [{"manifest": manifest("scratch") + HOOK}],
+        "version": 7,
+        "info": {"status": "deployed"},
         "config": {"size": "5Gi"},
-        "chart": {"values": {"size": "1Gi"}, "metadata": {"version": "2.0.0"}},
+        "chart": {"values": {"size": "1Gi"}},
     }
     found = read({1: record(manifest("data") + manifest("web", "Service"), **more)}).deployed
-    assert (names(found.objects), names(found.hooks)) == (["data"], ["scratch"])
+    (hook,) = found.hooks
+    assert (names(found.objects), names(hook.objects)) == (["data"], ["scratch"])
+    assert (hook.events, hook.delete_policies) == ({"pre-install", "post-delete"}, set())
     assert (found.values, found.chart_defaults) == ({"size": "5Gi"}, {"size": "1Gi"})
-    assert found.chart_version == "2.0.0"
+    assert (found.number, found.status) == (7, "deployed")
+
+
+def test_a_record_that_is_not_compressed():
+    data = base64.b64encode(base64.b64encode(json.dumps({"manifest": manifest("data")}).encode()))
+    assert names(read({1: {"data": {"release": data.decode()}}}).latest.objects) == ["data"]
 
 
 def test_the_items_of_a_list_are_objects():

@@ -1,117 +1,78 @@
-"""What the plugin is asked to render, and what is made of its answer."""
+"""The copy of a chart that is rendered, and what is made of the render. The rest is end to end."""
 
-import json
+import io
+import sys
+import tarfile
+from pathlib import Path
 
 import pytest
 
-from policies.model.kinds import CLAIM
-from policies.model.values import conceal
-from policies.sources.helm_render import render
-from policies.sources.plugin import PluginError, UnavailableError
+from policies.sources import commands, helm_render, lookups
+from policies.sources.chart_copy import ChartCopy, overrides
 
-from ..e2e.registry import chart_files, package
-from .build import claim, config_map
+from ..e2e.registry import NAME, package
+from .build import claim, stateful_set
 
-DATA = claim()["inputs"]
-
-
-class FakePlugin:
-    def __init__(self, scratch, answers):
-        self.scratch, self.answers, self.asked = scratch, [*answers], []
-
-    def invoke(self, _token, arguments):
-        self.asked.append(json.loads(arguments["jsonOpts"]))
-        answer = self.answers.pop(0)
-        return {"result": answer() if callable(answer) else answer}
+HOOK = "annotations: {helm.sh/hook: pre-install}"
+FILES = overrides(3, with_defaults=False, cluster_only=False)
 
 
-def failing(text):
-    def fail():
-        raise PluginError(text)
-
-    return fail
+def members(data):
+    with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+        return {m.name.partition("/")[2]: archive.extractfile(m).read() for m in archive}
 
 
 @pytest.fixture
-def rendered(tmp_path, monkeypatch):
-    monkeypatch.setenv("PULUMI_K8S_HELM_REPOSITORY_CACHE", str(tmp_path / "cache"))
-
-    def run(*answers, values=None, **release):
-        plugin = FakePlugin(tmp_path / "scratch", answers or [[]])
-        release = {"name": "app", "namespace": "shop", "chart": "store"} | release
-        return render(plugin, tmp_path, {}, release, values or {}, {CLAIM}), plugin.asked[-1]
-
-    return run
-
-
-def write_chart(folder, template=""):
-    (folder / "templates").mkdir(parents=True)
-    (folder / "Chart.yaml").write_text("name: store")
-    (folder / "templates" / "claim.yaml").write_text(template)
+def folder(tmp_path):
+    files = {"values.yaml": "a: 1", "files/job.yaml": HOOK, ".helmignore": "# a\nnode_modules/\n"}
+    for name, text in (files | {"node_modules/big": "x"}).items():
+        (tmp_path / "own" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "own" / name).write_text(text)
+    (tmp_path / "shared").mkdir()
+    (tmp_path / "shared" / "inner.tgz").write_bytes(package({"templates/a.yaml": HOOK}))
+    (tmp_path / "own" / "charts").symlink_to(tmp_path / "shared")
+    return tmp_path / "own"
 
 
-def test_a_chart_from_a_repository(rendered):
-    repository = {"repo": "https://charts.example", "username": "me", "caFile": "ca.pem"}
-    objects = [config_map()["inputs"], {"kind": "List", "items": [DATA]}]
-    found, asked = rendered(objects, values={"a": 1}, version="1.0.0", repositoryOpts=repository)
-    assert found.objects == (DATA,)
-    assert asked == {
-        "release_name": "app",
-        "namespace": "shop",
-        "values": {"a": 1},
-        "skip_crd_rendering": True,
-        "chart": "store",
-        "version": "1.0.0",
-        "fetch_opts": {
-            "repo": "https://charts.example",
-            "username": "me",
-            "ca_file": "ca.pem",
-            "devel": False,
-        },
-    }
+def test_a_folder_is_copied_with_its_hooks_disguised_and_left_as_it_is(folder, tmp_path):
+    copy = ChartCopy(tmp_path / "copy")
+    copy.write(folder, FILES)
+    found = {f.relative_to(copy.path).as_posix(): f for f in copy.path.rglob("*") if f.is_file()}
+    assert set(found) == {".helmignore", "files/job.yaml", "charts/inner.tgz", *FILES}
+    assert "helm.sh/h00k" in found["files/job.yaml"].read_text()
+    assert b"helm.sh/h00k" in members(found["charts/inner.tgz"].read_bytes())["templates/a.yaml"]
+    assert found["values.yaml"].read_text() == ""
+    assert [(folder / name).read_text() for name in ("values.yaml", "files/job.yaml")] == [
+        "a: 1",
+        HOOK,
+    ]
 
 
-def test_a_repository_by_its_local_name(rendered):
-    assert rendered(repositoryOpts={"repo": "stable"})[1]["chart"] == "stable/store"
+def test_an_archive_is_never_unpacked(tmp_path):
+    (tmp_path / "a.tgz").write_bytes(package({"Chart.yaml": NAME, "../../../out": HOOK}))
+    ChartCopy(tmp_path / "copy").write(tmp_path / "a.tgz", FILES)
+    assert {file.name for file in tmp_path.iterdir()} == {"a.tgz", "copy"}
+    assert set(members((tmp_path / "copy").read_bytes())) == {"Chart.yaml", "../../../out", *FILES}
 
 
-def test_a_local_folder_counts_only_without_a_repository(rendered, tmp_path):
-    write_chart(tmp_path / "store")
-    assert rendered()[1]["path"] == str(tmp_path)
-    assert "path" not in rendered(repositoryOpts={"repo": "https://charts.example"})[1]
+@pytest.mark.parametrize(
+    ("public", "blind", "shown"),
+    [(b"", "fast", "[secret]"), (b"class: gp2", "fast", "gp2"), (b"", "gp2", "gp2")],
+)
+def test_a_text_is_shown_only_if_it_cannot_have_come_from_lookup(public, blind, shown):
+    def without_lookup():
+        return [claim(storage_class=blind)["inputs"]]
 
-
-def test_an_oci_chart_is_the_archive_that_the_provider_pulled(rendered, tmp_path):
-    (tmp_path / "cache").mkdir()
-    (tmp_path / "cache" / "small-store-1.0.0.tgz").write_bytes(package(chart_files("1.0.0")))
-    chart = "oci://charts.example/small-store"
-    assert rendered(chart=chart, version="1.0.0")[1]["chart"] == "small-store-1.0.0.tgz"
-    assert rendered(chart=chart, version="2.0.0")[1]["chart"] == chart
-
-
-def test_a_chart_that_the_plugin_fetched_and_then_missed_is_rendered_from_there(rendered, tmp_path):
-    def fetch_and_miss():
-        write_chart(tmp_path / "scratch" / "helm1" / "my-store")
-        raise PluginError("failed to load chart")
-
-    found, asked = rendered(fetch_and_miss, [DATA], chart="https://charts.example/my-store.tgz")
-    assert (found.objects, asked["chart"]) == ((DATA,), "my-store")
-
-
-def test_what_a_secret_value_went_into_is_secret(rendered):
-    spec = rendered([DATA], values={"class": conceal("gp2")})[0].objects[0]["spec"]
-    assert (
-        f"{spec['storageClassName']} {spec['resources']['requests']['storage']}" == "[secret] 10Gi"
-    )
+    objects = [claim()["inputs"], stateful_set()["inputs"]]
+    one, other = lookups.concealed(objects, [public, b"data 10Gi"], without_lookup)
+    specs = (one["spec"], other["spec"]["volumeClaimTemplates"][0]["spec"])
+    assert [f"{spec['storageClassName']}" for spec in specs] == [shown, shown]
+    assert f"{one['spec']['resources']['requests']['storage']}" == "10Gi"
 
 
 @pytest.mark.parametrize(
     ("error", "reason"),
     [
-        (
-            "failed to pull chart: https://canary@x: 404 Not Found",
-            "it could not be downloaded (404 Not Found)",
-        ),
         (
             "error at (store/templates/a.yaml:3:9): canary",
             "store/templates/a.yaml:3 fails with these values",
@@ -120,22 +81,12 @@ def test_what_a_secret_value_went_into_is_secret(rendered):
         ("canary", "Helm could not load it"),
     ],
 )
-def test_an_error_is_classified_and_never_quoted(rendered, error, reason):
-    with pytest.raises(UnavailableError) as raised:
-        rendered(failing(error))
-    assert str(raised.value) == reason
+def test_an_error_is_classified_and_never_quoted(error, reason):
+    assert helm_render._reason(error) == reason
 
 
-@pytest.mark.parametrize(
-    ("template", "conditional"),
-    [
-        ('{{ if lookup "v1" "Secret" "" "" }}\nkind: PersistentVolumeClaim', True),
-        ("{{ if .Release.IsInstall }}\nkind: PersistentVolumeClaim", True),
-        ('kind: PersistentVolumeClaim\nname: {{ lookup "v1" "Secret" "" "" }}', False),
-        ('{{ if lookup "v1" "Secret" "" "" }}\nkind: Secret', False),
-    ],
-)
-def test_a_blind_spot_above_a_guarded_object(rendered, tmp_path, template, conditional):
-    write_chart(tmp_path / "store", template)
-    expected = (("store/templates/claim.yaml", "PersistentVolumeClaim"),) if conditional else ()
-    assert rendered()[0].conditional == expected
+@pytest.mark.parametrize(("program", "whole"), [("print(input(), end='')", True), ("", False)])
+def test_a_post_renderer_gets_a_large_manifest_whether_or_not_it_reads_it(program, whole):
+    manifest = b"x" * 3_000_000
+    done = commands.run([sys.executable, "-c", program], Path(), {}, manifest)
+    assert (done.code, done.output == manifest) == (0, whole)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from policies.model.values import SEALED, UNKNOWN, conceal
-from policies.model.world import Unreadable
+from policies.model.world import Hook, Unreadable
 
 from .build import (
     DEFAULT,
@@ -52,8 +52,8 @@ def approved():
 
 
 def upgrade(rendered, preview=True, **more):
-    cluster = FakeCluster(manifest=GRAFANA, rendered=rendered)
-    after = release("2.0.0", {"persistence": {"type": "sts"}}, **more)
+    cluster = FakeCluster(manifest=GRAFANA, rendered=rendered, **more)
+    after = release("2.0.0", {"persistence": {"type": "sts"}})
     return judge(release(), after, cluster=cluster, preview=preview)
 
 
@@ -101,7 +101,12 @@ SCENES = {
         claim(), claim("20Gi"), cluster=FakeCluster(broken="the Kubernetes provider plugin crashed")
     ),
     "release-drops-a-claim": lambda: upgrade(()),
-    "release-has-a-post-renderer": lambda: upgrade(GRAFANA, postrender="patch.sh"),
+    "release-rendered-blind": lambda: upgrade(
+        GRAFANA, blind="the cluster refused a `lookup`, so `lookup` found nothing"
+    ),
+    "release-runs-a-hook": lambda: upgrade(
+        GRAFANA, hooks=(Hook("PersistentVolumeClaim", {"pre-upgrade"}, set(), GRAFANA),)
+    ),
     "release-cannot-be-rendered": lambda: upgrade(
         Unreadable("it could not be downloaded"), preview=False
     ),

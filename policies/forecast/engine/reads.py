@@ -3,17 +3,17 @@
 A read is missing from the result, and no policy is shown it. It shows only in what uses its name.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from ...model.kinds import CLAIM, NAMESPACE, VOLUME, Kind
+from ...model.kinds import CLAIM, CLAIM_KEYS, NAMESPACE, VOLUME, Kind
 from ...model.resources import Deployed, Proposed
-from ...model.values import Props, Value, get
+from ...model.values import Props, Value, get, under
 from .known import Known
 
 # The keys under which an object of each kind is referred to.
 _KEYS: Mapping[Kind | None, tuple[str, ...]] = {
     NAMESPACE: ("namespace",),
-    CLAIM: ("claimName", "existingClaim"),
+    CLAIM: CLAIM_KEYS,
     VOLUME: ("volumeName",),
 }
 
@@ -27,7 +27,7 @@ def reads_the_same(known: Known, old: Deployed, results: Sequence[Proposed]) -> 
             continue
         before = known.state.match(user)
         now, then = (
-            [*_references({key: side.get(key) for key in inputs}, keys)]
+            [*under({key: side.get(key) for key in inputs}, keys)]
             for side in (user.props, before.outputs if before else {})
         )
         if any(name != old.ref.name and name not in then for name in now):
@@ -39,9 +39,3 @@ def reads_the_same(known: Known, old: Deployed, results: Sequence[Proposed]) -> 
 
 def _namespace(outputs: Props) -> Value:
     return get(outputs, "metadata", "namespace") or outputs.get("namespace")
-
-
-def _references(value: Value, keys: tuple[str, ...]) -> Iterator[Value]:
-    children = value.items() if isinstance(value, Mapping) else ()
-    for key, item in enumerate(value) if isinstance(value, list) else children:
-        yield from [item] if key in keys and item else _references(item, keys)

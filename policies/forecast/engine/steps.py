@@ -6,9 +6,9 @@ from dataclasses import replace
 from ...model import causes as c
 from ...model.effects import Unread
 from ...model.errors import SealedError
-from ...model.kinds import STACK_TYPE
+from ...model.kinds import RELEASE, RENDER_TO, STACK_TYPE
 from ...model.resources import Deployed, Proposed
-from ...model.steps import Delete, Replacement, Step, Unclear, Update
+from ...model.steps import Delete, Deploy, Replacement, Step, Unclear, Update
 from ...model.values import Props
 from ...model.world import Found, Gone, Unreadable, World
 from . import managers, migrations, patches, planned, replacement
@@ -30,15 +30,14 @@ def decide(known: Known, world: World, new: Proposed) -> Decision:
         return Decision()
     if old is None:
         return _first_seen(known, world, new)
-    if old.external or old.pending_replacement:
-        return Decision(tuple(_created(known, world, old, new)))
-    if old not in known.inventory.watched or not old.custom:
+    is_missing = old.external or old.pending_replacement
+    if not (is_missing or (old.custom and old in known.inventory.watched)):
         return Decision()
-    match as_compared(known, world, old):
+    match Gone() if is_missing else as_compared(known, world, old):
         case Found(seen):
             return _continued(known, world, old, new, seen)
         case Gone():
-            return Decision(tuple(_created(known, world, old, new)))
+            return Decision((*_created(known, world, old, new), *_deployed(known, None, new)))
         case Unreadable(reason):
             decision = _continued(known, world, old, new, old)
             return replace(decision, steps=(Unread(old.ref, reason), *decision.steps))
@@ -62,7 +61,7 @@ def _first_seen(known: Known, world: World, new: Proposed) -> Decision:
         if migrations.is_saved(world, holder, new):
             decision = decide(known, world, replace(new, aliases=(holder.urn,)))
             return replace(decision, migrated=holder.urn)
-    return Decision(steps)
+    return Decision((*steps, *_deployed(known, None, new)))
 
 
 def _created(
@@ -78,10 +77,23 @@ def _created(
             yield landing_on(known, holder, new)
 
 
+def _deployed(known: Known, old: Deployed | None, new: Proposed, frees: bool = False) -> list[Step]:
+    """Helm's part, if it is a Release."""
+    if new.kind != RELEASE or new.settings.get(RENDER_TO):
+        return []
+    entries = (r for r in known.inventory.guarded if r is not old and not _stays(known, r))
+    settings = _settings(known, old, new) if old else new.settings
+    return [Deploy(old, new, settings, {r: known.settings_for(r) for r in entries}, frees)]
+
+
+def _stays(known: Known, holder: Deployed) -> bool:
+    kept = holder.urn in known.continued or not known.targets.deletes(holder.urn)
+    return kept or is_spared(known, holder)
+
+
 def landing_on(known: Known, holder: Deployed, new: Proposed) -> Step:
     """A create adopts an object that exists, and the delete of its old URN then removes it."""
-    stays = holder.urn in known.continued or not known.targets.deletes(holder.urn)
-    if stays or is_spared(known, holder):
+    if _stays(known, holder):
         return Update(holder, new, known.settings_for(holder), by_create=True)
     cause = c.TakenOver(holder.urn, new.urn, missing_component(known, holder))
     return delete(known, cause, [holder])
@@ -120,6 +132,8 @@ def _replaced(known: Known, world: World, plan: Replacement) -> Decision:
         # A skipped delete leaves the object there for the create.
         settings = known.settings_for(old)
         steps.append(Update(old, new, settings, by_create=True, tentative=not spared))
+    if not first.undecided:
+        steps += _deployed(known, None, new, frees=plan.delete_first and not spared)
     return Decision(tuple(steps), plan.cause, first.dependents)
 
 
@@ -130,7 +144,7 @@ def _kept(known: Known, world: World, old: Deployed, new: Proposed, *, changed: 
     if changed and new.is_patch:
         steps += patches.applied(known, world, old, new)
     elif changed:
-        steps.append(Update(old, new, _settings(known, old, new)))
+        steps += _deployed(known, old, new) or [Update(old, new, _settings(known, old, new))]
     if old.trigger is not None and not (old.protect or new.planned) and _hides_trigger(known, old):
         steps.append(Unclear(old, c.HiddenTrigger()))
     same_provider = new.provider is None or new.provider.urn == old.provider_urn

@@ -9,17 +9,17 @@ from ...model.effects import Fate, Unread
 from ...model.inventory import Inventory
 from ...model.kinds import RELEASE
 from ...model.run import Run
-from ...model.steps import Delete, Patch, Step, Unclear, Update
+from ...model.steps import Delete, Deploy, Patch, Step, Unclear, Update
 from ...model.world import World
-from . import records, uninstall, upgrade
+from . import deploy, records, uninstall
 
 
 def changes_of(
     inventory: Inventory, run: Run, world: World, step: Step
 ) -> Iterator[Change | Unread]:
     match step:
-        case Update(old) if old.kind == RELEASE:
-            yield from () if step.by_create else upgrade.changes(inventory, run, world, step)
+        case Deploy():
+            yield from deploy.changes(inventory, run, world, step)
         case Update(old, new, settings):
             if old.kind in inventory.kinds and inventory.owns_object(old):
                 target = object_of(old, settings)
@@ -34,7 +34,12 @@ def changes_of(
                 yield replace(edit, target=target, in_result=step.in_result)
         case Unclear(old, cause):
             named = inventory.named_in_release(old) if isinstance(cause, NotKnown) else {}
-            yield Group(replace(object_of(old), parts=records.parts(old, named)), doubt=cause)
+            yield Group(
+                replace(
+                    object_of(old), parts=records.Helm(inventory, world, old, None).parts(named)
+                ),
+                doubt=cause,
+            )
 
 
 def _patched(step: Patch) -> Edit:
@@ -56,7 +61,9 @@ def _removal(inventory: Inventory, world: World, step: Delete) -> Iterator[Chang
     for entry, settings in step.entries.items():
         item = object_of(entry, None if step.done else settings)
         if entry.kind == RELEASE:
-            parts = yield from uninstall.deleted(inventory, world, entry, step)
+            parts = yield from uninstall.deleted(
+                records.Helm(inventory, world, entry, settings), step
+            )
             item = replace(item, parts=parts)
         # What a provider manages goes with it, whether or not it is also deleted ahead.
         follows = entry in ahead and plan and entry.provider_urn != plan.old.urn

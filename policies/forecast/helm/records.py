@@ -1,45 +1,67 @@
 """What a Release holds, according to Helm's records or else the state."""
 
 from collections.abc import Generator, Iterable, Mapping
+from dataclasses import dataclass
 
 from ...model.changes import KubeObject, unusable
 from ...model.effects import Unread
 from ...model.inventory import Inventory
 from ...model.kinds import ObjectRef, manifest_ref, placed
 from ...model.resources import Deployed
-from ...model.values import Props, map_at, text_at
-from ...model.world import Found, Gone, History, Revision, Unreadable, World
+from ...model.values import Props, get, map_at
+from ...model.world import Found, Gone, History, Revision, Unreadable, World, same_server
 
 Manifests = Mapping[ObjectRef, Props]
 
 
-def by_ref(release: Deployed, objects: Iterable[Props]) -> Manifests:
-    return {placed(manifest_ref(o), release.ref.namespace): o for o in objects}
+@dataclass(frozen=True, repr=False)
+class Helm:
+    """One release, in the cluster that `settings` reach. With None, no cluster is asked."""
 
+    inventory: Inventory
+    world: World
+    release: Deployed
+    settings: Props | None
 
-def parts(
-    release: Deployed, objects: Manifests, settings: Props | None = None
-) -> tuple[KubeObject, ...]:
-    urn, values = release.urn, release.inputs.get("values")
-    return tuple(KubeObject(urn, r, release, o, settings, values) for r, o in objects.items())
+    def by_ref(self, objects: Iterable[Props]) -> Manifests:
+        return {placed(manifest_ref(o), self.release.ref.namespace): o for o in objects}
 
+    def guarded(self, objects: Iterable[Props]) -> Manifests:
+        holds_data = self.inventory.holds_data
+        return {ref: o for ref, o in self.by_ref(objects).items() if holds_data(ref.kind, o)}
 
-def guarded_in(inventory: Inventory, release: Deployed, objects: Iterable[Props]) -> Manifests:
-    return {r: o for r, o in by_ref(release, objects).items() if inventory.holds_data(r.kind, o)}
+    def part(self, ref: ObjectRef, manifest: Props) -> KubeObject:
+        release = self.release
+        # Until it is installed, an approval has only the object's UID to go by.
+        holder = release if release.created or "status" in release.outputs else None
+        values = release.inputs.get("values")
+        return KubeObject(release.urn, ref, holder, manifest, self.settings, values)
 
+    def parts(self, objects: Manifests) -> tuple[KubeObject, ...]:
+        return tuple(self.part(ref, manifest) for ref, manifest in objects.items())
 
-def history(
-    inventory: Inventory, world: World, release: Deployed, settings: Props
-) -> Generator[Unread, None, tuple[History, Manifests]]:
-    """With the objects that only the state names, where the records cannot be read."""
-    values, version = map_at(release.inputs, "values"), text_at(release.outputs, "version")
-    blank = Revision((), (), values, {}, version)
-    match unusable(settings) or world.history(settings, release.ref):
-        case Found(records):
-            return records, {}
-        case Gone():
-            return History(blank, blank), {}
-        case Unreadable(reason):
-            named = inventory.named_in_release(release)
-            yield Unread(release.ref, reason, matters=inventory.is_guarded(release))
-            return History(blank, blank), named
+    def reaches(self, entry: Deployed) -> bool:
+        theirs = self.inventory.state.settings_of(entry)
+        return same_server(self.world, theirs, self.settings or {}) is not False
+
+    def entry_of(self, ref: ObjectRef) -> Deployed | None:
+        """The resource of the stack that is this very object."""
+        named = self.inventory.by_name.get((ref.kind, ref.name), ())
+        return next((r for r in named if r.ref == ref and self.reaches(r)), None)
+
+    def history(self) -> Generator[Unread, None, tuple[History | None, Manifests]]:
+        """None if it is gone. Where the records cannot be read, the state's names stand in."""
+        release, settings = self.release, self.settings or {}
+        match unusable(settings) or self.world.history(settings, release.ref):
+            case Found(records):
+                return records, {}
+            case Gone():
+                return None, {}
+            case Unreadable(reason):
+                yield Unread(release.ref, reason, matters=self.inventory.is_guarded(release))
+                number = get(release.outputs, "status", "revision")
+                values = map_at(release.inputs, "values")
+                guess = Revision(
+                    (), (), values, {}, int(number) if isinstance(number, int | float) else 1
+                )
+                return History(guess, guess), self.inventory.named_in_release(release)

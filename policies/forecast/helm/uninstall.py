@@ -5,30 +5,37 @@ from dataclasses import replace
 
 from ...model.changes import KubeObject, look
 from ...model.effects import Unread
-from ...model.inventory import Inventory
 from ...model.kinds import HELM_POLICY, STATEFUL_SET
-from ...model.resources import Deployed
 from ...model.steps import Delete
 from ...model.values import text_at
-from ...model.world import World
-from . import records
+from . import hooks
+from .records import Helm
+
+Parts = Generator[Unread, None, tuple[KubeObject, ...]]
 
 
-def deleted(
-    inventory: Inventory, world: World, release: Deployed, step: Delete
-) -> Generator[Unread, None, tuple[KubeObject, ...]]:
-    settings, named = step.entries[release], inventory.named_in_release(release)
+def deleted(helm: Helm, step: Delete) -> Parts:
+    named = helm.inventory.named_in_release(helm.release)
     if step.done and not step.replacement:
         # Helm's records are gone too, so what counts is what is no longer in the cluster.
         gone = []
-        for part in records.parts(release, named, settings):
-            if part.ref.kind != STATEFUL_SET and (yield from look(world, part)) is None:
+        for part in helm.parts(named):
+            if part.ref.kind != STATEFUL_SET and (yield from look(helm.world, part)) is None:
                 gone.append(replace(part, settings=None))
         return tuple(gone)
     if step.done or step.undecided:
-        return records.parts(release, named)
-    history, named_only = yield from records.history(inventory, world, release, settings)
-    held = named_only or records.guarded_in(inventory, release, history.latest.objects)
+        return replace(helm, settings=None).parts(named)
+    return (yield from foreseen(helm))
+
+
+def foreseen(helm: Helm) -> Parts:
+    history, named_only = yield from helm.history()
+    # Of one that was uninstalled with its history kept, only the records are left to delete.
+    if history is None or history.latest.status == "uninstalled":
+        return ()
+    latest = history.latest
+    held = named_only or helm.guarded(latest.objects)
     # An uninstall reads `keep` from the stored manifest, and however it is spelled.
     unkept = {r: o for r, o in held.items() if text_at(o, *HELM_POLICY).strip().lower() != "keep"}
-    return records.parts(release, unkept, settings)
+    by_hooks = yield from hooks.victims(helm, hooks.UNINSTALL, latest.hooks, latest.objects)
+    return (*helm.parts(unkept), *(item for item, _ in by_hooks if item.ref not in unkept))

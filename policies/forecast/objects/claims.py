@@ -43,7 +43,7 @@ def edited(claim: Comparison) -> Iterator[Effect]:
         old, new = claim.before(path), claim.after(path)
         if path == _VOLUME_MODE:
             old, new = old or "Filesystem", new or "Filesystem"
-        # Helm's `lookup` can add a field that a render lacks, so a missing one proves nothing.
+        # A render without the cluster lacks what `lookup` adds, so a missing one proves nothing.
         if not new or (path in _SET_ONCE and not old):
             continue
         if holds(new, UNKNOWN):

@@ -28,7 +28,7 @@ def effects(inventory: Inventory, world: World, change: Removal) -> Iterator[Eff
     found = plan and claims and claims.found_again(before, plan.new.props)
     if isinstance(found, NotKnown):
         fate, cause = Fate.UNDECIDED, found
-    comes_back = bool(plan and plan.delete_first and found is True)
+    comes_back = change.comes_back or bool(plan and plan.delete_first and found is True)
     certain = fate is not Fate.UNDECIDED
 
     own: list[Stake] = []
@@ -95,12 +95,11 @@ def _taken_along(
 ) -> Iterator[Stake]:
     """What the cluster deletes with `root`, whatever the state says about retaining it."""
     holder, settings_of = root.holder, inventory.state.settings_of
-    if holder is None:
-        return
+    settings = settings_of(holder) if holder else root.settings or {}
 
     def is_there(r: Deployed) -> bool:
-        same = r.provider == holder.provider
-        return same or bool(same_server(world, settings_of(holder), settings_of(r)))
+        same = holder is not None and r.provider == holder.provider
+        return same or bool(same_server(world, settings, settings_of(r)))
 
     uid = root.entry.uid if root.entry else text_at(manifest, "metadata", "uid")
     found, pending = {holder}, [(root.ref, manifest, "" if orphans else uid)]

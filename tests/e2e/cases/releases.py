@@ -235,16 +235,6 @@ def release_from_a_private_repository(s):
     s.release(version=s.edit("1.0.0", "2.0.0"), chart=NAME, repository_opts=repository)
 
 
-@case(allow("undecided-change", "post-renderer"))
-def release_has_a_post_renderer(s):
-    s.release({"greeting": s.edit("hello", "goodbye")}, postrender="cat")
-
-
-@case(allow("undecided-change", "templates/claim.yaml depends on `lookup`"))
-def release_claim_depends_on_lookup(s):
-    s.release(version=s.edit("1.0.0", "1.3.0"))
-
-
 @case(refuse_in_update(HELM, "templates/settings.yaml", unguarded=FAILS), route=stages(1))
 def release_cannot_be_rendered(s):
     s.release({"greeting": s.edit("hello", "", "goodbye")})

@@ -1,0 +1,32 @@
+"""What `lookup` returned may be a secret, and a render does not say where it went."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from ..model.kinds import CLAIM
+from ..model.values import Props, Value, conceal, get, leaves, list_at, map_leaves
+
+
+def concealed(
+    objects: Sequence[Props], public: Sequence[bytes], without_lookup: Callable[[], Iterable[Props]]
+) -> tuple[Props, ...]:
+    """Marks each text that is neither in the `public` files, nor in a render without `lookup`."""
+    strange = {t for t in _quotable(objects) if not any(t.encode() in file for file in public)}
+    if strange:
+        strange -= _quotable(without_lookup())
+
+    def marked(leaf: Value) -> Value:
+        return conceal(leaf) if isinstance(leaf, str) and leaf in strange else leaf
+
+    return tuple(
+        {**o, "spec": map_leaves(o["spec"], marked)} if "spec" in o else o for o in objects
+    )
+
+
+def _quotable(objects: Iterable[Props]) -> set[str]:
+    """A message quotes from a claim's spec, and from a set's claim templates."""
+    parts = []
+    for manifest in objects:
+        parts += [manifest.get("spec")] if manifest.get("kind") == CLAIM.name else []
+        for template in list_at(manifest, "spec", "volumeClaimTemplates"):
+            parts += [get(template, "metadata", "name"), get(template, "spec")]
+    return {leaf for leaf in leaves(parts) if isinstance(leaf, str)}

@@ -1,0 +1,103 @@
+"""`make charts ARGS=FOLDER`: real charts, upgraded with and without the pack. Exits 1 on a fault.
+
+FOLDER has a folder for each chart, with its archives and a `plan.json`:
+`{"archives": [A, B, C], "values": {...}, "change": {...}}`. `change` is a harmless value.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import yaml
+
+from policies.forecast.objects.table import KINDS
+from policies.model.kinds import manifest_ref
+from tools import toolbox
+
+from ..e2e.trial import Trial
+from ..e2e.world import started
+from .program import release
+
+# Runs before the pack, and saves what it renders.
+_RECORDER = """
+import json
+from policies.sources.helm_render import Renderer
+render = Renderer.render
+def recorded(self, **more):
+    found = render(self, **more)
+    with open(os.environ["RENDERED"], "w") as file:
+        json.dump(found.objects, file)
+    return found
+Renderer.render = recorded
+"""
+
+
+def guarded(objects):
+    """Less the checksums of passwords, which a chart may draw anew each time."""
+
+    def spec(found):
+        return json.loads(json.dumps(found.get("spec")), object_hook=_comparable, parse_int=float)
+
+    return {f"{manifest_ref(o)}": spec(o) for o in objects if o and manifest_ref(o).kind in KINDS}
+
+
+def _comparable(node):
+    return {k: v for k, v in node.items() if v is not None and not k.startswith("checksum/")}
+
+
+def stored(trial):
+    command = [toolbox.program("helm"), "-n", trial.name, "get", "manifest", "app"]
+    text = subprocess.run(command, env=trial.workspace.env, check=True, capture_output=True).stdout
+    documents = (
+        part for part in text.decode().split("\n---") if any(k.name in part for k in KINDS)
+    )
+    return guarded(map(yaml.safe_load, documents))
+
+
+def step(trial, stage):
+    """A row of the table, and whether the pack was right."""
+    before, in_use, rendered = trial.objects(), trial.claims_in_use(), trial.workspace.root / "r"
+    trial.workspace.env["RENDERED"] = str(rendered)
+    rendered.unlink(missing_ok=True)
+    preview, update = trial.run(stage, "preview"), trial.run(stage, "up", "--skip-preview")
+    said = {v.policy for o in (preview, update) for v in o.violations} - {"unpreviewed-update"}
+    is_safe = not trial.lost(before) and preview.refused_by == update.refused_by
+    if update.refused_by:
+        update = trial.run(stage, "up", "--skip-preview", guarded=False)
+    harm = [f"loses {name}" for name in trial.lost(before)] + ["fails"] * bool(update.code)
+    harm += ["abandons claims"] * bool(in_use - trial.claims_in_use())
+    ours, helms = guarded(json.loads(rendered.read_text())), stored(trial)
+    same = "same" if ours == helms else "SPECS DIFFER" if ours.keys() == helms.keys() else "DIFFERS"
+    trial.settle()
+    right = is_safe and same == "same" and bool(preview.refused_by) == bool(harm) == bool(said)
+    cells = (f"{len(helms)} objects, {same}", ", ".join(harm) or "harmless", ", ".join(said))
+    row = " | ".join(cell or "quiet" for cell in cells)
+    return row if right else f"{row} | WRONG\n{trial.messages}\n{update.errors}", right
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*")
+    given, verdicts = parser.parse_args(), []
+    plans = sorted(given.folder.resolve().glob("*/plan.json"))
+    scratch = tempfile.TemporaryDirectory(prefix="k8s-guard-charts-")
+    with scratch, started(Path(scratch.name)) as world:
+        for plan in (p for p in plans if p.parent.name in (given.names or [p.parent.name])):
+            trial = Trial(Path(scratch.name, plan.parent.name), world, release)
+            trial.workspace.env["CHART_PLAN"] = str(plan)
+            trial.pack = trial.workspace.pack_after(_RECORDER)
+            trial.begin()
+            titles = ["one value", *json.loads(plan.read_text())["archives"][1:]]
+            for stage, title in enumerate(titles, 1):
+                row, right = step(trial, stage)
+                verdicts.append(right)
+                print(f"{plan.parent.name} | {title} | {row}", flush=True)
+    return not (verdicts and all(verdicts))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
