@@ -115,6 +115,8 @@ def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
             return f"turn that hook off in the values, or skip every hook with {option}=True."
         case c.Removed() | c.ForeignChange() | c.Adopted():
             return f"{_retain(effect)}."
+        case c.NoLongerIgnored():
+            return "remove that path from ignore_changes, and the pack can check it."
         case c.HiddenTrigger() | c.MayDeleteFirst():
             return "set protect=True on it."
         case c.NotRendered() if effect.fate is Fate.UNCHECKED:

@@ -175,13 +175,13 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
         case c.SeenInResult(presumed=True):
             return (
                 "it has deleteBeforeReplace, and the result shows no dry run of an update. Either "
-                "a new replaceOnChanges, replaceWith or replacementTrigger replaces it, or the "
-                "cluster refused the dry run"
+                "a new replaceOnChanges, replaceWith, deletedWith or replacementTrigger replaces "
+                "it, or the cluster refused the dry run"
             )
         case c.SeenInResult():
             return (
                 "the result shows a replacement that no input explains, as from a new "
-                "replaceOnChanges, replaceWith or replacementTrigger"
+                "replaceOnChanges, replaceWith, deletedWith or replacementTrigger"
             )
         case c.InPlan(fields):
             how = f"for a change to {listing(fields)}" if fields else "as a flag or an option asks"
@@ -207,6 +207,11 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             return f'the Release takes it over, and Pulumi then deletes "{name_of(urn)}"'
         case c.NotKnown(what):
             return f"{what} is not known yet"
+        case c.NoLongerIgnored(pattern):
+            return (
+                f"it is recreated with the program's own {pattern}, which ignoreChanges hides "
+                "from a policy. Under other names, the new set gets empty claims"
+            )
         case c.HiddenTrigger():
             return "it has a replacementTrigger, whose new value Pulumi does not show to a policy"
         case c.MayDeleteFirst(root):

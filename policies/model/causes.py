@@ -155,6 +155,13 @@ class HiddenTrigger:
 
 
 @dataclass(frozen=True)
+class NoLongerIgnored:
+    """A replacement is created with the program's own values, of which a policy is shown none."""
+
+    pattern: str
+
+
+@dataclass(frozen=True)
 class MayDeleteFirst:
     """Another provider's resource changes in a way that may be a delete-first replacement."""
 
@@ -188,6 +195,6 @@ _ByInputs = FieldChanged | ProviderChanged | LegacyMove | TakenOver | Removed | 
 _ByEngine = Requested | OptionTriggered | Cascade | Interrupted | SeenInResult | InPlan
 _InCluster = OwnerReplaced | Smaller | ScaledDown | Renumbered | GivenUp
 _ByHelm = DroppedByChart | HookRuns | Adopted
-_Hidden = NotKnown | HiddenTrigger | MayDeleteFirst
+_Hidden = NotKnown | HiddenTrigger | NoLongerIgnored | MayDeleteFirst
 _Failed = NotAnswered | NotRead | NotRendered | UntrustedRender
 Cause = _ByInputs | _ByEngine | _InCluster | _ByHelm | _Hidden | _Failed

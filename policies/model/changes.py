@@ -7,7 +7,7 @@ from .causes import Cause
 from .effects import Fate, Unread, Upgrade
 from .kinds import ObjectRef
 from .resources import Deployed
-from .steps import Patch, Replacement
+from .steps import Apply, Replacement
 from .values import SEALED, UNKNOWN, Props, Value, conceal_derived, holds, text_at
 from .world import Found, Gone, Unreadable, World
 
@@ -26,6 +26,8 @@ class KubeObject:
     inputs: Value = None
     # Of a Release: the objects in question.
     parts: tuple["KubeObject", ...] = ()
+    # What the state has it own, and this run has freed.
+    disowned: frozenset[Deployed] = frozenset()
 
     @property
     def entry(self) -> Deployed | None:
@@ -78,8 +80,10 @@ class Edit:
     # The state has the whole object, so that some edits can do without the cluster.
     in_state: bool = False
     tentative: bool = False
-    # The step, if it is a Patch's, whose fields other managers may own too.
-    patch: Patch | None = None
+    # None for a three-way merge, as Helm's and a client-side apply are.
+    apply: Apply | None = None
+    # The URN of the Patch, if the edit is that it goes.
+    given_up: str = ""
     in_result: bool = False
 
 

@@ -105,4 +105,14 @@ class Inventory:
 
     @cached_property
     def by_owner(self) -> Index:
-        return _index(self.guarded, lambda r: r.owner_uids)
+        return _index(
+            self.guarded, lambda r: (u for view in self.views(r) for u in view.owner_uids)
+        )
+
+    def views(self, entry: Deployed) -> list[Deployed]:
+        """It and its Patches, oldest first. Each has the whole object as of its own last step."""
+        return sorted((entry, *self._patches.get(entry.uid, ())), key=lambda r: r.modified)
+
+    @cached_property
+    def _patches(self) -> Index:
+        return _index((r for r in self.state.resources if r.is_patch and r.uid), lambda r: [r.uid])

@@ -41,3 +41,7 @@ def contains(outer: Path, inner: Path) -> bool:
 
 def covered(path: Path, patterns: Iterable[str]) -> bool:
     return any(contains(outer, path) for outer in map(parse, patterns) if outer)
+
+
+def overlaps(pattern: str, path: Path) -> bool:
+    return covered(path, [pattern]) or contains(path, parse(pattern))

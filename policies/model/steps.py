@@ -10,6 +10,18 @@ from .values import Props
 
 
 @dataclass(frozen=True, repr=False)
+class Apply:
+    """A server-side apply. It clears each field that it leaves out and no other manager owns."""
+
+    # The field managers that keep nothing by what they had before this run.
+    leaving: frozenset[str]
+    # What this run applies to the object before it.
+    earlier: tuple[Proposed, ...] = ()
+    # The provider first takes over the fields of kubectl and of client-side applies.
+    absorbs: bool = False
+
+
+@dataclass(frozen=True, repr=False)
 class Update:
     old: Deployed
     new: Proposed
@@ -19,6 +31,7 @@ class Update:
     by_create: bool = False
     # An unknown decides whether the object is replaced instead.
     tentative: bool = False
+    apply: Apply | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,10 +58,7 @@ class Patch:
     target: ObjectRef
     holder: Deployed | None
     settings: Props
-    # What this run applies to the target before it.
-    earlier: tuple[Proposed, ...]
-    # The field managers that keep nothing by what they had before this run.
-    leaving: frozenset[str]
+    apply: Apply
 
 
 @dataclass(frozen=True)
@@ -69,6 +79,8 @@ class Delete:
     cause: Cause
     entries: Mapping[Deployed, Props]
     patches: tuple[Patch, ...] = ()
+    # Entries that no longer name one of these as their owner, by the time it is deleted.
+    disowned: frozenset[Deployed] = frozenset()
     replacement: Replacement | None = None
     # What the engine deletes ahead of the replacement.
     dependents: tuple[Deployed, ...] = ()

@@ -177,7 +177,11 @@ class Engine:
             outputs = {**outputs, _OPAQUE: not old or bool(old.outputs.get(_OPAQUE))}
         created = "" if self.run.preview or not new.custom else provider.object_id(new, life)
         known = old.id if old else new.id or created
-        return replace(new, id=known, outputs=outputs, created=old.created if old else life)
+        # Later than any date in an export, and than every step before it.
+        now = f"~{self._seed:09}{len(self.results):09}"
+        modified = old.modified if old and not _differs(old, new) else now
+        born = old.created if old else life
+        return replace(new, id=known, outputs=outputs, created=born, modified=modified)
 
     def _target_of(self, patch: Deployed) -> Props | None:
         """The object as the latest resource to touch it has left it."""

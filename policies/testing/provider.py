@@ -48,15 +48,18 @@ def _with_defaults(inputs: Props, old: Props) -> Props:
 
 def patched(new: Deployed, old: Deployed | None, target: Props, life: str) -> Props:
     """A Patch's outputs: the whole object, with one more manager."""
+    return _managed(merge(target, new.inputs), new, old, target, life)
+
+
+def _managed(outputs: Props, new: Deployed, old: Deployed | None, live: Props, life: str) -> Props:
     name = get(new.inputs, *FIXED) or (old.field_manager if old else _manager(life))
-    others = [m for m in list_at(target, *_MANAGERS) if m.get("manager") != name]
+    others = [m for m in list_at(live, *_MANAGERS) if m.get("manager") != name]
     own = [{**entry, "manager": name} for entry in _owner(new, life)]
-    outputs = put(merge(target, new.inputs), _MANAGERS, [*_without(others, new, target), *own])
-    return {**outputs, "__fieldManager": name}
+    return {**put(outputs, _MANAGERS, [*_without(others, new, live), *own]), "__fieldManager": name}
 
 
 def _without(managers: list[Props], patch: Deployed, target: Props) -> list[Props]:
-    """A Patch takes over the fields that it changes, and shares the others."""
+    """An apply takes over the fields that it changes, and shares the others."""
     for change in differences(pruned(target, patch.inputs), patch.inputs):
         path = ("fieldsV1", *(f"f:{key}" for key in change.path))
         managers = [m if get(m, *path) is None else put(m, path, None) for m in managers]
@@ -71,12 +74,10 @@ def applied(new: Deployed, old: Deployed | None, life: str) -> Props:
     if new.kind is None or holds(new.inputs, UNKNOWN):
         return {**(old.outputs if old and new.kind is None else {}), **new.inputs}
     outputs = merge(new.inputs, {"metadata": {"uid": old.uid if old else f"uid-{life}"}})
-    managers = list_at(old.outputs, *_MANAGERS) if old else _owner(new, life)
-    outputs = put(outputs, _MANAGERS, managers)
     if new.kind == CLAIM:
         capacity = {"storage": get(new.inputs, *claims.SIZE)}
         outputs["status"] = {"phase": "Bound", "capacity": capacity}
-    return map_at(outputs)
+    return _managed(outputs, new, old, old.outputs if old else {}, life)
 
 
 def _manager(life: str) -> str:

@@ -31,6 +31,7 @@ CAUSES = {
     c.Adopted: ("new_release_takes_over_a_claim_of_the_stack", "the Release takes it over"),
     c.NotKnown: ("kubeconfig_unknown_then_the_same", "is not known yet"),
     c.HiddenTrigger: ("bare_namespace_has_a_replacement_trigger", "does not show to a policy"),
+    c.NoLongerIgnored: ("set_is_recreated_with_its_templates_ignored", "ignoreChanges hides"),
     c.MayDeleteFirst: ("another_provider_may_delete_first", "its provider deletes first"),
     c.NotAnswered: ("plugin_cannot_compare_a_changed_claim", "only the provider can tell"),
     c.NotRead: ("claim_grows_with_the_cluster_off_limits", "The cluster was not read"),

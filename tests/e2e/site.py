@@ -181,17 +181,17 @@ class Site:
             opts=self.options(**options),
         )
 
-    def deployment(self, *claims):
+    def deployment(self, *claims, name="web", namespace=BASE):
         """Its volumes are named `data`, then `more`."""
         volumes = [
-            {"name": name, "persistentVolumeClaim": {"claimName": claim}}
-            for name, claim in zip(("data", "more"), claims, strict=False)
+            {"name": volume, "persistentVolumeClaim": {"claimName": claim}}
+            for volume, claim in zip(("data", "more"), claims, strict=False)
         ]
         labels = {"app": "web"}
         pod = {"containers": [{"name": "web", "image": "none"}], "volumes": volumes}
         return k8s.apps.v1.Deployment(
             self.named("web"),
-            metadata=self.metadata("web", annotations=NO_WAIT),
+            metadata=self.metadata(name, namespace, annotations=NO_WAIT),
             spec={
                 "selector": {"matchLabels": labels},
                 "template": {"metadata": {"labels": labels}, "spec": pod},

@@ -7,6 +7,7 @@ from ...model.causes import Cause, ProviderChanged
 from ...model.kinds import CRD, NAMESPACE, PROVIDER_TYPE, is_kubernetes
 from ...model.resources import Deployed
 from ...model.steps import Delete, Replacement
+from ...model.values import UNKNOWN, Props, get, holds, under
 from ...model.world import World
 from . import cascade, patches, providers
 from .known import Known
@@ -26,8 +27,20 @@ def _is_dropped(known: Known, resource: Deployed) -> bool:
     other = known.state.by_urn.get(resource.deleted_with)
     if other is None or not (other.kind or is_kubernetes(other.type)):
         return False
-    goes = other.urn in known.replaced or other.urn in known.going
-    return goes and other.uid not in resource.owner_uids
+    return _counts_as_deleted(known, other.urn) and other.uid not in resource.owner_uids
+
+
+def _counts_as_deleted(known: Known, urn: str) -> bool:
+    """Whether the engine has it among its deletions at the moment of the steps at hand."""
+    is_root = urn in known.replaced_at_once or (known.at_once and urn in known.going)
+    if is_root or known.at_once:
+        return is_root and not known.run.legacy_engine
+    # One that was deleted ahead of another has been struck off again, once it is recreated.
+    return urn in known.going or (urn in known.replaced and urn not in known.deleted_first)
+
+
+def during(known: Known, plan: Replacement) -> Known:
+    return replace(known, going=known.going | {plan.old.urn}, at_once=plan.delete_first)
 
 
 def outermost_first(resources: Iterable[Deployed]) -> list[Deployed]:
@@ -38,12 +51,28 @@ def outermost_first(resources: Iterable[Deployed]) -> list[Deployed]:
 def delete(known: Known, cause: Cause, entries: Iterable[Deployed]) -> Delete:
     going = outermost_first(r for r in entries if not _is_dropped(known, r))
     doomed = {r: known.settings_for(r) for r in going if not is_spared(known, r)}
-    return Delete(cause, doomed, tuple(patches.given_up(known, going)))
+    return Delete(cause, doomed, tuple(patches.given_up(known, going)), _disowned(known, doomed))
+
+
+def _disowned(known: Known, owners: Iterable[Deployed]) -> frozenset[Deployed]:
+    """An update that drops an owner reference is over before the deletions that end the run."""
+
+    def names(inputs: Props, uid: str) -> bool:
+        references = get(inputs, "metadata", "ownerReferences")
+        return holds(references, UNKNOWN) or uid in under(references, ("uid",))
+
+    return frozenset(
+        owned
+        for owner in (() if known.at_once else owners)
+        for owned in known.inventory.by_owner.get(owner.uid, ())
+        if (new := known.proposals.get(owned.urn)) and owned.urn not in known.unchanged
+        if names(owned.inputs, owner.uid) and not names(new.props, owner.uid)
+    )
 
 
 def for_replacement(known: Known, world: World, plan: Replacement) -> Delete:
     old = plan.old
-    known = replace(known, going=known.going | {old.urn})
+    known = during(known, plan)
     own, cause = _users(known, world, plan) if old.type == PROVIDER_TYPE else ([old], plan.cause)
     cascades = plan.delete_first and old.urn not in known.deleted_first
     ahead = cascade.deleted_before(known, world, old) if cascades else []

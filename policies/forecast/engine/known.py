@@ -30,7 +30,9 @@ class Decision:
     steps: tuple[Step | Unread, ...] = ()
     # Why the resource is replaced, if it is.
     cause: Cause | None = None
+    # What is deleted ahead of it, and whether it is itself deleted first.
     deleted_first: tuple[Deployed, ...] = ()
+    deletes_first: bool = False
     unchanged: bool = False
     held: Held | None = None
     # Where a value that is still encrypted hides whether it is replaced: the steps if it were.
@@ -50,6 +52,8 @@ class Known:
     continued: dict[str, str] = field(default_factory=dict)
     replaced: dict[str, Cause] = field(default_factory=dict)
     deleted_first: set[str] = field(default_factory=set)
+    # The replaced that are deleted first, by their own step and not ahead of another's.
+    replaced_at_once: set[str] = field(default_factory=set)
     undecided: dict[str, NotKnown] = field(default_factory=dict)
     unchanged: set[str] = field(default_factory=set)
     proposals: dict[str, Proposed] = field(default_factory=dict)
@@ -59,6 +63,8 @@ class Known:
     applied: dict[ObjectRef, list[Proposed]] = field(default_factory=dict)
     # Those that go in the steps at hand.
     going: frozenset[str] = frozenset()
+    # Those steps are taken now, and not among the deletions that end the run.
+    at_once: bool = False
 
     @property
     def state(self) -> State:
@@ -93,6 +99,8 @@ class Known:
             self.undecided.update(dict.fromkeys([old.urn, *dependents], decision.cause))
         elif decision.cause:
             self.replaced[old.urn] = decision.cause
+            if decision.deletes_first and old.urn not in self.deleted_first:
+                self.replaced_at_once.add(old.urn)
             cascade = Cascade(f'"{name_of(old.urn)}"', decision.cause)
             self.replaced.update(dict.fromkeys(dependents, cascade))
 

@@ -1,7 +1,10 @@
-"""A previewed create is a dry run on the live object, under a field manager of its own."""
+"""Field managers. A previewed create shows as a dry run on the live object, under a new one."""
 
 from ...model.resources import Deployed
-from ...model.values import Path, Props, get, list_at, map_at, text_at
+from ...model.run import provider_env
+from ...model.steps import Apply
+from ...model.values import Path, Props, get, is_true, list_at, map_at, text_at
+from .known import Known
 
 _GENERATED = "pulumi-kubernetes"
 _SECTIONS = (("spec",), ("metadata", "labels"), ("metadata", "annotations"))
@@ -34,3 +37,13 @@ def is_new_in(old: Deployed, declared: Props, outputs: Props) -> bool:
         and all(get(entry, "fieldsV1", *(f"f:{k}" for k in field)) is not None for field in fields)
         for entry in list_at(outputs, "metadata", "managedFields")
     )
+
+
+def applies_on_server(known: Known, settings: Props) -> bool:
+    default = provider_env(settings, known.run.env).get("PULUMI_K8S_ENABLE_SERVER_SIDE_APPLY", True)
+    return is_true(settings.get("enableServerSideApply", default))
+
+
+def for_update(known: Known, old: Deployed, settings: Props) -> Apply | None:
+    on_server = old.field_manager and applies_on_server(known, settings)
+    return Apply(frozenset({old.field_manager}), absorbs=True) if on_server else None

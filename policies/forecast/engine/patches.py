@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from ...model.kinds import RENDER_TO, ObjectRef
 from ...model.resources import Deployed, Proposed
-from ...model.run import provider_env
-from ...model.steps import Patch
-from ...model.values import get, is_true, text_at
+from ...model.steps import Apply, Patch
+from ...model.values import get, text_at
 from ...model.world import World
 from .identity import holders
 from .known import Known
-from .managers import FIXED
+from .managers import FIXED, applies_on_server
 
 
 def applied(known: Known, world: World, old: Deployed | None, new: Proposed) -> Iterator[Patch]:
@@ -22,13 +21,13 @@ def applied(known: Known, world: World, old: Deployed | None, new: Proposed) -> 
         target = holder.ref if holder else ObjectRef(new.kind, namespace or "default", name)
         earlier = tuple(known.applied.get(target, ()))
         leaving = _managers(known, earlier) | {old.field_manager if old else ""}
-        yield Patch(old, new, new.urn, target, holder, new.settings, earlier, leaving)
+        yield Patch(old, new, new.urn, target, holder, new.settings, Apply(leaving, earlier))
 
 
 def given_up(known: Known, going: Sequence[Deployed]) -> Iterator[Patch]:
     """For the Patches among entries that the provider is asked to delete."""
     for old in going:
-        if not (_reaches_data(known, old) and _applies_on_server(known, old)):
+        if not (_reaches_data(known, old) and applies_on_server(known, known.settings_for(old))):
             continue
         named = known.inventory.by_name.get((old.kind, old.ref.name), ())
         holder = next((r for r in named if r.uid == old.uid or r.ref == old.ref), None)
@@ -38,23 +37,17 @@ def given_up(known: Known, going: Sequence[Deployed]) -> Iterator[Patch]:
         before = known.applied.get(old.ref, ())
         earlier = tuple(new for new in before if get(new.props, *FIXED) not in leaving)
         settings, managers = known.settings_for(old), _managers(known, earlier) | leaving
-        yield Patch(old, None, old.urn, old.ref, holder, settings, earlier, managers)
+        yield Patch(old, None, old.urn, old.ref, holder, settings, Apply(managers, earlier))
 
 
 def deletes_target(known: Known, old: Deployed) -> bool:
     """With server-side apply off, the provider deletes a Patch as it does any other resource."""
-    return _reaches_data(known, old) and not _applies_on_server(known, old)
+    return _reaches_data(known, old) and not applies_on_server(known, known.settings_for(old))
 
 
 def _reaches_data(known: Known, old: Deployed) -> bool:
     is_idle = old.external or old.pending_replacement or known.settings_for(old).get(RENDER_TO)
     return old.is_patch and old.kind in known.inventory.kinds and not is_idle
-
-
-def _applies_on_server(known: Known, old: Deployed) -> bool:
-    settings = known.settings_for(old)
-    default = provider_env(settings, known.run.env).get("PULUMI_K8S_ENABLE_SERVER_SIDE_APPLY", True)
-    return is_true(settings.get("enableServerSideApply", default))
 
 
 def _managers(known: Known, proposals: Sequence[Proposed]) -> frozenset[str]:

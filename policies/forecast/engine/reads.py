@@ -33,8 +33,8 @@ def reads_the_same(known: Known, old: Deployed, results: Sequence[Proposed]) -> 
         if any(name != old.ref.name and name not in then for name in now):
             return False
         confirmed |= old.ref.name in now and old.ref.namespace in ("", _namespace(user.props))
-    # The provider fills that in where it is given no namespace, or an unknown one.
-    return confirmed and old.ref.name != "default"
+    # The provider fills that in for a missing namespace, and the engine compares IDs as written.
+    return confirmed and "default" not in (old.ref.name, old.ref.namespace)
 
 
 def _namespace(outputs: Props) -> Value:

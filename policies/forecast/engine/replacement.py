@@ -1,5 +1,6 @@
 """Whether the engine replaces a resource, why, and whether it deletes first."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...model import causes as c
@@ -99,7 +100,26 @@ def _by_option(known: Known, old: Deployed) -> Cause | None:
     for urn, option in options.items():
         if urn in known.replaced:
             return c.OptionTriggered(option, f'"{name_of(urn)}" is replaced')
-    return next(filter(None, map(known.undecided.get, options)), None)
+    foreign = (_by_foreign(known, urn) for urn in old.replace_with)
+    found = filter(None, (*foreign, *map(known.undecided.get, options)))
+    return min(found, key=_doubt_rank, default=None)
+
+
+def _by_foreign(known: Known, urn: str) -> Cause | None:
+    """Only its own provider knows whether a change replaces another provider's resource."""
+    old, new = known.state.by_urn.get(urn), known.proposals.get(urn)
+    if not (old and new and old.custom) or old.kind or old.type == PROVIDER_TYPE:
+        return None
+    found = object_differences(old, new.props, new.ignore_changes)
+    certain = c.OptionTriggered("replaceWith", f'"{name_of(urn)}" changes, which may replace it')
+    return _if_changed(new, found, certain)
+
+
+def _if_changed(new: Proposed, found: Sequence[Difference], certain: Cause) -> Cause | None:
+    if any(not change.sealed and not change.unknown for change in found):
+        return certain
+    unknown = any(change.unknown for change in found)
+    return NotKnown(f'an input of "{name_of(new.urn)}"') if unknown else None
 
 
 def _by_provider(
@@ -109,11 +129,8 @@ def _by_provider(
         return providers.cause_of(world, old, new, compared)
     if old.kind is None:
         # Only its own provider knows. It matters here only if the program asks to delete first.
-        found = compared.changed if new.delete_before_replace else ()
-        if any(not change.sealed and not change.unknown for change in found):
-            return c.ForeignChange()
-        unknown = any(change.unknown for change in found)
-        return NotKnown(f'an input of "{name_of(new.urn)}"') if unknown else None
+        asks = old.custom and new.delete_before_replace
+        return _if_changed(new, compared.changed if asks else (), c.ForeignChange())
     waiting = None
     for change in sorted(compared.replaces, key=lambda change: change.sealed):
         need(change.old)

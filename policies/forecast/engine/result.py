@@ -23,8 +23,10 @@ def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Iterato
     outcomes |= {old: outcomes[new] for old, new in known.continued.items() if new in outcomes}
     yield from _migrations(known, world, outcomes)
     entries = known.state.by_urn.values()
-    gone = (r.urn for r in entries if r.urn not in outcomes and known.targets.deletes(r.urn))
-    known = replace(known, going=frozenset(gone))
+    gone = {r.urn for r in entries if r.urn not in outcomes and known.targets.deletes(r.urn)}
+    # What the program still depends on has become a read, which may or may not delete it.
+    reads = {urn for r in results for urn in r.dependencies}
+    known = replace(known, going=frozenset(gone - reads))
     new_types = {r.type for r in results if known.state.match(r) is None}
     preview = known.run.preview
     for old in outermost_first(r for r in entries if r.kind and r in known.inventory.watched):
@@ -33,7 +35,7 @@ def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Iterato
                 step = for_replacement(known, world, plan)
                 yield replace(step, in_result=True, done=not preview)
             yield from masked.released(known, old, outcomes) if preview else ()
-        elif old.urn in known.going and not reads_the_same(known, old, results):
+        elif old.urn in gone and not reads_the_same(known, old, results):
             renamed = old.type in new_types
             cause = Removed(old.urn, renamed, missing_component(known, old) if renamed else "")
             yield replace(delete(known, cause, [old]), in_result=True, done=not preview)

@@ -12,7 +12,7 @@ from ...model.steps import Delete, Deploy, Replacement, Step, Unclear, Update
 from ...model.values import Props
 from ...model.world import Found, Gone, Unreadable, World
 from . import managers, migrations, patches, planned, replacement
-from .deletes import delete, for_replacement, is_spared, outermost_first
+from .deletes import delete, during, for_replacement, is_spared, outermost_first
 from .identity import holders, missing_component
 from .known import Decision, Known
 from .refresh import as_compared
@@ -31,7 +31,7 @@ def decide(known: Known, world: World, new: Proposed) -> Decision:
     if old is None:
         return _first_seen(known, world, new)
     is_missing = old.external or old.pending_replacement
-    if not (is_missing or (old.custom and old in known.inventory.watched)):
+    if not (is_missing or old in known.inventory.watched):
         return Decision()
     match Gone() if is_missing else as_compared(known, world, old):
         case Found(seen):
@@ -125,7 +125,9 @@ def _continued(
 def _replaced(known: Known, world: World, plan: Replacement) -> Decision:
     old, new, first = plan.old, plan.new, for_replacement(known, world, plan)
     steps: list[Step | Unread] = [first]
-    spared = is_spared(known, old) and not isinstance(plan.cause, c.ProviderChanged | c.LegacyMove)
+    spared = is_spared(during(known, plan), old) and not isinstance(
+        plan.cause, c.ProviderChanged | c.LegacyMove
+    )
     if new.is_patch or not plan.same_name:
         steps += _created(known, world, old, new)
     elif old.kind and (spared or first.undecided):
@@ -134,7 +136,7 @@ def _replaced(known: Known, world: World, plan: Replacement) -> Decision:
         steps.append(Update(old, new, settings, by_create=True, tentative=not spared))
     if not first.undecided:
         steps += _deployed(known, None, new, frees=plan.delete_first and not spared)
-    return Decision(tuple(steps), plan.cause, first.dependents)
+    return Decision(tuple(steps), plan.cause, first.dependents, plan.delete_first)
 
 
 def _kept(known: Known, world: World, old: Deployed, new: Proposed, *, changed: bool) -> Decision:
@@ -144,7 +146,9 @@ def _kept(known: Known, world: World, old: Deployed, new: Proposed, *, changed: 
     if changed and new.is_patch:
         steps += patches.applied(known, world, old, new)
     elif changed:
-        steps += _deployed(known, old, new) or [Update(old, new, _settings(known, old, new))]
+        settings = _settings(known, old, new)
+        update = Update(old, new, settings, apply=managers.for_update(known, old, settings))
+        steps += _deployed(known, old, new) or [update]
     if old.trigger is not None and not (old.protect or new.planned) and _hides_trigger(known, old):
         steps.append(Unclear(old, c.HiddenTrigger()))
     same_provider = new.provider is None or new.provider.urn == old.provider_urn

@@ -22,14 +22,17 @@ def changes_of(
             yield from deploy.changes(inventory, run, world, step)
         case Update(old, new, settings):
             if old.kind in inventory.kinds and inventory.owns_object(old):
-                target = object_of(old, settings)
-                yield Edit(target, old.inputs, new.props, new.ignore_changes, True, step.tentative)
+                target = replace(
+                    object_of(old, settings), recorded=inventory.views(old)[-1].outputs
+                )
+                edit = Edit(target, old.inputs, new.props, new.ignore_changes, in_state=True)
+                yield replace(edit, tentative=step.tentative, apply=step.apply)
         case Patch():
-            yield _patched(step)
+            yield _patched(inventory, step)
         case Delete(cause, _, patches):
             yield from _removal(inventory, world, step)
             for patch in () if step.undecided or isinstance(cause, NotAnswered) else patches:
-                edit = _patched(patch)
+                edit = _patched(inventory, patch)
                 target = replace(edit.target, settings=None) if step.done else edit.target
                 yield replace(edit, target=target, in_result=step.in_result)
         case Unclear(old, cause):
@@ -42,24 +45,24 @@ def changes_of(
             )
 
 
-def _patched(step: Patch) -> Edit:
+def _patched(inventory: Inventory, step: Patch) -> Edit:
     old, new, holder = step.old, step.new, step.holder
     before, declared = old.inputs if old else {}, new.props if new else {}
-    # Each has the whole object as it was after its own last step.
-    views = sorted(filter(None, (holder, old)), key=lambda r: r.modified)
+    views = inventory.views(entry) if (entry := holder or old) else []
     api_version = declared.get("apiVersion") or before.get("apiVersion")
     recorded = {**(views[-1].outputs if views else {}), "apiVersion": api_version}
     specs = [r.inputs.get("spec") for r in views]
     urn = holder.urn if holder else step.urn
     target = KubeObject(urn, step.target, holder, recorded, step.settings, specs)
-    return Edit(target, before, declared, new.ignore_changes if new else (), patch=step)
+    edit = Edit(target, before, declared, apply=step.apply)
+    return replace(edit, ignored=new.ignore_changes) if new else replace(edit, given_up=step.urn)
 
 
 def _removal(inventory: Inventory, world: World, step: Delete) -> Iterator[Change | Unread]:
     plan, ahead = step.replacement, set(step.dependents)
     targets, dependents = list[KubeObject](), list[KubeObject]()
     for entry, settings in step.entries.items():
-        item = object_of(entry, None if step.done else settings)
+        item = replace(object_of(entry, None if step.done else settings), disowned=step.disowned)
         if entry.kind == RELEASE:
             parts = yield from uninstall.deleted(
                 records.Helm(inventory, world, entry, settings), step

@@ -63,7 +63,7 @@ def _size(claim: Comparison) -> Iterator[Effect]:
 
 
 def _grown_outside(claim: Comparison, size: Value) -> bool:
-    managers = claim.managers(SIZE)
+    managers = [text_at(owner, "manager") for owner in claim.owners(SIZE)]
     own = text_at(claim.edit.declared, "metadata", "annotations", "pulumi.com/patchFieldManager")
     names = ("pulumi", own or "pulumi")
     declared = get(claim.edit.declared_before, *SIZE)

@@ -8,6 +8,8 @@ from ...model.changes import Edit
 from ...model.effects import Effect, Fate, Stake
 from ...model.values import Path, Props, Value, get, list_at, need, text_at
 
+_CLIENT_SIDE = ("before-first-apply", "pulumi-kubernetes", "pulumi-resource-kubernetes")
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -19,32 +21,42 @@ class Comparison:
         return need(self.current, *path)
 
     def after(self, path: Path) -> Value:
-        """A field that is no longer declared is cleared. One that never was keeps its value.
-
-        So does one that a Patch gives up while another manager owns it too.
-        """
-        if paths.covered(path, self.edit.ignored):
+        if _keeps_live(path, self.edit.ignored):
             return self.before(path)
         if (value := need(self.edit.declared, *path)) is not None:
             return value
-        patch = self.edit.patch
-        for other in reversed(patch.earlier) if patch else ():
-            if (
-                not paths.covered(path, other.ignore_changes)
-                and get(other.props, *path) is not None
-            ):
+        for other in reversed(self.edit.apply.earlier) if self.edit.apply else ():
+            if not _keeps_live(path, other.ignore_changes) and get(other.props, *path) is not None:
                 return need(other.props, *path)
-        shared = patch and not patch.leaving.issuperset(self.managers(path))
-        return (
-            self.before(path) if shared or get(self.edit.declared_before, *path) is None else None
+        return None if self._is_cleared(path) else self.before(path)
+
+    def _is_cleared(self, path: Path) -> bool:
+        """For a field that the edit leaves out."""
+        apply, owners = self.edit.apply, self.owners(path)
+        if apply is None or not owners:
+            return get(self.edit.declared_before, *path) is not None
+        return all(
+            text_at(owner, "manager") in apply.leaving or (apply.absorbs and _is_absorbed(owner))
+            for owner in owners
         )
 
-    def managers(self, path: Path) -> list[str]:
-        return [
-            text_at(entry, "manager")
-            for entry in list_at(self.current, "metadata", "managedFields")
-            if get(entry, "fieldsV1", *(f"f:{key}" for key in path)) is not None
-        ]
+    def owners(self, path: Path) -> list[Props]:
+        """The entries of `managedFields` that have the field."""
+        entries = list_at(self.current, "metadata", "managedFields")
+        return [e for e in entries if get(e, "fieldsV1", *(f"f:{key}" for key in path)) is not None]
 
     def effect(self, fate: Fate, cause: Cause) -> Effect:
         return Effect(fate, cause, (self.stake,))
+
+
+def _keeps_live(path: Path, ignored: tuple[str, ...]) -> bool:
+    """Under a wildcard or an index the provider applies the old input, and not the live value."""
+    plain = (p for p in ignored if all(isinstance(k, str) and k != "*" for k in paths.parse(p)))
+    return paths.covered(path, plain)
+
+
+def _is_absorbed(owner: Props) -> bool:
+    by_update = _CLIENT_SIDE if owner.get("operation") == "Update" else ()
+    return text_at(owner, "manager").startswith(("kubectl", *by_update)) and not owner.get(
+        "subresource"
+    )

@@ -47,6 +47,6 @@ def _edited(inventory: Inventory, world: World, edit: Edit) -> Iterator[Effect |
 
 def _told(edit: Edit, effect: Effect) -> Effect:
     """A Patch that goes is the cause of what its going does."""
-    if not edit.patch or edit.patch.new or effect.fate in (Fate.SHRUNK, Fate.UNDECIDED):
+    if not edit.given_up or effect.fate in (Fate.SHRUNK, Fate.UNDECIDED):
         return effect
-    return replace(effect, cause=GivenUp(edit.patch.urn, effect.cause), in_result=edit.in_result)
+    return replace(effect, cause=GivenUp(edit.given_up, effect.cause), in_result=edit.in_result)

@@ -3,7 +3,8 @@
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 
-from ...model.causes import Cascade, NotKnown, OwnerReplaced
+from ...model import paths
+from ...model.causes import Cascade, NoLongerIgnored, NotKnown, OwnerReplaced
 from ...model.changes import Edit, KubeObject, Removal, look, object_of
 from ...model.effects import Effect, Fate, Stake, Unread
 from ...model.inventory import Inventory
@@ -48,7 +49,14 @@ def effects(inventory: Inventory, world: World, change: Removal) -> Iterator[Eff
     if plan and claims and reattached and inventory.is_guarded(plan.old):
         old, new = object_of(plan.old), plan.new
         edit = Edit(old, plan.old.inputs, new.props, new.ignore_changes)
-        yield from claims.recreated(Comparison(stake_of(old, before), before, edit))
+        comparison = Comparison(stake_of(old, before), before, edit)
+        yield from claims.recreated(comparison)
+        # A resource that was deleted ahead is shown with the inputs that it is created with.
+        hidden = (
+            p for p in new.ignore_changes for field in claims.naming if paths.overlaps(p, field)
+        )
+        if not isinstance(plan.cause, Cascade) and (pattern := next(hidden, None)):
+            yield comparison.effect(Fate.UNDECIDED, NoLongerIgnored(pattern))
 
 
 def _lost(
@@ -106,7 +114,8 @@ def _taken_along(
     while pending:
         ref, parent, uid = pending.pop()
         inside = filter(is_there, traits_of(ref.kind).contains(inventory, ref, parent))
-        for r in (*inventory.by_owner.get(uid or None, ()), *inside):
+        owned = (r for r in inventory.by_owner.get(uid or None, ()) if r not in root.disowned)
+        for r in (*owned, *inside):
             if r not in found:
                 found.add(r)
                 pending.append((r.ref, r.outputs, r.uid))

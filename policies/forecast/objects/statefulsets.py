@@ -15,6 +15,8 @@ _REPLICAS: Path = ("spec", "replicas")
 _FIRST_ORDINAL: Path = ("spec", "ordinals", "start")
 _WHEN_DELETED: Path = ("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 _WHEN_SCALED: Path = ("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
+# What gives the claims their names, besides the set's own.
+NAMING = (TEMPLATES, _FIRST_ORDINAL)
 _MOST_LISTED = 1000
 
 
@@ -91,7 +93,9 @@ def edited(change: Comparison) -> Iterator[Effect]:
 
 def recreated(change: Comparison) -> Iterator[Effect]:
     yield from _template_changes(change, Fate.REATTACHED)
-    yield from (e for e in _replica_changes(change) if isinstance(e.cause, Renumbered))
+    # The new set adopts pods that were orphaned, and so scales down as the old one would.
+    scales = change.edit.target.orphans(change.current)
+    yield from (e for e in _replica_changes(change) if scales or isinstance(e.cause, Renumbered))
 
 
 def _replica_changes(change: Comparison) -> Iterator[Effect]:

@@ -24,6 +24,8 @@ class Claims:
     # Whether a successor of the same name finds them, and what then does not carry over.
     found_again: Callable[[Props, Props], bool | NotKnown]
     recreated: Check
+    # The fields that decide whether it finds them.
+    naming: tuple[Path, ...]
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ KINDS: Mapping[Kind, Traits] = {
             statefulsets.leaves_claims,
             statefulsets.finds_claims,
             statefulsets.recreated,
+            statefulsets.NAMING,
         ),
     ),
     Kind("acid.zalan.do", "postgresql"): Traits(),

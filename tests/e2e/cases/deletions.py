@@ -102,16 +102,15 @@ def claim_is_deleted_with_something_that_does_not_own_it(s):
         s.claim(deleted_with=s.config_map("a"))
 
 
+def owned_by(owner):
+    kind = {"apiVersion": "v1", "kind": "ConfigMap", "name": "settings"}
+    return {"ownerReferences": [kind | {"uid": owner.metadata.uid}]}
+
+
 @case(refuse("no-replace", "its owner ConfigMap"), route=stages(2))
 def owner_of_a_claim_is_replaced(s):
     owner = s.config_map(s.edit("a", "b", "a", "b"))
-    reference = {
-        "apiVersion": "v1",
-        "kind": "ConfigMap",
-        "name": "settings",
-        "uid": owner.metadata.uid,
-    }
-    s.claim(meta={"ownerReferences": [reference] if s.stage < 2 else None}, retain_on_delete=True)
+    s.claim(meta=owned_by(owner) if s.stage < 2 else None, retain_on_delete=True)
 
 
 @case(refuse("no-replace", "spec.hostPath"))
@@ -169,7 +168,40 @@ def owner_that_orphans_is_replaced(s):
     )
     options, data = s.options(), {"value": s.edit("a", "b")}
     owner = k8s.core.v1.ConfigMap(s.named("owner"), metadata=metadata, data=data, opts=options)
-    kind = {"apiVersion": "v1", "kind": "ConfigMap", "name": "settings"}
-    references = [kind | {"uid": owner.metadata.uid}]
-    ignored = ["metadata.ownerReferences"]
-    s.claim(meta={"ownerReferences": references}, retain_on_delete=True, ignore_changes=ignored)
+    s.claim(
+        meta=owned_by(owner), retain_on_delete=True, ignore_changes=["metadata.ownerReferences"]
+    )
+
+
+@case(refuse("no-replace", "deletedWith"))
+def claim_deletes_first_and_is_deleted_with_what_creates_first(s):
+    s.claim(deleted_with=s.config_map(s.edit("a", "b"), name=None), delete_before_replace=True)
+
+
+@case(DELETED, real_only="a read")
+def claim_removed_that_is_deleted_with_what_becomes_a_read(s):
+    if s.stage:
+        s.ns = k8s.core.v1.Namespace.get(s.named("ns"), s.name, s.options())
+    else:
+        s.claim(deleted_with=s.ns)
+    s.config_map("a")
+
+
+@case(allow(), old=DELETED)
+def claim_removed_that_is_deleted_with_what_deletes_first(s):
+    settings = s.config_map(s.edit("a", "b"))
+    if not s.stage:
+        s.claim(deleted_with=settings)
+
+
+@case(allow())
+def owner_and_the_reference_to_it_are_removed(s):
+    s.claim(meta=None if s.stage else owned_by(s.config_map("a")))
+
+
+@case(DELETED)
+def owner_that_a_patch_has_added_is_removed(s):
+    options = s.options(depends_on=[s.claim()], retain_on_delete=True)
+    if not s.stage:
+        metadata = s.metadata("data", **owned_by(s.config_map("a")))
+        k8s.core.v1.PersistentVolumeClaimPatch(s.named("patch"), metadata=metadata, opts=options)

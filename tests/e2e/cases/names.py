@@ -220,3 +220,12 @@ def claim_becomes_a_read_of_another_beside_its_own_name(s):
 @case(allow(), old=True, real_only="a read")
 def claim_becomes_a_read_of_itself(s):
     s.deployment((read_claim(s, "data") if s.stage else s.claim()).metadata.name)
+
+
+@case(refuse_in_preview("no-delete"), real_only="a read")
+def claim_in_the_default_namespace_becomes_a_read_by_its_bare_name(s):
+    if s.stage:
+        claim = k8s.core.v1.PersistentVolumeClaim.get(s.named("data"), s.name, s.options())
+    else:
+        claim = s.claim(name=s.name, namespace="default")
+    s.deployment(claim.metadata.name, name=s.name, namespace="default")

@@ -226,3 +226,22 @@ def refusal_holds_under_continue_on_error(s):
 def key_that_a_policy_is_not_shown_changes_under_a_claim(s):
     script = s.config_map({"__init__.py": s.edit("a", "b")})
     s.claim(meta={"labels": {"script": script.metadata.name}})
+
+
+def bare_namespace_replaced_with(s, other):
+    s.claim(namespace=s.name, depends_on=[s.namespace(replace_with=[other])])
+
+
+@case(refuse("no-replace", "replaceWith"), flags=lambda t: ["--replace", t.urn("group")])
+def replaced_with_a_component(s):
+    bare_namespace_replaced_with(s, s.component("group"))
+
+
+@case(refuse("no-replace", "changes, which may replace it"))
+def replaced_with_another_providers_resource(s):
+    bare_namespace_replaced_with(s, Size(s.named("size"), s.edit("1", "2")))
+
+
+@case(allow())
+def replaced_with_another_providers_resource_that_stays(s):
+    bare_namespace_replaced_with(s, Size(s.named("size"), "1"))

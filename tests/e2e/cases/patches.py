@@ -88,3 +88,15 @@ def patch_removed_as_server_side_apply_is_turned_off(s):
     claim = s.claim()
     if not s.stage:
         s.claim_patch("10Gi", depends_on=[claim])
+
+
+@case(allow())
+def set_leaves_its_replicas_to_a_patch_that_shares_them(s):
+    s.set_patch(THREE, **unsized(s, replicas=s.edit(3, None)))
+
+
+@case(GIVEN_UP)
+def set_and_patch_both_give_up_the_replicas(s):
+    after = unsized(s, replicas=s.edit(3, None))
+    if not s.stage:
+        s.set_patch(THREE, **after)

@@ -160,11 +160,69 @@ def orphan_annotation_is_in_the_state(s):
     s.stateful_set(size=s.edit("10Gi", "20Gi"), whenDeleted="Delete", annotations=ORPHAN)
 
 
+def patch_with(manager, *more, **spec):
+    def prepare(trial):
+        patch = json.dumps({"spec": spec})
+        trial.kubectl("patch", "sts", "db", f"--field-manager={manager}", "-p", patch, *more)
+        trial.settle()
+
+    return prepare
+
+
 def delete_claims_when_scaled(trial):
-    policy = {"spec": {"persistentVolumeClaimRetentionPolicy": {"whenScaled": "Delete"}}}
-    trial.kubectl("patch", "sts", "db", "-p", json.dumps(policy))
+    patch_with("operator", persistentVolumeClaimRetentionPolicy={"whenScaled": "Delete"})(trial)
 
 
 @case(refuse("no-replace", "would lose the claims data-db-1"), prepare=delete_claims_when_scaled)
-def replicas_lowered_under_a_policy_set_with_kubectl(s):
+def replicas_lowered_under_a_policy_that_another_manager_set(s):
     s.stateful_set(replicas=s.edit(2, 1))
+
+
+LOSES_TWO = refuse("no-replace", "would lose the claims data-db-1 (10Gi), data-db-2")
+
+
+def unsized(s):
+    s.stateful_set(replicas=None, whenScaled="Delete", env=s.edit("a", "b"))
+
+
+@case(LOSES_TWO, prepare=patch_with("kubectl-patch", replicas=3))
+def update_clears_the_replicas_that_kubectl_patched(s):
+    unsized(s)
+
+
+@case(allow(), prepare=patch_with("kubectl", "--subresource=scale", replicas=3))
+def update_leaves_the_replicas_that_kubectl_scaled(s):
+    unsized(s)
+
+
+@case(allow(), prepare=patch_with("operator", replicas=3))
+def update_leaves_the_replicas_of_another_manager(s):
+    unsized(s)
+
+
+@case(LOSES_TWO, prepare=patch_with("kubectl-patch", replicas=3))
+def replicas_ignored_by_a_wildcard_are_applied_again(s):
+    more = {"annotations": {"version": s.edit("a", "b")}, "ignore_changes": ["spec.*"]}
+    s.stateful_set(replicas=1, whenScaled="Delete", **more)
+
+
+@case(allow(), prepare=patch_with("kubectl-patch", replicas=3))
+def replicas_ignored_by_name_stay(s):
+    more = {"annotations": {"version": s.edit("a", "b")}, "ignore_changes": ["spec.replicas"]}
+    s.stateful_set(replicas=1, whenScaled="Delete", **more)
+
+
+@case(LOSES_TWO)
+def orphaned_set_is_recreated_with_fewer_replicas(s):
+    size, replicas = s.edit("10Gi", "20Gi"), s.edit(3, 1)
+    s.stateful_set(size=size, replicas=replicas, whenScaled="Delete", annotations=ORPHAN)
+
+
+def stop_ignoring(trial):
+    assert trial.run(2, "preview").advised_by == []
+
+
+@case(allow("undecided-change", "ignoreChanges hides"), route=stop_ignoring)
+def set_is_recreated_with_its_templates_ignored(s):
+    ignored = s.edit(*[["spec.volumeClaimTemplates"]] * 2, None)
+    s.stateful_set(spec={"serviceName": s.edit("db", "other", "third")}, ignore_changes=ignored)
