@@ -1,5 +1,6 @@
 """What the Kubernetes provider and the API server add to an object, as far as a verdict cares."""
 
+import base64
 import hashlib
 from collections.abc import Mapping
 
@@ -7,10 +8,22 @@ from ..forecast.engine.managers import FIXED
 from ..forecast.objects import claims
 from ..model import kinds
 from ..model.differences import differences, pruned
-from ..model.kinds import CLAIM, RELEASE, name_path, namespace_path
+from ..model.kinds import CLAIM, RELEASE, SECRET, name_path, namespace_path
 from ..model.resources import Deployed
 from ..model.urn import name_of
-from ..model.values import UNKNOWN, Path, Props, get, holds, leaves, list_at, map_at, merge, put
+from ..model.values import (
+    UNKNOWN,
+    Path,
+    Props,
+    conceal,
+    get,
+    holds,
+    leaves,
+    list_at,
+    map_at,
+    merge,
+    put,
+)
 
 _AUTONAMED: Path = ("metadata", "annotations", "pulumi.com/autonamed")
 _FROM_THE_CHART = ("version", "checksum", "resourceNames")
@@ -34,7 +47,19 @@ def checked(new: Deployed, old: Deployed | None, settings: Props, life: str) -> 
         inputs = inputs if kind == RELEASE else put(inputs, _AUTONAMED, "true")
     if get(inputs, *namespace_path(kind)) is None and not kinds.is_cluster_wide(kind):
         inputs = put(inputs, namespace_path(kind), settings.get("namespace") or "default")
+    if kind == SECRET and not holds(inputs, UNKNOWN):
+        return _as_stored(inputs)
     return _with_defaults(inputs, old.inputs) if old and kind == RELEASE else inputs
+
+
+def _as_stored(secret: Props) -> Props:
+    """The provider moves `stringData` into `data`, as the server will."""
+    texts = map_at(secret, "stringData").items()
+    moved = {
+        k: conceal(base64.b64encode(str.encode(v)).decode()) for k, v in texts if isinstance(v, str)
+    }
+    rest = {key: value for key, value in secret.items() if key != "stringData"}
+    return map_at(merge(rest, {"data": moved})) if moved else secret
 
 
 def _with_defaults(inputs: Props, old: Props) -> Props:

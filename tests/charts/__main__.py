@@ -78,24 +78,28 @@ def step(trial, stage):
     return row if right else f"{row} | WRONG\n{trial.messages}\n{update.errors}", right
 
 
+def try_chart(plan):
+    """In a cluster of its own, since the cluster-wide objects of two charts can share a name."""
+    scratch = tempfile.TemporaryDirectory(prefix="k8s-guard-charts-")
+    with scratch, started(Path(scratch.name)) as world:
+        trial = Trial(Path(scratch.name, "stack"), world, release)
+        trial.workspace.env["CHART_PLAN"] = str(plan)
+        trial.pack = trial.workspace.pack_after(_RECORDER)
+        trial.begin()
+        titles = ["one value", *json.loads(plan.read_text())["archives"][1:]]
+        for stage, title in enumerate(titles, 1):
+            row, right = step(trial, stage)
+            print(f"{plan.parent.name} | {title} | {row}", flush=True)
+            yield right
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("names", nargs="*")
-    given, verdicts = parser.parse_args(), []
-    plans = sorted(given.folder.resolve().glob("*/plan.json"))
-    scratch = tempfile.TemporaryDirectory(prefix="k8s-guard-charts-")
-    with scratch, started(Path(scratch.name)) as world:
-        for plan in (p for p in plans if p.parent.name in (given.names or [p.parent.name])):
-            trial = Trial(Path(scratch.name, plan.parent.name), world, release)
-            trial.workspace.env["CHART_PLAN"] = str(plan)
-            trial.pack = trial.workspace.pack_after(_RECORDER)
-            trial.begin()
-            titles = ["one value", *json.loads(plan.read_text())["archives"][1:]]
-            for stage, title in enumerate(titles, 1):
-                row, right = step(trial, stage)
-                verdicts.append(right)
-                print(f"{plan.parent.name} | {title} | {row}", flush=True)
+    parser.add_argument("names", nargs="*", default=["*"])
+    given = parser.parse_args()
+    plans = (p for n in given.names for p in sorted(given.folder.resolve().glob(f"{n}/plan.json")))
+    verdicts = [right for plan in plans for right in try_chart(plan)]
     return not (verdicts and all(verdicts))
 
 
