@@ -9,7 +9,7 @@ from ..model import paths, quantity
 from ..model.effects import Effect, Fate, Stake, Upgrade
 from ..model.kinds import CLAIM, NAMESPACE, RELEASE, STATEFUL_SET
 from ..model.urn import name_of
-from ..model.values import Mark, Value, leaves, show
+from ..model.values import Mark, Secret, Value, conceal, leaves, show
 
 _MOST_NAMED = 12
 _LONGEST_WORD, _LONGEST_LINE = 1000, 10_000
@@ -121,6 +121,8 @@ def _undecided(effect: Effect) -> str:
 def _from_to(old: Value, new: Value) -> str:
     if any(isinstance(side, dict) for side in (old, new)) or Mark.SEALED in leaves([old, new]):
         return "changes"
+    # What was there may have come from the same secret.
+    old = conceal(old) if isinstance(new, Secret) else old
     if old is None:
         return f"is now set, to {show(new)}"
     return f"changes from {show(old)} to {show(new)}" if new is not None else "is no longer set"

@@ -1,7 +1,7 @@
 """What is asked of the cluster's objects, whether a resource, a Patch or Helm asks it."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .causes import Cause
 from .effects import Fate, Unread, Upgrade
@@ -95,8 +95,8 @@ class Removal:
     replacement: Replacement | None = None
     dependents: tuple[KubeObject, ...] = ()
     in_result: bool = False
-    # Without a replacement: each is created again under its name.
-    comes_back: bool = False
+    # Without a replacement: what is then created under the name of the one target.
+    successor: Props | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

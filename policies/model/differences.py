@@ -6,7 +6,20 @@ from dataclasses import dataclass
 from . import paths, quantity
 from .kinds import RELEASE, name_path, namespace_path
 from .resources import Deployed
-from .values import SEALED, UNKNOWN, Mark, Path, Props, Value, get, holds, map_at, map_leaves
+from .values import (
+    SEALED,
+    UNKNOWN,
+    Mark,
+    Path,
+    Props,
+    Secret,
+    Value,
+    get,
+    holds,
+    leaves,
+    map_at,
+    map_leaves,
+)
 
 
 @dataclass(frozen=True)
@@ -75,6 +88,16 @@ def object_differences(
 
 def changed_values(before: Props, after: Props) -> tuple[str, ...]:
     """Between two Releases. To Helm a null is not absent: it removes the chart's default."""
-    sides = (map_at(side, "values") for side in (before, after))
+    sides = [map_at(side, "values") for side in (before, after)]
     found = differences(*(map_leaves(s, lambda v: ... if v is None else v) for s in sides))
-    return tuple(sorted(paths.spell(d.path) for d in found if not d.sealed))
+    return tuple(sorted({paths.spell(_up_to_secret(d.path, sides)) for d in found if not d.sealed}))
+
+
+def _up_to_secret(path: Path, sides: list[Props]) -> Path:
+    """The keys of a secret map are secret too. It shows as one that has only secrets in it."""
+    for end in range(1, len(path)):
+        for side in sides:
+            inner = [leaf for leaf in leaves(get(side, *path[:end])) if not isinstance(leaf, bool)]
+            if inner and all(isinstance(leaf, Secret) for leaf in inner):
+                return path[:end]
+    return path

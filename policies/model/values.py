@@ -121,7 +121,7 @@ def holds(value: Value, mark: Mark) -> bool:
     return any(leaf is mark for leaf in leaves(value))
 
 
-def places(value: Value, mark: Mark, path: Path = ()) -> Iterator[Path]:
+def places(value: Value, mark: Mark | None, path: Path = ()) -> Iterator[Path]:
     if value is mark:
         yield path
     elif isinstance(value, Mapping | list):

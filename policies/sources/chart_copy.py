@@ -5,6 +5,7 @@ That render is a first install, has API versions that the cluster lacks, and lea
 
 import io
 import os
+import re
 import shutil
 import tarfile
 from collections.abc import Iterator, Mapping
@@ -42,6 +43,11 @@ _CLUSTER_ONLY = """
 {{- include "k8s-guard.offer" (dict "chart" $ "offer" $offer) }}
 {{- end }}
 """
+# The stand-in for `.Capabilities` has a map for the version, which would not print as Helm's does.
+_PRINTS_VERSION = re.compile(rb"(\{\{-?\s*[$\w.]*\.Capabilities\.KubeVersion)(?=\s*-?\}\})")
+# It shows that Helm has rendered that template.
+MARK = "k8s-guard-has-set-the-scene"
+_SIGNATURE = f"\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {MARK}}}\n"
 
 
 def disguised(text: str) -> str:
@@ -55,7 +61,7 @@ def undisguised(text: str) -> str:
 def overrides(revision: int, *, with_defaults: bool, cluster_only: bool) -> Mapping[str, bytes]:
     """The files that a copy gets."""
     first = _AS_UPGRADE.replace("REVISION", str(revision)) * (revision > 1)
-    files = {_FIRST: (first + _CLUSTER_ONLY * cluster_only).encode()}
+    files = {_FIRST: (first + _CLUSTER_ONLY * cluster_only + _SIGNATURE).encode()}
     return files if with_defaults else files | {"values.yaml": b""}
 
 
@@ -83,9 +89,10 @@ class ChartCopy:
                 yield name, self._file(name, file.read_bytes())
 
     def _file(self, name: str, data: bytes) -> bytes:
-        if name.endswith(".tgz") and name.split("/")[-2:-1] == ["charts"]:
+        if re.search(r"(^|/)charts/[^/._][^/]*\.tgz$", name):
             return self._archive(data, {})
         self.contents.append(data)
+        data = _PRINTS_VERSION.sub(rb"\1.Version", data)
         return data.replace(_HOOK.encode(), _DISGUISE.encode())
 
     def _archive(self, data: bytes, files: Mapping[str, bytes]) -> bytes:

@@ -1,7 +1,6 @@
 """What Helm would apply for a Release, rendered by the provider plugin's own Helm."""
 
 import contextlib
-import json
 import os
 import re
 import tarfile
@@ -11,16 +10,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..model.run import provider_env
-from ..model.values import Props, conceal_derived, reveal, text_at
+from ..model.values import Props, conceal_derived, leaves, reveal, text_at
 from ..model.world import Order, Render
 from . import chart_source, commands, helm_calls, lookups
-from .chart_copy import ChartCopy, overrides
+from .chart_copy import MARK, ChartCopy, overrides
 from .manifests import Decoder
 from .plugin import Plugin, PluginError, UnavailableError
 
 # Where the cluster cannot say: the version in the pack's tests, or else one that the chart allows.
 _VERSIONS = [f"1.{minor}.0" for minor in (*range(34, 41), *range(33, 18, -1))]
-_TEMPLATE_PLACE = re.compile(r"[\w./-]*templates/[\w./-]+(:\d+)?")
+_TEMPLATE_PLACE = re.compile(r"[\w./-]{0,300}templates/[\w./-]+(:\d+)?")
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,25 +56,18 @@ class Renderer:
             chart.write(source, files)
             yield chart
 
-    def _seeing(self, source: Path, *, cluster_only: bool = True) -> Render:
+    def _seeing(self, source: Path) -> Render:
         try:
-            with self._copy(source, cluster_only=cluster_only) as chart:
+            with self._copy(source, cluster_only=True) as chart:
                 found = self._applied(helm_calls.with_cluster(self.plugin, chart.path, self.order))
-                public = [*chart.contents, json.dumps(self.order.values).encode()]
-                objects = lookups.concealed(
-                    found.objects, public, lambda: self._blind_objects(chart)
-                )
-                return replace(found, objects=objects)
+                return replace(found, objects=self._concealed(found.objects, chart))
         except PluginError as error:
             said = str(error).lower()
             if "cluster is unreachable" in said:
                 return self._blind(source, "the cluster is unreachable")
             if "error calling lookup" in said and "forbidden" in said:
                 return self._blind(source, "the cluster refused a `lookup`", versions=[""])
-            if not cluster_only:
-                raise
-        # The stand-in for `.Capabilities` cannot do all that Helm's own can.
-        return self._seeing(source, cluster_only=False)
+            raise
 
     def _blind(self, source: Path, why: str, versions: Sequence[str] = _VERSIONS) -> Render:
         with self._copy(source) as chart:
@@ -91,6 +83,9 @@ class Renderer:
 
     def _applied(self, texts: list[str]) -> Render:
         """Hooks do not go through a post-renderer."""
+        if not any(MARK in text for text in texts):
+            raise UnavailableError("its .helmignore hides the folders under templates/")
+        texts = [text for text in texts if MARK not in text]
         hooks = [text for text in texts if self.decoder.is_hook(text)]
         manifest = "".join(f"---\n{text}" for text in texts if text not in hooks)
         if command := reveal(text_at(self.order.release, "postrender")):
@@ -102,12 +97,18 @@ class Renderer:
             manifest = done.output.decode(errors="replace")
         return Render(self.decoder.objects(manifest), self.decoder.hooks(hooks))
 
-    def _blind_objects(self, chart: ChartCopy) -> tuple[Props, ...]:
-        try:
-            texts = helm_calls.without_lookup(self.plugin, chart.path, self.order, "")
-            return self._applied(texts).objects
-        except (PluginError, UnavailableError):
-            return ()
+    def _concealed(self, objects: tuple[Props, ...], chart: ChartCopy) -> tuple[Props, ...]:
+        order = replace(self.order, values=lookups.without_secrets(self.order.values))
+
+        def in_the_open() -> tuple[Props, ...]:
+            try:
+                texts = helm_calls.without_lookup(self.plugin, chart.path, order, "")
+                return self._applied(texts).objects
+            except (PluginError, UnavailableError):
+                return ()
+
+        public = [*chart.contents, *(f"{leaf}".encode() for leaf in leaves(order.values))]
+        return lookups.concealed(objects, public, in_the_open)
 
 
 def _reason(error: str) -> str:

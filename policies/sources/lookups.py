@@ -1,15 +1,23 @@
-"""What `lookup` returned may be a secret, and a render does not say where it went."""
+"""A render does not say where a secret value went, or what `lookup` returned, which may be one."""
 
 from collections.abc import Callable, Iterable, Sequence
 
 from ..model.kinds import CLAIM
-from ..model.values import Props, Value, conceal, get, leaves, list_at, map_leaves
+from ..model.values import Props, Secret, Value, conceal, get, leaves, list_at, map_at, map_leaves
+
+
+def without_secrets(values: Props) -> Props:
+    def stand_in(leaf: Value) -> Value:
+        # Valid as base64, and as a name.
+        return ("k8sguard" if isinstance(leaf, str) else 7919) if isinstance(leaf, Secret) else leaf
+
+    return map_at(map_leaves(values, stand_in))
 
 
 def concealed(
     objects: Sequence[Props], public: Sequence[bytes], without_lookup: Callable[[], Iterable[Props]]
 ) -> tuple[Props, ...]:
-    """Marks each text that is neither in the `public` files, nor in a render without `lookup`."""
+    """Marks each text that is neither in the `public` files, nor in a render without either."""
     strange = {t for t in _quotable(objects) if not any(t.encode() in file for file in public)}
     if strange:
         strange -= _quotable(without_lookup())

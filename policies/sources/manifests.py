@@ -4,10 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from ..model.kinds import CLAIM_KEYS, HELM_HOOK, HELM_POLICY, Kind
+import yaml
+
+from ..model.kinds import CLAIM_KEYS, CRD, HELM_HOOK, HELM_POLICY, Kind
 from ..model.values import Props, Value, get, list_at, map_at, put, text_at
 from ..model.world import Hook
 
+_KEYS_ONLY = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NULL = ("", "~", "null", "Null", "NULL")
 _EVENTS = {
     f"{when}-{what}"
     for when in ("pre", "post")
@@ -29,36 +33,50 @@ class Decoder:
     def _wanted(self, texts: Iterable[str]) -> list[Props]:
         """Only what may hold data or mount a claim: decoding is the slow part."""
         words = (*CLAIM_KEYS, *(kind.name for kind in self.guarded))
-        wanted = [text for text in texts if any(word in text for word in words)]
-        # A stream that starts with a brace would be taken for JSON throughout.
-        return self.decode("#\n" + "\n---\n".join(wanted)) if wanted else []
+        return [o for text in texts if any(w in text for w in words) for o in self._document(text)]
+
+    def _document(self, text: str) -> list[Props]:
+        """The plugin leaves out each null, which to Helm is not the same as no key."""
+        found = self.decode(text)
+        if len(found) != 1 or found[0].get("kind") == CRD.name:
+            return found
+        try:
+            return [_with_nulls(found[0], yaml.load(text, _KEYS_ONLY))]
+        except yaml.YAMLError:
+            return found
 
     def objects(self, manifest: str) -> tuple[Props, ...]:
         """An uninstall reads `keep` at the top of a document, and not on the items of a List."""
-        return tuple(
-            item if get(item, *HELM_POLICY) == policy else put(item, HELM_POLICY, policy)
-            for whole in self._wanted(documents(manifest))
-            for policy in [get(whole, *HELM_POLICY)]
-            for item in _flatten(whole)
-        )
+        found = []
+        for whole in self._wanted(documents(manifest)):
+            policy = get(whole, *HELM_POLICY)
+            for item in _flatten(whole):
+                agrees = get(item, *HELM_POLICY) == policy
+                found.append(item if agrees else put(item, HELM_POLICY, policy))
+        return tuple(found)
 
     def is_hook(self, text: str) -> bool:
-        found = self.decode(text) if "helm.sh/hook" in text else []
-        return any(get(whole, *HELM_HOOK) is not None for whole in found)
+        found = self._document(text) if "helm.sh/hook" in text else []
+        return any(HELM_HOOK[-1] in map_at(whole, *HELM_HOOK[:-1]) for whole in found)
 
     def hooks(self, texts: Iterable[str]) -> tuple[Hook, ...]:
         """Helm passes over a hook with an event that it does not know."""
         return tuple(hook for hook in map(_hook, self._wanted(texts)) if hook.events <= _EVENTS)
 
 
+def _with_nulls(value: Value, written: Value) -> Value:
+    if isinstance(value, dict) and isinstance(written, dict):
+        nulls = {key: None for key, item in written.items() if item in _NULL}
+        return nulls | {key: _with_nulls(item, written.get(key)) for key, item in value.items()}
+    if isinstance(value, list) and isinstance(written, list) and len(value) == len(written):
+        return [*map(_with_nulls, value, written)]
+    return value
+
+
 def _hook(whole: Props) -> Hook:
     def words(annotation: str) -> frozenset[str]:
-        text = get(whole, "metadata", "annotations", annotation)
-        return (
-            frozenset(w.strip().lower() for w in text.split(","))
-            if isinstance(text, str)
-            else frozenset()
-        )
+        text = text_at(whole, "metadata", "annotations", annotation)
+        return frozenset(word.strip().lower() for word in text.split(",") if text)
 
     events, policies = words("helm.sh/hook"), words("helm.sh/hook-delete-policy")
     return Hook(text_at(whole, "kind"), events, policies, tuple(_flatten(whole)))

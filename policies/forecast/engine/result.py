@@ -11,7 +11,7 @@ from ...model.resources import Deployed, Proposed
 from ...model.steps import Replacement, Step
 from ...model.values import UNKNOWN, holds, text_at
 from ...model.world import World
-from . import foreign, managers, masked, migrations, steps
+from . import creates, foreign, managers, masked, migrations, steps
 from .deletes import delete, for_replacement, outermost_first
 from .identity import missing_component
 from .known import Known
@@ -53,7 +53,7 @@ def _migrations(
             decision = steps.decide(known, world, replace(new, aliases=(urn,)))
             yield from (*decision.steps, *decision.at_worst)
         else:
-            yield steps.landing_on(known, holder, new)
+            yield creates.landing_on(known, holder, new)
 
 
 def _unforeseen_replacement(

@@ -6,14 +6,13 @@ from dataclasses import replace
 from ...model import causes as c
 from ...model.effects import Unread
 from ...model.errors import SealedError
-from ...model.kinds import RELEASE, RENDER_TO, STACK_TYPE
+from ...model.kinds import STACK_TYPE
 from ...model.resources import Deployed, Proposed
-from ...model.steps import Delete, Deploy, Replacement, Step, Unclear, Update
+from ...model.steps import Delete, Replacement, Step, Unclear, Update
 from ...model.values import Props
 from ...model.world import Found, Gone, Unreadable, World
-from . import managers, migrations, patches, planned, replacement
+from . import creates, managers, migrations, patches, planned, replacement
 from .deletes import delete, during, for_replacement, is_spared, outermost_first
-from .identity import holders, missing_component
 from .known import Decision, Known
 from .refresh import as_compared
 from .replacement import Kept
@@ -37,7 +36,8 @@ def decide(known: Known, world: World, new: Proposed) -> Decision:
         case Found(seen):
             return _continued(known, world, old, new, seen)
         case Gone():
-            return Decision((*_created(known, world, old, new), *_deployed(known, None, new)))
+            installs = creates.helm_run(known, None, new, new.settings)
+            return Decision((*creates.landings(known, world, old, new), *installs))
         case Unreadable(reason):
             decision = _continued(known, world, old, new, old)
             return replace(decision, steps=(Unread(old.ref, reason), *decision.steps))
@@ -52,7 +52,7 @@ def _left_pending(known: Known) -> Iterator[Step]:
 
 def _first_seen(known: Known, world: World, new: Proposed) -> Decision:
     """A URN that the state did not have: a create, or an entry that a migration has moved."""
-    steps = tuple(_created(known, world, None, new))
+    steps = tuple(creates.landings(known, world, None, new))
     lost = (r for step in steps if isinstance(step, Delete) for r in step.entries)
     holder = None if new.planned else next(lost, None)
     if holder and migrations.is_possible(known, holder):
@@ -61,42 +61,7 @@ def _first_seen(known: Known, world: World, new: Proposed) -> Decision:
         if migrations.is_saved(world, holder, new):
             decision = decide(known, world, replace(new, aliases=(holder.urn,)))
             return replace(decision, migrated=holder.urn)
-    return Decision((*steps, *_deployed(known, None, new)))
-
-
-def _created(
-    known: Known, world: World, old: Deployed | None, new: Proposed
-) -> Iterator[Step | Unread]:
-    if new.is_patch:
-        yield from patches.applied(known, world, None, new)
-        return
-    for holder in holders(known, world, new):
-        if isinstance(holder, Unread):
-            yield holder
-        elif holder is not old and not holder.pending_delete:
-            yield landing_on(known, holder, new)
-
-
-def _deployed(known: Known, old: Deployed | None, new: Proposed, frees: bool = False) -> list[Step]:
-    """Helm's part, if it is a Release."""
-    if new.kind != RELEASE or new.settings.get(RENDER_TO):
-        return []
-    entries = (r for r in known.inventory.guarded if r is not old and not _stays(known, r))
-    settings = _settings(known, old, new) if old else new.settings
-    return [Deploy(old, new, settings, {r: known.settings_for(r) for r in entries}, frees)]
-
-
-def _stays(known: Known, holder: Deployed) -> bool:
-    kept = holder.urn in known.continued or not known.targets.deletes(holder.urn)
-    return kept or is_spared(known, holder)
-
-
-def landing_on(known: Known, holder: Deployed, new: Proposed) -> Step:
-    """A create adopts an object that exists, and the delete of its old URN then removes it."""
-    if _stays(known, holder):
-        return Update(holder, new, known.settings_for(holder), by_create=True)
-    cause = c.TakenOver(holder.urn, new.urn, missing_component(known, holder))
-    return delete(known, cause, [holder])
+    return Decision((*steps, *creates.helm_run(known, None, new, new.settings)))
 
 
 def _continued(
@@ -125,17 +90,18 @@ def _continued(
 def _replaced(known: Known, world: World, plan: Replacement) -> Decision:
     old, new, first = plan.old, plan.new, for_replacement(known, world, plan)
     steps: list[Step | Unread] = [first]
-    spared = is_spared(during(known, plan), old) and not isinstance(
-        plan.cause, c.ProviderChanged | c.LegacyMove
-    )
+    moves = isinstance(plan.cause, c.ProviderChanged | c.LegacyMove)
+    spared = is_spared(during(known, plan), old) and not moves
     if new.is_patch or not plan.same_name:
-        steps += _created(known, world, old, new)
+        steps += creates.landings(known, world, old, new)
     elif old.kind and (spared or first.undecided):
         # A skipped delete leaves the object there for the create.
         settings = known.settings_for(old)
         steps.append(Update(old, new, settings, by_create=True, tentative=not spared))
     if not first.undecided:
-        steps += _deployed(known, None, new, frees=plan.delete_first and not spared)
+        steps += creates.helm_run(
+            known, None, new, new.settings, frees=plan.delete_first and not spared
+        )
     return Decision(tuple(steps), plan.cause, first.dependents, plan.delete_first)
 
 
@@ -148,7 +114,7 @@ def _kept(known: Known, world: World, old: Deployed, new: Proposed, *, changed: 
     elif changed:
         settings = _settings(known, old, new)
         update = Update(old, new, settings, apply=managers.for_update(known, old, settings))
-        steps += _deployed(known, old, new) or [update]
+        steps += creates.helm_run(known, old, new, settings) or [update]
     if old.trigger is not None and not (old.protect or new.planned) and _hides_trigger(known, old):
         steps.append(Unclear(old, c.HiddenTrigger()))
     same_provider = new.provider is None or new.provider.urn == old.provider_urn

@@ -6,24 +6,25 @@ from dataclasses import replace
 from ...model.causes import Adopted
 from ...model.changes import Edit, Removal, look, object_of
 from ...model.effects import Fate, Unread
-from ...model.kinds import RELEASE, ObjectRef
+from ...model.kinds import HELM_POLICY, RELEASE, ObjectRef
 from ...model.resources import Deployed
+from ...model.steps import Deploy
 from ...model.values import Props, get
 from . import uninstall
 from .records import Helm, Manifests
 
 
-def changes(
-    helm: Helm, added: Manifests, leaving: Mapping[Deployed, Props]
-) -> Iterator[Edit | Removal | Unread]:
+def changes(helm: Helm, added: Manifests, step: Deploy) -> Iterator[Edit | Removal | Unread]:
     """For the objects that the release did not have. On any other that is there, Helm fails."""
     for ref, manifest in added.items():
         entry = helm.entry_of(ref)
         part = helm.part(ref, entry.outputs if entry else {"apiVersion": manifest["apiVersion"]})
         current = yield from look(helm.world, part, needed=entry is not None)
-        if get(current, "metadata") and _may_adopt(helm.release, current):
+        # An uninstall that comes first takes what is its own, unless that has a resource policy.
+        stays = not step.frees_name or entry or get(current, *HELM_POLICY) is not None
+        if stays and _may_adopt(helm.release, current):
             yield Edit(part, {}, manifest)
-            yield from _deleted_later(helm, ref, leaving)
+            yield from _deleted_later(helm, ref, step.leaving)
 
 
 def _may_adopt(release: Deployed, live: Props | None) -> bool:

@@ -12,7 +12,7 @@ from ...model.resources import Deployed, Proposed
 from ...model.run import Run
 from ...model.steps import Deploy
 from ...model.values import UNKNOWN, get, holds, map_at, text_at
-from ...model.world import Found, History, Hook, Order, Render, Revision, Unreadable, World
+from ...model.world import Found, History, Order, Render, Revision, Unreadable, World
 from . import adoption, hooks, upgrade
 from .records import Helm, Manifests
 
@@ -32,7 +32,7 @@ def changes(inventory: Inventory, run: Run, world: World, step: Deploy) -> Itera
     if history and not step.old:
         history, helm = _imported(helm, history)
     held = named_only or (helm.guarded(history.deployed.objects) if history else {})
-    lasting = (hook for hook in history.deployed.hooks if _lasts(hook)) if history else ()
+    lasting = filter(hooks.lasts, history.deployed.hooks if history else ())
     at_stake = {**held, **helm.guarded(o for hook in lasting for o in hook.objects)}
     whole = replace(object_of(helm.release), parts=helm.parts(at_stake))
     group = Group(whole, upgrade=_described(helm.release, new, is_install=history is None))
@@ -68,10 +68,6 @@ def _imported(helm: Helm, history: History) -> tuple[History | None, Helm]:
     return history, replace(helm, release=replace(release, outputs=outputs))
 
 
-def _lasts(hook: Hook) -> bool:
-    return "hook-succeeded" not in hook.delete_policies
-
-
 def _described(old: Deployed, new: Proposed, *, is_install: bool) -> Upgrade:
     if is_install:
         return Upgrade(old.ref, is_install=True)
@@ -86,7 +82,7 @@ def _applied(
     inputs, before = step.new.props, history.deployed if history else Revision(())
     yield from upgrade.changes(helm, held, render, forced=bool(inputs.get("forceUpdate")))
     added = {ref: o for ref, o in helm.guarded(render.objects).items() if ref not in held}
-    yield from () if step.frees_name else adoption.changes(helm, added, step.leaving)
+    yield from adoption.changes(helm, added, step)
     # The provider passes each of these two options to Helm as "no hooks".
     if inputs.get("disableCRDHooks" if history else "disableWebhooks"):
         return
@@ -95,8 +91,10 @@ def _applied(
         runs.append((hooks.ROLLBACK, before.hooks) if history else (hooks.UNINSTALL, render.hooks))
     for events, those in runs:
         lasting = (*before.objects, *render.objects)
-        for item, event in (yield from hooks.victims(helm, events, those, lasting)):
-            yield Removal(Fate.DELETED, HookRuns(event), (item,), comes_back=True)
+        for each in (yield from hooks.victims(helm, events, those, lasting)):
+            yield Removal(
+                Fate.DELETED, HookRuns(each.event), (each.item,), successor=each.successor
+            )
 
 
 def _unrendered(run: Run, group: Group, reason: str) -> Iterator[Group]:

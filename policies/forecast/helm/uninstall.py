@@ -38,4 +38,4 @@ def foreseen(helm: Helm) -> Parts:
     # An uninstall reads `keep` from the stored manifest, and however it is spelled.
     unkept = {r: o for r, o in held.items() if text_at(o, *HELM_POLICY).strip().lower() != "keep"}
     by_hooks = yield from hooks.victims(helm, hooks.UNINSTALL, latest.hooks, latest.objects)
-    return (*helm.parts(unkept), *(item for item, _ in by_hooks if item.ref not in unkept))
+    return (*helm.parts(unkept), *(v.item for v in by_hooks if v.item.ref not in unkept))

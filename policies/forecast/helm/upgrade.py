@@ -1,6 +1,6 @@
 """What an upgrade renders, and what it does to the objects that the release has."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 from ...model.causes import DroppedByChart
@@ -9,7 +9,7 @@ from ...model.effects import Fate, Unread
 from ...model.inventory import kinds_in_release
 from ...model.kinds import HELM_POLICY
 from ...model.resources import Proposed
-from ...model.values import get, map_at, merge
+from ...model.values import Props, get, map_at, merge, places, put
 from ...model.world import History, Order, Render
 from .records import Helm, Manifests
 
@@ -37,15 +37,29 @@ def changes(
     others: list[Edit | Removal] = []
     for part in helm.parts(held):
         after = rendered.get(part.ref)
-        current = (yield from look(helm.world, part)) if forced or not after else None
         if after:
-            # A forced upgrade sends the whole object, which clears what others have set.
-            others.append(Edit(part, current or part.recorded, after))
+            others.append(Edit(part, (yield from _cleared(helm, part, after, forced)), after))
+            continue
         # An upgrade reads `keep` from the live object, letter for letter.
-        elif current and get(current, *HELM_POLICY) != "keep":
+        current = yield from look(helm.world, part)
+        if current and get(current, *HELM_POLICY) != "keep":
             if part.ref in hooks:
                 others.append(Removal(Fate.DELETED, DroppedByChart(becomes_hook=True), (part,)))
             else:
                 dropped.append(part)
     yield from [Removal(Fate.DELETED, DroppedByChart(), tuple(dropped))] if dropped else ()
     yield from others
+
+
+def _cleared(
+    helm: Helm, part: KubeObject, after: Props, forced: bool
+) -> Generator[Unread, None, Props]:
+    """The fields that go unless the new manifest sets them.
+
+    Besides those of the old one, they are any that either has as null, and all in a forced upgrade.
+    """
+    fields, nulls = part.recorded, [*places(part.recorded, None), *places(after, None)]
+    current = yield from look(helm.world, part, needed=forced)
+    for path in (path for path in nulls if all(isinstance(key, str) for key in path)):
+        fields = merge(fields, put({}, path, get(current, *path)))
+    return (forced and current) or fields

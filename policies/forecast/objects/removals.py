@@ -10,11 +10,12 @@ from ...model.effects import Effect, Fate, Stake, Unread
 from ...model.inventory import Inventory
 from ...model.kinds import RELEASE, is_auto_named
 from ...model.resources import Deployed
+from ...model.steps import Replacement
 from ...model.values import Props, text_at
 from ...model.world import World, same_server
 from .comparison import Comparison
 from .stakes import stake_of
-from .table import traits_of
+from .table import Claims, traits_of
 
 Stakes = Generator[Unread, None, list[Stake]]
 
@@ -29,7 +30,9 @@ def effects(inventory: Inventory, world: World, change: Removal) -> Iterator[Eff
     found = plan and claims and claims.found_again(before, plan.new.props)
     if isinstance(found, NotKnown):
         fate, cause = Fate.UNDECIDED, found
-    comes_back = change.comes_back or bool(plan and plan.delete_first and found is True)
+    comes_back = bool(plan and plan.delete_first and found is True)
+    if change.successor:
+        comes_back = yield from _is_succeeded(world, change.targets[0], change.successor)
     certain = fate is not Fate.UNDECIDED
 
     own: list[Stake] = []
@@ -47,16 +50,25 @@ def effects(inventory: Inventory, world: World, change: Removal) -> Iterator[Eff
         yield Effect(fate, cause, _distinct(stakes), in_result=change.in_result)
     reattached = comes_back and not (own or change.in_result)
     if plan and claims and reattached and inventory.is_guarded(plan.old):
-        old, new = object_of(plan.old), plan.new
-        edit = Edit(old, plan.old.inputs, new.props, new.ignore_changes)
-        comparison = Comparison(stake_of(old, before), before, edit)
-        yield from claims.recreated(comparison)
-        # A resource that was deleted ahead is shown with the inputs that it is created with.
-        hidden = (
-            p for p in new.ignore_changes for field in claims.naming if paths.overlaps(p, field)
-        )
-        if not isinstance(plan.cause, Cascade) and (pattern := next(hidden, None)):
-            yield comparison.effect(Fate.UNDECIDED, NoLongerIgnored(pattern))
+        yield from _reattached(plan, claims, before)
+
+
+def _reattached(plan: Replacement, claims: Claims, before: Props) -> Iterator[Effect]:
+    old, new = object_of(plan.old), plan.new
+    edit = Edit(old, plan.old.inputs, new.props, new.ignore_changes)
+    comparison = Comparison(stake_of(old, before), before, edit)
+    yield from claims.recreated(comparison)
+    # A resource that was deleted ahead is shown with the inputs that it is created with.
+    hidden = (p for p in new.ignore_changes for field in claims.naming if paths.overlaps(p, field))
+    if not isinstance(plan.cause, Cascade) and (pattern := next(hidden, None)):
+        yield comparison.effect(Fate.UNDECIDED, NoLongerIgnored(pattern))
+
+
+def _is_succeeded(
+    world: World, item: KubeObject, successor: Props
+) -> Generator[Unread, None, bool]:
+    claims, current = traits_of(item.ref.kind).claims, (yield from look(world, item, needed=False))
+    return bool(claims and current and claims.found_again(current, successor) is True)
 
 
 def _lost(

@@ -1,6 +1,7 @@
 """Hooks, installs, and objects that a Release takes over."""
 
-from ..case import FAILS, allow, case, refuse, refuse_in_preview, stages
+from ..case import ABANDONS, FAILS, allow, case, refuse, refuse_in_preview, stages
+from ..registry import chart_files
 from ..templates import KEEP, NAMESPACE, annotated, claim, hook, only_if, user
 from .release_lookups import IS_MISSING, OFF_LIMITS
 from .releases import HELM
@@ -140,3 +141,56 @@ def new_release_takes_over_a_larger_claim(s):
         s.own_release({"a.yaml": claim(size="5Gi")})
     else:
         s.claim(retain_on_delete=True)
+
+
+@case(refuse(HELM, "makes it a hook"))
+def hook_annotation_renders_as_null(s):
+    s.own_release({"a.yaml": claim(s.edit(None, {"helm.sh/hook": None}))})
+
+
+SET = chart_files("1.0.0")["templates/set.yaml"]
+
+
+def with_set(**more):
+    shape = {"enabled": True, "size": "1Gi", "replicas": 1, "whenScaled": "Delete"}
+    return {"statefulSet": shape | more}
+
+
+@case(refuse(HELM, "/data-app-0", "a pre-upgrade hook"))
+def hook_seeds_the_claim_of_a_set(s):
+    seed = claim(hook(ALWAYS, "before-hook-creation"), name="data-app-0")
+    templates = {
+        "a.yaml": seed,
+        "b.yaml": SET,
+        "c.yaml": user(hook(ALWAYS)).replace(": data}", ": data-app-0}"),
+    }
+    s.own_release(templates, values=with_set())
+
+
+@case(BY_UPGRADE)
+def hook_claim_is_mounted_by_another_release(s):
+    s.own_release({"a.yaml": claim(hook(ALWAYS)), "b.yaml": user(hook(ALWAYS))})
+    s.own_release({"a.yaml": user()}, name="other", resource="other")
+
+
+@case(BY_UPGRADE)
+def hook_claim_is_mounted_by_a_hook_of_the_install(s):
+    s.own_release({"a.yaml": claim(hook(ALWAYS)), "b.yaml": user(hook("pre-install"))})
+
+
+@case(allow())
+def set_is_a_hook_and_finds_its_claims_again(s):
+    s.own_release({"a.yaml": annotated(SET, hook(ALWAYS))}, values=with_set())
+
+
+@case(refuse(HELM, "behind, with nothing to use them", unguarded=ABANDONS))
+def set_is_a_hook_and_renames_its_template(s):
+    text = SET.replace("{name: data}", s.edit("{name: data}", "{name: other}"))
+    s.own_release({"a.yaml": annotated(text, hook(ALWAYS))}, values=with_set())
+
+
+@case(refuse(HELM, "would lose the claims data-app-1"))
+def kept_set_is_taken_over_by_its_releases_replacement(s):
+    options = {"delete_before_replace": True, "replace_on_changes": ["values"]}
+    values = with_set(replicas=s.edit(2, 1))
+    s.own_release({"a.yaml": annotated(SET, KEEP)}, values=values, opts=options)

@@ -2,6 +2,8 @@
 
 import json
 
+import pulumi
+
 from ..case import FAILS, LOST, Verdict, allow, case, refuse, refuse_in_update, stages
 from ..registry import chart_files
 from ..site import CHART_YAML
@@ -141,7 +143,7 @@ FOUND = '(dig "data" "class" ("fast" | b64enc) (lookup "v1" "Secret" .Release.Na
 SECRET = {"prepare": make_a_secret, "route": secret_was_not_shown}
 
 
-@case(refuse(HELM, 'from "fast" to [secret]', unguarded=FAILS), **SECRET)
+@case(refuse(HELM, "from [secret] to [secret]", unguarded=FAILS), **SECRET)
 def class_comes_out_of_a_secret(s):
     s.own_release({"a.yaml": claim(storage_class="{{ " + FOUND + " | b64dec }}")})
 
@@ -168,8 +170,8 @@ def scale_up(trial):
     trial.settle()
 
 
-def unsized_set(s, **more):
-    text = chart_files("1.0.0")["templates/set.yaml"].replace("  replicas: {{ .replicas }}\n", "")
+def unsized_set(s, line="", **more):
+    text = chart_files("1.0.0")["templates/set.yaml"].replace("  replicas: {{ .replicas }}\n", line)
     values = {"statefulSet": {"enabled": True, "size": "1Gi", "whenScaled": "Delete"}}
     s.own_release({"a.yaml": text}, values=values, **more)
 
@@ -182,3 +184,47 @@ def forced_upgrade_clears_the_replicas_that_kubectl_set(s):
 @case(allow(), prepare=scale_up)
 def upgrade_leaves_the_replicas_that_kubectl_set(s):
     unsized_set(s)
+
+
+LOSES_ONE = refuse(HELM, "would lose the claims data-app-1")
+
+
+@case(LOSES_ONE, prepare=scale_up)
+def replicas_render_as_null(s):
+    unsized_set(s, "  replicas: {{ .replicas }}\n")
+
+
+@case(LOSES_ONE, prepare=scale_up)
+def replicas_that_were_null_are_left_out(s):
+    unsized_set(s, s.edit("  replicas: null\n", ""))
+
+
+@case(allow(), prepare=scale_up)
+def replicas_stand_on_the_next_line(s):
+    unsized_set(s, s.edit("", "  replicas:\n    2\n"))
+
+
+@case(LOSES_CLAIM)
+def chart_prints_the_version_and_needs_a_built_in_api(s):
+    recent = 'semverCompare ">=1.30" (include "version" .)'
+    condition = s.edit(recent, f'and ({recent}) (.Capabilities.APIVersions.Has "policy/v1beta1")')
+    helper = '{{- define "version" }}{{ .Capabilities.KubeVersion -}}{{ end }}'
+    s.own_release({"_helpers.tpl": helper, "a.yaml": only_if(condition, claim())})
+
+
+@case(refuse_in_update(HELM, ".helmignore hides"))
+def helmignore_hides_the_packs_template(s):
+    files = {".helmignore": "templates/*/\n"}
+    s.own_release({"a.yaml": only_if(".Release.IsInstall", claim())}, files=files)
+
+
+@case(allow())
+def chart_has_the_files_that_macos_leaves(s):
+    s.own_release({"a.yaml": claim()}, files={"charts/._common-1.0.0.tgz": "no archive"})
+
+
+@case(refuse(HELM, "to [secret]", "values greeting, users.", unguarded=FAILS), **SECRET)
+def secret_value_is_transformed_by_the_chart(s):
+    users = pulumi.Output.secret({s.edit("a", CANARY): s.edit("FAST", CANARY.upper())})
+    chosen = "{{ .Values.users | values | first | lower }}"
+    s.own_release({"a.yaml": claim(storage_class=chosen)}, values={"users": users})
