@@ -122,6 +122,7 @@ class FakeCluster:
     manifest: tuple = ()
     rendered: tuple | Unreadable | Exception = ()
     hooks: tuple = ()
+    status: str = "deployed"
     blind: str = ""
     # Why the cluster cannot be read, and why the plugin cannot compare.
     down: str = ""
@@ -158,7 +159,7 @@ class FakeCluster:
     def history(self, _settings, release):
         if not any(e.get("id") == f"{release.namespace}/{release.name}" for e in self.deployed):
             return self._answer(None)
-        revision = Revision(self.manifest, self.hooks, number=1, status="deployed")
+        revision = Revision(self.manifest, self.hooks, number=1, status=self.status)
         return self._answer(History(revision, revision))
 
     def render(self, _settings, _order):

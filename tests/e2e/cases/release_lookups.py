@@ -21,6 +21,15 @@ def namespace_is_rendered_only_while_it_is_missing(s):
     s.own_release({"a.yaml": only_if(IS_MISSING, NAMESPACE)})
 
 
+def point_the_helm_cli_elsewhere(trial):
+    trial.workspace.env["HELM_KUBECONTEXT"] = "b"
+
+
+@case(LOSES_NAMESPACE, prepare=point_the_helm_cli_elsewhere)
+def lookup_goes_to_the_providers_cluster(s):
+    s.own_release({"a.yaml": only_if(IS_MISSING, NAMESPACE)})
+
+
 @case(LOSES_NAMESPACE)
 def lookup_is_in_a_helper_of_a_subchart(s):
     helper = '{{- define "missing" }}{{ if ' + IS_MISSING + " }}yes{{ end }}{{ end }}"
