@@ -17,8 +17,10 @@ from pathlib import Path
 OLD_CLI = "3.125.0"
 NEW_CLI = "3.277.0"
 PROVIDER = "4.25.0"
+OPERATOR = "0.94.2"
 _GO = Path(__file__).parent / "go"
 _PROVIDER_MODULE = "github.com/pulumi/pulumi-kubernetes/provider/v4"
+_OPERATOR_MODULE = "github.com/prometheus-operator/prometheus-operator"
 _SERVERS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
 _PACKAGES = {"helm": "kubernetes-helm=3"}
 _INSTALL_PULUMI = "the Pulumi CLI (https://www.pulumi.com/docs/install/)"
@@ -75,6 +77,11 @@ def _conda(name: str, packages: Sequence[str], instead: str, *flags: str) -> Pat
     return prefix / "bin"
 
 
+def _go_source(module: str, build: Path) -> Path:
+    _run(f"Downloading {module}", ["go", "mod", "download", module], build)
+    return Path(_run("Finding it", ["go", "list", "-m", "-f", "{{.Dir}}", module], build).strip())
+
+
 def _go_build(module: str, program: str, package: str, version_flag: str) -> Path:
     sources = sorted((_GO / module).iterdir())
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:8]
@@ -86,13 +93,7 @@ def _go_build(module: str, program: str, package: str, version_flag: str) -> Pat
     with tempfile.TemporaryDirectory(dir=_cache()) as scratch:
         build = Path(shutil.copytree(_GO / module, Path(scratch) / module))
         if module == "provider":
-            _run(
-                "Downloading the provider's source",
-                ["go", "mod", "download", _PROVIDER_MODULE],
-                build,
-            )
-            where = ["go", "list", "-m", "-f", "{{.Dir}}", _PROVIDER_MODULE]
-            source = Path(_run("Finding its schema", where, build).strip())
+            source = _go_source(_PROVIDER_MODULE, build)
             shutil.copyfile(source / "cmd" / program / "schema.json", build / "schema.json")
         # No debug information, which makes the build quicker, as the larger GOGC does.
         flags = f"-ldflags=-s -w -X {version_flag}"
@@ -102,6 +103,10 @@ def _go_build(module: str, program: str, package: str, version_flag: str) -> Pat
             build,
         )
         folder.mkdir(exist_ok=True)
+        if module == "operator":
+            source = _go_source(_OPERATOR_MODULE, build)
+            for crd in (source / "example" / "prometheus-operator-crd").iterdir():
+                shutil.copyfile(crd, folder / crd.name)
         (build / program).rename(folder / program)
     return folder
 
@@ -143,6 +148,12 @@ def provider() -> Path:
     return _on_path(program) or _go_build("provider", program, ".", stamp)
 
 
+def operator() -> Path:
+    """A folder with `prometheus-operator` and its CRDs, `monitoring.coreos.com_<plural>.yaml`."""
+    stamp = f"github.com/prometheus/common/version.Version={OPERATOR}"
+    return _go_build("operator", "prometheus-operator", f"{_OPERATOR_MODULE}/cmd/operator", stamp)
+
+
 def program(name: str) -> str:
     if found := shutil.which(name):
         return found
@@ -159,6 +170,7 @@ def main() -> None:
         pulumi(OLD_CLI)
         pulumi(NEW_CLI)
         provider()
+        operator()
     except MissingToolError as error:
         sys.exit(str(error))
 
