@@ -29,6 +29,6 @@ def build_judge(
     failure = setup.failure(state) if isinstance(state, Exception) else None
     known, has_kubernetes = None, False
     if isinstance(state, State):
-        known = at_the_start(take_stock(state, config.settings.kinds), run)
+        known = at_the_start(take_stock(state, config.settings.listed), run)
         has_kubernetes = any(is_kubernetes(r.type) for r in state.resources)
     return Judge(ledger, run, world, word, known, failure, why_sealed, has_kubernetes)

@@ -32,8 +32,8 @@ def judge(state: State, plan: Plan, config: Config) -> Report:
     managed = (new for step, new in program if step.new and not step.new.external)
     findings = [finding for new in managed for finding in verdicts.resource(new)]
     findings += verdicts.result([_outcome(state, new) for _, new in program])
-    unread = not_read(u.ref for u in verdicts.unread)
-    unseen = _unseen(take_stock(state, config.settings.kinds), plan)
+    unread = not_read(verdicts.unread)
+    unseen = _unseen(take_stock(state, config.settings.listed), plan)
     return Report(tuple(findings), (*unseen, *unread))
 
 

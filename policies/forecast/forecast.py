@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from ..model.causes import NotRead
+from ..model.causes import NotListed, NotRead
 from ..model.effects import Effect, Fate, Unread
 from ..model.errors import SealedError
 from ..model.resources import Proposed
 from ..model.steps import Step
 from ..model.world import World
-from .engine import masked, result, steps
+from .engine import masked, result, rollouts, steps
 from .engine.known import Decision, Known
 from .helm.changes import changes_of
 from .objects.effects import effects_of
@@ -34,7 +34,8 @@ def foresee(known: Known, world: World, new: Proposed, *, wait: bool = True) -> 
         decision = masked.held_back(known, world, new, decision)
     if decision.at_worst and _outlook(known, world, decision.at_worst).effects:
         raise SealedError
-    return replace(_outlook(known, world, decision.steps), decision=decision)
+    taken = (*decision.steps, *rollouts.edited(known, new))
+    return replace(_outlook(known, world, taken), decision=decision)
 
 
 def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Outlook:
@@ -44,14 +45,26 @@ def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Outlook
 def _outlook(known: Known, world: World, taken: Iterable[Step | Unread]) -> Outlook:
     changes = _through(taken, partial(changes_of, known.inventory, known.run, world))
     found = [*_through(changes, partial(effects_of, known.inventory, world))]
-    effects = tuple(each for each in found if isinstance(each, Effect))
+    effects = _less_moot([each for each in found if isinstance(each, Effect)])
     unread = tuple(each for each in found if isinstance(each, Unread))
-    # Say so wherever the state had to stand in for the cluster.
-    if not known.run.offline and (reasons := [u.reason for u in unread if u.matters]):
+    return Outlook(effects if known.run.offline else _with_caveats(effects, unread), unread)
+
+
+def _less_moot(effects: Sequence[Effect]) -> tuple[Effect, ...]:
+    """A claim that is deleted is not abandoned too."""
+    gone = (Fate.DELETED, Fate.REPLACED)
+    lost = {stake.ref for effect in effects if effect.fate in gone for stake in effect.stakes}
+    return tuple(e for e in effects if e.fate is not Fate.ABANDONED or e.stakes[0].ref not in lost)
+
+
+def _with_caveats(effects: tuple[Effect, ...], unread: Sequence[Unread]) -> tuple[Effect, ...]:
+    """Says so wherever the state had to stand in for the cluster."""
+    if reasons := [u.reason for u in unread if u.matters and not u.is_list]:
         caveat = NotRead(reasons[0])
         noted = tuple(replace(e, caveats=(*e.caveats, caveat)) for e in effects)
-        effects = noted or (Effect(Fate.UNDECIDED, caveat, ()),)
-    return Outlook(effects, unread)
+        return noted or (Effect(Fate.UNDECIDED, caveat, ()),)
+    unlisted = [Effect(Fate.UNDECIDED, NotListed(u.reason), ()) for u in unread if u.is_list]
+    return (*effects, *unlisted[:1])
 
 
 def _through(

@@ -27,12 +27,14 @@ def check(report: Report, stack: str, name: str, colour: bool) -> str:
 def audit(survey: Survey, name: str, colour: bool) -> str:
     report = survey.report
     if name == "json":
-        return _json(survey.stack, report, objects=[_object(o) for o in survey.objects])
+        objects, kinds = map(_object, survey.objects), survey.suspects
+        unguarded = [f"{kind.group}/{kind.name}" for kind in kinds]
+        return _json(survey.stack, report, objects=[*objects], unguardedKinds=unguarded)
     rows = [_cells(o) for o in survey.objects]
     exposed = sum(not (o.entry.protect or o.entry.retain_on_delete) for o in survey.objects)
     summary = (
         f"Guarded objects: {len(rows)}, of which {exposed} unprotected. "
-        f"Provider findings: {_counts(report)}."
+        f"Provider findings: {_counts(Report(report.findings))}."
     )
     if name == "markdown":
         return markdown.comment(survey.stack, summary, report, [_COLUMNS, *rows] if rows else [])
@@ -47,7 +49,9 @@ def _counts(report: Report) -> str:
 
 
 def _cells(row: Guarded) -> tuple[str, ...]:
-    entry, contents = row.entry, row.size or listing(row.contents, most=3) or "-"
+    entry, is_plain = row.entry, len(row.sizes) == 1 and not row.contents
+    sizes = [size.size if is_plain else f"{size.field}: {size.size}" for size in row.sizes]
+    contents = "; ".join(listing(part, most=3) for part in (row.contents, sizes) if part) or "-"
     on = "(default)" if is_default_provider(entry.provider_urn) else name_of(entry.provider_urn)
     protection = ", ".join(
         ["protect"] * entry.protect + ["retainOnDelete"] * entry.retain_on_delete
@@ -60,7 +64,7 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def _json(stack: str, report: Report, **more: list[Props]) -> str:
+def _json(stack: str, report: Report, **more: object) -> str:
     document = {
         "version": _JSON_VERSION,
         "stack": stack,
@@ -90,7 +94,8 @@ def _object(row: Guarded) -> Props:
         # Formatted, so that a secret name stays hidden.
         "namespace": f"{entry.ref.namespace}" or None,
         "name": f"{entry.ref.name}",
-        "size": row.size,
+        "size": row.sizes[0].size if row.sizes else None,
+        "sizes": [{"field": s.field, "size": s.size, "class": s.storage_class} for s in row.sizes],
         "contents": row.contents,
         "provider": name_of(entry.provider_urn),
         "defaultProvider": is_default_provider(entry.provider_urn),

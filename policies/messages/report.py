@@ -1,10 +1,11 @@
 """The verdict on a whole run, as the command and the test harness give it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..model.effects import Unread
 from ..model.findings import Finding
-from ..model.kinds import ObjectRef
+from ..model.kinds import Kind
 from ..model.resources import Deployed
 from .sentences import listing, printable
 
@@ -56,9 +57,16 @@ class Report:
 
 
 @dataclass(frozen=True)
+class Size:
+    field: str
+    size: str
+    storage_class: str | None
+
+
+@dataclass(frozen=True)
 class Guarded:
     entry: Deployed
-    size: str | None
+    sizes: tuple[Size, ...]
     contents: tuple[str, ...]
 
 
@@ -68,10 +76,15 @@ class Survey:
 
     stack: str
     objects: tuple[Guarded, ...]
+    # Custom kinds that seem to hold storage, and are not guarded.
+    suspects: tuple[Kind, ...]
     report: Report
 
 
-def not_read(objects: Iterable[ObjectRef]) -> list[str]:
-    names = [*dict.fromkeys(f"{ref}" for ref in objects)]
-    sentence = f"The live state of {listing(names)} was not read, and may have changed."
-    return [sentence] if names else []
+def not_read(unread: Sequence[Unread]) -> list[str]:
+    sentences = {
+        False: "The live state of {} was not read, and may have changed.",
+        True: "What the cluster has that belongs to {} was not read.",
+    }
+    names = {k: [*dict.fromkeys(f"{u.ref}" for u in unread if u.is_list is k)] for k in sentences}
+    return [text.format(listing(names[key])) for key, text in sentences.items() if names[key]]

@@ -2,10 +2,12 @@
 
 import json
 
+from ..forecast.objects.deployers import DEPLOYERS
+from ..forecast.objects.operators import OPERATORS
 from ..model import causes as c
 from ..model import paths, quantity
-from ..model.effects import Effect, Fate, Stake
-from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET
+from ..model.effects import Effect, Fate, Harm, Stake
+from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET, is_custom
 from ..model.urn import name_of
 from ..model.values import show
 from .sentences import shell_word
@@ -13,6 +15,14 @@ from .sentences import shell_word
 _THEN_COPY = "copy the data over, then remove this one"
 # Whoever grew a claim owns its size, and Pulumi's apply of any other size conflicts with them.
 _FORCE = 'pulumi.com/patchForce: "true"'
+_NEXT = (
+    "That keeps the claim, but a workload that moves to another starts empty. Then mount the old "
+    "one by claimName or the chart's existingClaim, or copy the data over."
+)
+_LEFT_BEHIND = (
+    "One of the same name finds them again. If none will, copy the data, then delete them."
+)
+_MAY_LIST = "To have them checked, leave liveCluster on, and let the stack's credentials list them."
 _TARGET_FIRST = (
     "If it is missing only because a value is unknown in this preview (a Chart's, or one behind "
     "apply), deploy that value first: pulumi up --target <its URN>"
@@ -33,12 +43,33 @@ def route_lines(effect: Effect) -> list[str]:
     if effect.fate is Fate.REATTACHED:
         grows = isinstance(effect.cause, c.FieldChanged) and effect.cause.path[-1] == "storage"
         return ["To grow the claims too, add a PersistentVolumeClaimPatch for each."] * grows
-    route = _route(effect, effect.stakes[0]) if effect.stakes else None
+    if not effect.stakes:
+        return [_MAY_LIST] * isinstance(effect.cause, c.NotListed)
+    stake = effect.stakes[0]
+    if stake.harm is Harm.LEFT:
+        return [_LEFT_BEHIND]
+    route = _route(effect, stake)
     lines = [f"Keep the data: {route}"] if route else []
+    lines += _what_comes_next(stake, route or "")
+    is_deleted = effect.fate in (Fate.DELETED, Fate.REPLACED)
+    entry = OPERATORS.get(stake.ref.kind) or DEPLOYERS.get(stake.ref.kind)
+    if (
+        entry
+        and entry.keep
+        and is_deleted
+        and not isinstance(effect.cause, c.SpecChanged | c.GivenUp)
+    ):
+        lines.append(f"Or have its operator keep the data: {entry.keep}.")
     if isinstance(effect.cause, c.TakenOver | c.Removed) and (urn := effect.cause.component):
         lead = f'If "{name_of(urn)}" was renamed, one alias there covers its children'
         lines.append(f"{lead}: {_alias(urn)}")
     return lines + [_TARGET_FIRST] * isinstance(effect.cause, c.Removed)
+
+
+def _what_comes_next(stake: Stake, route: str) -> list[str]:
+    """Two routes only stop the deletion."""
+    keeps = "retain_on_delete=True" in route or "resource-policy=keep" in route
+    return [_NEXT] * (keeps and stake.ref.kind in (CLAIM, RELEASE))
 
 
 def past_the_preview(effect: Effect) -> list[str]:
@@ -56,6 +87,8 @@ def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
             return f"ask for {quantity.spell(old)}. For more, also set the annotation {_FORCE}."
         case c.Smaller(_, old) if effect.upgrade is None and stake.ref.kind == CLAIM:
             return f"ask for {quantity.spell(old)} or more. Or add a smaller claim, {_THEN_COPY}."
+        case c.Smaller(_, old) if operator := OPERATORS.get(stake.ref.kind):
+            return f"ask for {quantity.spell(old)} or more. For a smaller disk, {operator.smaller}."
         case c.Smaller(_, old):
             return f"ask for {quantity.spell(old)}."
         case c.FieldChanged() as change:
@@ -103,6 +136,24 @@ def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
             return "set whenScaled to Retain."
         case c.Renumbered(old):
             return f"keep spec.ordinals.start at {old}."
+        case c.SpecChanged(route=route):
+            return f"{route}."
+        case c.SchemaPrunes(field=field):
+            return (
+                f"keep {paths.spell(field)} in the schema, or take it out of those objects first."
+            )
+        case c.VersionDropped(version):
+            return (
+                f"keep {version}, with storage: false. To drop it later, write each object again, "
+                "and take it out of status.storedVersions."
+            )
+        case c.Rebound(claim):
+            return f"keep spec.claimRef at {claim.namespace}/{claim.name}, and add a second volume."
+        case c.Reclaimed():
+            return "keep the policy at Retain until a claim is bound to it again."
+        case c.Unmounted(was=was):
+            folder = f" with the subPath {show(was.sub_path)}" * bool(was.sub_path)
+            return f"mount {show(was.claim)}{folder} as before, or copy the data to the new place."
         case c.GivenUp():
             return "first deploy retain_on_delete=True on the Patch, and its fields stay."
         case c.NotAnswered():
@@ -121,7 +172,7 @@ def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
             return "set protect=True on it."
         case c.NotRendered() if effect.fate is Fate.UNCHECKED:
             return "make the chart render with these values, as helm template does."
-        case c.NotRendered() | c.NotKnown() | c.NotRead() | c.UntrustedRender():
+        case c.NotRendered() | c.NotKnown() | c.NotRead() | c.NotListed() | c.UntrustedRender():
             return None
 
 
@@ -151,5 +202,6 @@ def _for_chart(effect: Effect, stake: Stake) -> str:
     if stake.ref.kind in (STATEFUL_SET, RELEASE) or effect.cause == c.DroppedByChart(True):
         return "stay on the chart version and values that render it as it is."
     place = f" -n {shell_word(stake.ref.namespace)}" if stake.ref.namespace else ""
-    target = f"{stake.ref.kind.name.lower()} {shell_word(f'{stake.ref.name}')}"
+    kind = stake.ref.kind.name.lower() + f".{stake.ref.kind.group}" * is_custom(stake.ref.kind)
+    target = f"{kind} {shell_word(f'{stake.ref.name}')}"
     return f"kubectl annotate{place} {target} helm.sh/resource-policy=keep"

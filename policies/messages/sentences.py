@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from ..model import causes as c
 from ..model import paths, quantity
-from ..model.effects import Effect, Fate, Stake, Upgrade
-from ..model.kinds import CLAIM, NAMESPACE, RELEASE, STATEFUL_SET
+from ..model.effects import Effect, Fate, Harm, Stake, Upgrade
+from ..model.kinds import CLAIM, NAMESPACE, RELEASE, STATEFUL_SET, is_custom
 from ..model.urn import name_of
 from ..model.values import Mark, Secret, Value, conceal, leaves, show
 
@@ -65,14 +65,28 @@ def also_lost(stakes: Sequence[Stake]) -> list[str]:
 def consequence(effect: Effect, *, done: bool) -> list[str]:
     """`done`: the update has already made the change."""
     if effect.fate is Fate.UNDECIDED:
-        return [_undecided(effect)]
+        return [_undecided(effect), *(_claims(effect) if effect.stakes else ())]
     first, *others = effect.stakes
     fate = _fate(effect, first)
-    return [f"{label(first)} {_past(fate) if done else fate}.", *also_lost(others)]
+    lead = f"{label(first)} {_past(fate) if done else fate}."
+    return [lead, *(() if effect.fate is Fate.ABANDONED else also_lost(others)), *_claims(effect)]
+
+
+def _claims(effect: Effect) -> list[str]:
+    """Those that were found in the cluster, unless they have all been named."""
+    claims = {claim.ref: claim.size for stake in effect.stakes for claim in stake.claims}
+    said = " ".join(effect.stakes[0].contents)
+    if all(f"{ref} (" in said for ref in claims):
+        return []
+    names = [f"{ref.namespace}/{ref.name} ({quantity.spell(size)})" for ref, size in claims.items()]
+    return [
+        f"Its claims in the cluster, {quantity.total([*claims.values()])} in all: {listing(names)}."
+    ]
 
 
 def _past(fate: str) -> str:
     fate = fate.replace("would be", "was")
+    fate = fate.replace("would stay", "stays")
     return fate.replace("would lose", "lost").replace("would leave", "left")
 
 
@@ -89,21 +103,49 @@ def _fate(effect: Effect, stake: Stake) -> str:
         return "may be deleted by this change"
     if effect.fate is Fate.SHRUNK and kind == STATEFUL_SET:
         return "would get a smaller claim template"
-    if effect.fate in no_loss:
-        return no_loss[effect.fate]
-    cause = effect.cause.why if isinstance(effect.cause, c.GivenUp) else effect.cause
-    if isinstance(cause, c.ScaledDown):
-        return f"would lose {claims}"
-    if kind == STATEFUL_SET and stake.leaves_claims:
+    if effect.fate is Fate.SHRUNK and kind != CLAIM:
+        return "would get a smaller disk size, and no claim can shrink"
+    return (
+        no_loss.get(effect.fate) or _in_place(effect, stake, claims) or _gone(effect, stake, claims)
+    )
+
+
+def _in_place(effect: Effect, stake: Stake, claims: str) -> str:
+    """For an object that stays."""
+    match effect.cause.why if isinstance(effect.cause, c.GivenUp) else effect.cause:
+        case c.ScaledDown():
+            return f"would lose {claims}"
+        case c.SpecChanged() if effect.fate is Fate.ABANDONED:
+            return "would leave data behind, with nothing to use it"
+        case c.SpecChanged():
+            return f"would lose {listing(stake.contents) or 'data'}"
+        case c.SchemaPrunes(objects=objects):
+            return f"would lose stored fields of {listing([f'{ref}' for ref in objects], most=5)}"
+        case c.Rebound(claim):
+            return f"would be taken from {claim}"
+        case c.Unmounted(workload, successor=successor):
+            return f"would stay, but {successor or workload} does not see its data"
+        case _:
+            return ""
+
+
+def _gone(effect: Effect, stake: Stake, claims: str) -> str:
+    contents, kind = listing(stake.contents), stake.ref.kind
+    if stake.harm is Harm.LEFT:
+        whose = f"the claims of {contents}" if contents else "its claims"
+        return f"would leave {whose} behind, with nothing to use them"
+    if stake.leaves_claims:
         return f"would leave {claims} behind, with nothing to use them"
     if kind == STATEFUL_SET:
         return f"would be deleted, and with it {claims}"
     if kind == RELEASE and isinstance(effect.cause, c.TakenOver):
         return f"cannot be installed twice, and uninstalling it would delete {contents}"
-    if kind == RELEASE:
-        return f"would be uninstalled, and with it {contents}"
+    if contents:
+        return f"would be {'uninstalled' if kind == RELEASE else 'deleted'}, and with it {contents}"
     if kind == NAMESPACE:
         return "would be deleted, with everything in it"
+    if is_custom(kind):
+        return "would be deleted, and with it its data"
     # After any other kind of replacement, the last step deletes the object that was just made.
     by_field = effect.fate is Fate.REPLACED and isinstance(effect.cause, c.FieldChanged | c.Cascade)
     return "would be deleted" + " and recreated empty" * (by_field and kind == CLAIM)
@@ -115,6 +157,8 @@ def _undecided(effect: Effect) -> str:
         return f"This preview cannot tell what becomes of {names}. The update will decide."
     if isinstance(effect.cause, c.NotRead):
         return "The cluster was not read, so changes made outside Pulumi were not seen."
+    if isinstance(effect.cause, c.NotListed):
+        return "Objects were not listed, so those that Pulumi did not create were not seen."
     return f"The pack cannot tell what becomes of {names}."
 
 
@@ -195,6 +239,18 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             return "replicas are removed while whenScaled is Delete"
         case c.Renumbered(old, new):
             return f"spec.ordinals.start goes from {old} to {new}, so new replicas get empty claims"
+        case c.SpecChanged():
+            return _spec_change(cause)
+        case c.SchemaPrunes(version, field):
+            return f"the new schema of {version} prunes {paths.spell(field)}"
+        case c.VersionDropped(version):
+            return f"version {version} is dropped while status.storedVersions has it"
+        case c.Rebound():
+            return "spec.claimRef changes, so the volume is released and its claim becomes Lost"
+        case c.Reclaimed(policy):
+            return f"it is released, and its reclaim policy becomes {policy}, which acts at once"
+        case c.Unmounted():
+            return _unmounted(cause)
         case c.GivenUp(urn, why):
             return (
                 f'the Patch "{name_of(urn)}" is deleted and its fields go, so {because(why, fate)}'
@@ -221,10 +277,41 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
                 f"it takes a value from {root}, which changes. If that is replaced and its "
                 "provider deletes first, Pulumi deletes this too, and asks no policy"
             )
-        case c.NotRead(reason) | c.UntrustedRender(reason):
+        case c.NotRead(reason) | c.NotListed(reason) | c.UntrustedRender(reason):
             return reason
         case c.NotRendered(reason):
             return f"the chart could not be rendered: {reason}"
+
+
+def _spec_change(cause: c.SpecChanged) -> str:
+    names = ", ".join(f"{key} {show(name)}" for key, name in cause.names)
+    what = paths.spell(cause.path) + f" ({names})" * bool(names)
+    how = "is removed or renamed" if names and cause.new is None else _from_to(cause.old, cause.new)
+    how = "is no longer set" if cause.new is None and not names else how
+    under = " and ".join(
+        f"{paths.spell(path)} {'has' if isinstance(value, list) else 'is'} {show(value)}"
+        for path, value in cause.under
+    )
+    more = f". The edit has {cause.more} more of the kind" * bool(cause.more)
+    return (
+        f"{what} {how}{f' while {under}' * bool(under)}, and its operator then {cause.does}{more}"
+    )
+
+
+def _unmounted(cause: c.Unmounted) -> str:
+    was, now = cause.was, cause.now
+    where = was.path or f"the volume {show(was.volume)}"
+    if now is None or (was.path and not now.path):
+        change = f"{where} is no longer mounted"
+    elif not now.claim:
+        change = f"{where} is no longer on a claim"
+    elif now.claim != was.claim:
+        change = f"{where} is now on " + (
+            "new claims of its own" if now.is_template else "another claim"
+        )
+    else:
+        change = f"{where} is now another subPath of the claim"
+    return f"it takes the place of {cause.workload}, and {change}" if cause.successor else change
 
 
 def _chart_change(upgrade: Upgrade) -> str:

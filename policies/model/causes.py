@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from .kinds import ObjectRef
+from .mounts import Mount
 from .values import Path, Value
 
 
@@ -116,6 +118,62 @@ class Renumbered:
 
 
 @dataclass(frozen=True)
+class SpecChanged:
+    """An edit of a custom resource on which its operator acts."""
+
+    path: Path
+    # What names the list items on the way, as pairs of a field and its value.
+    names: tuple[tuple[str, Value], ...]
+    old: Value
+    # None where the part is removed.
+    new: Value
+    # The settings under which it does, as pairs of a path and its value.
+    under: tuple[tuple[Path, Value], ...] = ()
+    # From the table of operators.
+    does: str = ""
+    route: str = ""
+    # How many other changes in the edit do the like.
+    more: int = 0
+
+
+@dataclass(frozen=True)
+class SchemaPrunes:
+    version: str
+    field: Path
+    objects: tuple[ObjectRef, ...]
+
+
+@dataclass(frozen=True)
+class VersionDropped:
+    version: str
+
+
+@dataclass(frozen=True)
+class Rebound:
+    """A bound volume is given to another claim."""
+
+    claim: ObjectRef
+
+
+@dataclass(frozen=True)
+class Reclaimed:
+    """A volume that is released gets a policy that deletes it."""
+
+    policy: str
+
+
+@dataclass(frozen=True)
+class Unmounted:
+    """A workload, or the one that takes its place, no longer sees what it saw of a claim."""
+
+    workload: ObjectRef
+    was: Mount
+    # What it has there now.
+    now: Mount | None
+    successor: ObjectRef | None = None
+
+
+@dataclass(frozen=True)
 class GivenUp:
     """A Patch goes, and the fields that only it has set go back to their defaults."""
 
@@ -182,6 +240,11 @@ class NotRead:
 
 
 @dataclass(frozen=True)
+class NotListed:
+    reason: str
+
+
+@dataclass(frozen=True)
 class NotRendered:
     reason: str
 
@@ -194,7 +257,8 @@ class UntrustedRender:
 _ByInputs = FieldChanged | ProviderChanged | LegacyMove | TakenOver | Removed | ForeignChange
 _ByEngine = Requested | OptionTriggered | Cascade | Interrupted | SeenInResult | InPlan
 _InCluster = OwnerReplaced | Smaller | ScaledDown | Renumbered | GivenUp
+_InPlace = SpecChanged | SchemaPrunes | VersionDropped | Rebound | Reclaimed | Unmounted
 _ByHelm = DroppedByChart | HookRuns | Adopted
 _Hidden = NotKnown | HiddenTrigger | NoLongerIgnored | MayDeleteFirst
-_Failed = NotAnswered | NotRead | NotRendered | UntrustedRender
-Cause = _ByInputs | _ByEngine | _InCluster | _ByHelm | _Hidden | _Failed
+_Failed = NotAnswered | NotRead | NotListed | NotRendered | UntrustedRender
+Cause = _ByInputs | _ByEngine | _InCluster | _InPlace | _ByHelm | _Hidden | _Failed

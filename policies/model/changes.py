@@ -32,7 +32,7 @@ class KubeObject:
     @property
     def entry(self) -> Deployed | None:
         """The entry that is this very object."""
-        return self.holder if self.holder and self.holder.kind == self.ref.kind else None
+        return self.holder if self.holder and self.holder.ref == self.ref else None
 
     def orphans(self, current: Props) -> bool:
         """Whether deleting it leaves what it owns. A refresh takes that from the live object."""
@@ -85,6 +85,8 @@ class Edit:
     # The URN of the Patch, if the edit is that it goes.
     given_up: str = ""
     in_result: bool = False
+    # Helm sends a custom resource only what differs between its two manifests.
+    two_way: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,16 @@ class Removal:
     in_result: bool = False
     # Without a replacement: what is then created under the name of the one target.
     successor: Props | None = field(default=None, repr=False)
+    # The URNs of what else goes in this run.
+    going: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, repr=False)
+class Remount:
+    """A workload's pods start again, as it or its successor declares them."""
+
+    target: KubeObject
+    declared: Props
 
 
 @dataclass(frozen=True)
@@ -104,11 +116,11 @@ class Group:
     """The changes within one resource. With a doubt, they may not be all."""
 
     whole: KubeObject
-    changes: tuple[Edit | Removal, ...] = ()
+    changes: tuple[Edit | Removal | Remount, ...] = ()
     doubt: Cause | None = None
     # Of the whole, if there is a doubt and no change has an effect.
     fate: Fate = Fate.UNDECIDED
     upgrade: Upgrade | None = None
 
 
-Change = Edit | Removal | Group
+Change = Edit | Removal | Remount | Group

@@ -1,10 +1,11 @@
 """What the forecast says: the objects at stake, their fate, and the cause."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 
 from .causes import Cause
 from .kinds import ObjectRef
+from .values import Value
 
 
 class Fate(Enum):
@@ -15,14 +16,31 @@ class Fate(Enum):
     REJECTED = auto()
     # A StatefulSet is recreated and finds its claims again, as they were.
     REATTACHED = auto()
+    # The data stays, and nothing sees it.
+    ABANDONED = auto()
     # A change goes ahead that could not be looked into.
     UNCHECKED = auto()
     UNDECIDED = auto()
 
 
+class Harm(IntEnum):
+    """What becomes of an object's data when the object is deleted."""
+
+    NONE = auto()
+    # Its operator is set to keep the claims.
+    LEFT = auto()
+    LOST = auto()
+
+
+@dataclass(frozen=True)
+class LiveClaim:
+    ref: ObjectRef
+    size: Value
+
+
 @dataclass(frozen=True)
 class Stake:
-    """A guarded object at risk."""
+    """An object at risk."""
 
     urn: str
     ref: ObjectRef
@@ -34,8 +52,13 @@ class Stake:
     generated_name: bool = False
     # A StatefulSet whose claims stay in the cluster, with nothing to use them.
     leaves_claims: bool = False
-    # It goes with an object of a Release. Approval IDs leave it out, as those that users hold do.
-    beyond_release: bool = False
+    # False for what the approval IDs that users hold leave out: a kind that was not guarded at
+    # first, and what goes with an object of a Release.
+    in_id: bool = True
+    harm: Harm = Harm.LOST
+    size: Value = None
+    # Those that the cluster has in it, or that it owns.
+    claims: tuple[LiveClaim, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -67,5 +90,7 @@ class Unread:
 
     ref: ObjectRef
     reason: str
-    # False for a Release in which the state names no data.
+    # False for a Release in which the state names no data, and for a list that only adds detail.
     matters: bool = True
+    # The question was what belongs to the object, and not the object itself.
+    is_list: bool = False

@@ -4,7 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from .kinds import RELEASE, RENDER_TO, Kind, ObjectRef, placed
+from .kinds import RELEASE, RENDER_TO, Kind, ObjectRef, is_custom, placed
+from .mounts import WORKLOADS, mounts_a_claim
 from .resources import Deployed, State
 from .values import Props, get, list_at, map_at
 
@@ -35,9 +36,17 @@ def kinds_in_release(release: Deployed) -> Iterable[tuple[Kind, str]]:
 @dataclass(frozen=True)
 class Inventory:
     state: State
+    # Those of the table, and those of `guardedKinds`.
     kinds: frozenset[Kind]
+    listed: frozenset[Kind]
+    # Those that count in an approval ID.
+    counted: frozenset[Kind]
     # From the table of kinds.
     holds_data: Callable[[Kind | None, Props], bool]
+
+    def may_lose(self, kind: Kind | None) -> bool:
+        """Whether deleting an object of the kind can lose data. Any operator may own claims."""
+        return kind in self.kinds or is_custom(kind)
 
     def owns_object(self, resource: Deployed) -> bool:
         """Whether deleting the entry would delete something in a cluster."""
@@ -49,11 +58,12 @@ class Inventory:
             or self.state.settings_of(resource).get(RENDER_TO)
         )
 
-    def named_in_release(self, release: Deployed) -> dict[ObjectRef, Props]:
-        """A Release's objects of guarded kinds. Of each, the state has only the API version."""
+    def named_in_release(self, release: Deployed, *, every: bool = False) -> dict[ObjectRef, Props]:
+        """A Release's objects, or those of guarded kinds. The state has only their API version."""
         found: dict[ObjectRef, Props] = {}
         for kind, key in kinds_in_release(release):
-            for entry in list_at(release.outputs, "resourceNames", key) * (kind in self.kinds):
+            wanted = every or kind in self.kinds
+            for entry in list_at(release.outputs, "resourceNames", key) * wanted:
                 namespace, _, name = entry.rpartition("/")
                 ref = placed(ObjectRef(kind, namespace, name), release.ref.namespace)
                 found[ref] = {"apiVersion": key.partition("/")[2]}
@@ -73,11 +83,24 @@ class Inventory:
         return tuple(filter(self.is_guarded, self.state.resources))
 
     @cached_property
+    def holders(self) -> tuple[Deployed, ...]:
+        """The guarded entries, and the custom resources, which may own claims."""
+        custom = (r for r in self.state.resources if is_custom(r.kind) and self.owns_object(r))
+        return tuple(dict.fromkeys((*self.guarded, *custom)))
+
+    @cached_property
+    def mounting(self) -> frozenset[Deployed]:
+        """The workloads that are decoded, as they mount a claim."""
+        found = (
+            r for r in self.state.resources if r.kind in WORKLOADS and mounts_a_claim(r.inputs)
+        )
+        return frozenset(r for r in found if r.is_patch or self.owns_object(r))
+
+    @cached_property
     def watched(self) -> frozenset[Deployed]:
-        """The entries whose change can reach a guarded object. No others are decoded."""
+        """The entries whose change can reach a guarded object."""
         # Whatever the state says that they hold: the cluster may have more.
-        kinds = self.kinds | {RELEASE}
-        of_kind = (r for r in self.state.resources if r.kind in kinds)
+        of_kind = (r for r in self.state.resources if r.kind == RELEASE or self.may_lose(r.kind))
         pending = [r for r in of_kind if r.is_patch or self.owns_object(r)]
         pending += [r for r in self.state.resources if r.kind and r.uid in self.by_owner]
         found: set[Deployed] = set()
@@ -93,20 +116,20 @@ class Inventory:
 
     @cached_property
     def by_name(self) -> Index:
-        return _index(self.guarded, lambda r: [(r.kind, r.ref.name)])
+        return _index(self.holders, lambda r: [(r.kind, r.ref.name)])
 
     @cached_property
     def by_namespace(self) -> Index:
-        return _index(self.guarded, lambda r: [r.ref.namespace])
+        return _index(self.holders, lambda r: [r.ref.namespace])
 
     @cached_property
     def by_kind(self) -> Index:
-        return _index(self.guarded, lambda r: [r.kind])
+        return _index(self.holders, lambda r: [r.kind])
 
     @cached_property
     def by_owner(self) -> Index:
         return _index(
-            self.guarded, lambda r: (u for view in self.views(r) for u in view.owner_uids)
+            self.holders, lambda r: (u for view in self.views(r) for u in view.owner_uids)
         )
 
     def views(self, entry: Deployed) -> list[Deployed]:

@@ -30,7 +30,12 @@ CONFIG_MAP = Kind("", "ConfigMap")
 SECRET = Kind("", "Secret")
 CRD = Kind("apiextensions.k8s.io", "CustomResourceDefinition")
 STATEFUL_SET = Kind("apps", "StatefulSet")
+POD = Kind("", "Pod")
 RELEASE = Kind("helm.sh", "Release")
+_IN_K8S_IO = """admissionregistration apiextensions apiregistration authentication authorization
+    certificates coordination discovery events flowcontrol.apiserver internal.apiserver networking
+    node rbac.authorization resource scheduling storage storagemigration"""
+_BUILT_IN = {RELEASE.group, *(f"{name}.k8s.io" for name in _IN_K8S_IO.split())}
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,11 @@ def object_kind(type_token: str, provider: str, inputs: Callable[[], Props]) -> 
     return kind
 
 
+def is_custom(kind: Kind | None) -> bool:
+    """Whether a CRD defines it. The group of one always has a dot."""
+    return kind is not None and "." in kind.group and kind.group not in _BUILT_IN
+
+
 def is_cluster_wide(kind: Kind) -> bool:
     """Known only for the kinds that a guarded object is, or commonly depends on."""
     return kind in (NAMESPACE, VOLUME, CRD) or kind.name.endswith(("Class", "ClusterRole"))
@@ -78,9 +88,14 @@ def is_kubernetes(type_token: str) -> bool:
     return type_token == PROVIDER_TYPE or type_token.startswith("kubernetes:")
 
 
+def manifest_kind(manifest: Props) -> Kind:
+    """Also of an owner reference."""
+    return Kind(text_at(manifest, "apiVersion").rpartition("/")[0], text_at(manifest, "kind"))
+
+
 def manifest_ref(manifest: Props) -> ObjectRef:
-    kind = Kind(text_at(manifest, "apiVersion").rpartition("/")[0], text_at(manifest, "kind"))
-    return ObjectRef(kind, *(text_at(manifest, "metadata", k) for k in ("namespace", "name")))
+    place = (text_at(manifest, "metadata", key) for key in ("namespace", "name"))
+    return ObjectRef(manifest_kind(manifest), *place)
 
 
 def name_path(kind: Kind | None) -> Path:

@@ -2,9 +2,10 @@
 
 import math
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 
-from .values import Value
+from .values import HIDDEN, SEALED, Secret, SecretText, Value
 
 _BINARY = {f"{letter}i": Fraction(1024) ** (n + 1) for n, letter in enumerate("KMGTPE")}
 _DECIMAL = {
@@ -42,5 +43,15 @@ def spelled_alike(a: Value, b: Value) -> bool:
     return parse(a) is not None and parse(a) == parse(b) and binary(a) == binary(b)
 
 
+def total(sizes: Sequence[Value]) -> str:
+    """Their sum, rounded to two places in the largest binary unit that it fills."""
+    amount = sum(parse(size) or 0 for size in sizes)
+    unit = next((name for name, scale in reversed(_BINARY.items()) if amount >= scale), "")
+    text = f"{float(amount / _SCALES[unit]):.2f}".rstrip("0").removesuffix(".") + unit
+    return SecretText(text) if any(isinstance(size, Secret) for size in sizes) else text
+
+
 def spell(size: Value) -> str:
-    return f"{size:.0f}" if isinstance(size, int | float) else f"{size}"
+    return (
+        HIDDEN if size is SEALED else f"{size:.0f}" if isinstance(size, int | float) else f"{size}"
+    )

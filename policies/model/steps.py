@@ -82,6 +82,8 @@ class Delete:
     # Entries that no longer name one of these as their owner, by the time it is deleted.
     disowned: frozenset[Deployed] = frozenset()
     replacement: Replacement | None = None
+    # The URNs of all that is known to be deleted or replaced in this run.
+    going: frozenset[str] = frozenset()
     # What the engine deletes ahead of the replacement.
     dependents: tuple[Deployed, ...] = ()
     in_result: bool = False
@@ -101,4 +103,13 @@ class Unclear:
     cause: Cause
 
 
-Step = Update | Deploy | Patch | Delete | Unclear
+@dataclass(frozen=True, repr=False)
+class Rollout:
+    """A workload that mounts a claim gets new inputs, or another takes its place."""
+
+    old: Deployed
+    new: Proposed
+    settings: Props
+
+
+Step = Update | Deploy | Patch | Delete | Unclear | Rollout

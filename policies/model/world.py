@@ -58,7 +58,7 @@ class Hook:
 
 @dataclass(frozen=True, repr=False)
 class Revision:
-    """One revision of a Helm release. It has the objects that may hold data or mount a claim."""
+    """One revision of a Helm release. It has the objects that may hold, own or mount a claim."""
 
     objects: tuple[Props, ...]
     hooks: tuple[Hook, ...] = ()
@@ -105,6 +105,11 @@ class World(Protocol):
     def context(self, settings: Props) -> Found[Context] | Unreadable: ...
 
     def read(self, settings: Props, api_version: str, ref: ObjectRef) -> Answer[Props]: ...
+
+    def items(
+        self, settings: Props, api_version: str, kind: str, namespace: str
+    ) -> Found[tuple[Props, ...]] | Unreadable:
+        """The objects of a kind. With no namespace, those of the whole cluster."""
 
     def diff(
         self, settings: Props, old: Deployed, inputs: Props, ignored: tuple[str, ...]

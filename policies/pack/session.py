@@ -79,7 +79,7 @@ def _with_state(config: Config, run: Run, starter: cli.Cli, stack: Announced) ->
         plain = plain_config_keys(starter, stack.name)
         values = {key: text if key in plain else conceal(text) for key, text in values.items()}
     why_sealed = ""
-    if needs_secrets(take_stock(state, kinds)):
+    if needs_secrets(take_stock(state, config.settings.listed)):
         try:
             state = export(starter, stack.name, kinds, secrets=True)
         except GuardError as error:

@@ -2,6 +2,7 @@
 
 from ..model.effects import Effect
 from . import (
+    abandoned_data,
     no_ambient_cluster,
     no_default_provider,
     no_delete,
@@ -25,6 +26,7 @@ POLICIES = {
         no_helm_data_loss.POLICY,
         no_delete.POLICY,
         setup.POLICY,
+        abandoned_data.POLICY,
         undecided_change.POLICY,
         unpreviewed_update.POLICY,
         unused_approval.POLICY,

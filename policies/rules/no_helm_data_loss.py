@@ -3,6 +3,8 @@
 from ..model.effects import Fate
 from .policy import Policy
 
+_ADVISED = (Fate.UNDECIDED, Fate.ABANDONED)
+
 POLICY = Policy(
     name="no-helm-data-loss",
     description="Helm installs and upgrades must not delete or shrink objects that hold data.",
@@ -11,5 +13,5 @@ POLICY = Policy(
         "or keep the values that hold it in the chart."
     ),
     severity="critical",
-    reports=lambda effect: effect.upgrade is not None and effect.fate is not Fate.UNDECIDED,
+    reports=lambda effect: effect.upgrade is not None and effect.fate not in _ADVISED,
 )

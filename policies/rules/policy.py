@@ -18,7 +18,8 @@ class Subject:
     run: Run
     # None where there is no update to compare with, or its state could not be read.
     inventory: Inventory | None
-    kinds: frozenset[Kind]
+    # Those of `guardedKinds`.
+    listed: frozenset[Kind]
     allow_existing: bool
     exempts: Callable[[str, str], bool]
     # None for the result of the run.

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from functools import cache
 from pathlib import PurePath
 
-from ..forecast.objects.table import KINDS
+from ..forecast.objects.table import GUARDED
 from ..model.errors import GuardError, SealedError
 from ..model.inventory import kinds_in_release
 from ..model.kinds import RELEASE, Kind
@@ -19,13 +19,13 @@ def _is_close(a: str, b: str) -> bool:
 
 
 @cache
-def _misspellings(found: Kind, guarded: frozenset[Kind]) -> tuple[MisspeltKind, ...]:
+def _misspellings(found: Kind, given: frozenset[Kind]) -> tuple[MisspeltKind, ...]:
     """The entries that differ from an unguarded kind by case, a plural or a slip."""
 
     def stem(kind: Kind) -> str:
         return kind.name.lower().rstrip("iesy")
 
-    listed = () if found in guarded else sorted(guarded - KINDS.keys(), key=str)
+    listed = () if found in given | GUARDED else sorted(given - GUARDED, key=str)
     near = (
         k for k in listed if _is_close(k.group, found.group) and _is_close(stem(k), stem(found))
     )
@@ -36,7 +36,7 @@ def _check(subject: Subject) -> Iterator[MisspeltKind]:
     if subject.new and (kind := subject.new.kind):
         inside = kinds_in_release(subject.old) if kind == RELEASE and subject.old else ()
         for found in (kind, *(each for each, _ in inside)):
-            yield from _misspellings(found, subject.kinds)
+            yield from _misspellings(found, subject.listed)
 
 
 POLICY = Policy(

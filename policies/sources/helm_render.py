@@ -108,7 +108,7 @@ class Renderer:
                 return ()
 
         public = [*chart.contents, *(f"{leaf}".encode() for leaf in leaves(order.values))]
-        return lookups.concealed(objects, public, in_the_open)
+        return lookups.concealed(objects, self.decoder.guarded, public, in_the_open)
 
 
 def _reason(error: str) -> str:

@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..model.errors import GuardError
-from ..model.kinds import RELEASE, Kind, ObjectRef
+from ..model.kinds import RELEASE, Kind, ObjectRef, manifest_ref
 from ..model.resources import Deployed, State
 from ..model.values import SEALED, UNKNOWN, Props, get, holds, text_at
 from ..model.world import Answer, Diff, Found, Gone, History, Order, Render, Unreadable
-from . import helm_history, questions
+from . import helm_history, lists, questions
 from .cli import PLUGIN_NAME, Cli
 from .export import StackName, export
 from .helm_render import Renderer
@@ -41,9 +41,24 @@ class Live:
         self._reads = reads
         self._plugins: dict[Hashable, Any] = {}
         self._answers: dict[Hashable, Any] = {}
+        # These last for the run: a list is the dearest call for the API server.
+        self._lists: dict[Hashable, Any] = {}
 
     def read(self, settings: Props, api_version: str, ref: ObjectRef) -> Answer[Props]:
         return _answer(lambda: self._object(settings, api_version, ref))
+
+    def items(
+        self, settings: Props, api_version: str, kind: str, namespace: str
+    ) -> Found[tuple[Props, ...]] | Unreadable:
+        key = (_key(settings), api_version.rpartition("/")[0], kind)
+        if isinstance(everywhere := self._lists.get((*key, "")), tuple) and namespace:
+            places = ("", namespace)
+            return Found(tuple(o for o in everywhere if manifest_ref(o).namespace in places))
+
+        def ask() -> tuple[Props, ...]:
+            return lists.items(self._reader(settings), api_version, kind, namespace)
+
+        return _found(lambda: _once(self._lists, (*key, namespace), ask))
 
     def diff(
         self, settings: Props, old: Deployed, inputs: Props, ignored: tuple[str, ...]

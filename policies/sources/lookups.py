@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from ..model.kinds import CLAIM
+from ..model.kinds import CLAIM, Kind, is_custom, manifest_kind
 from ..model.values import Props, Secret, Value, conceal, get, leaves, list_at, map_at, map_leaves
 
 
@@ -15,12 +15,16 @@ def without_secrets(values: Props) -> Props:
 
 
 def concealed(
-    objects: Sequence[Props], public: Sequence[bytes], without_lookup: Callable[[], Iterable[Props]]
+    objects: Sequence[Props],
+    guarded: frozenset[Kind],
+    public: Sequence[bytes],
+    without_lookup: Callable[[], Iterable[Props]],
 ) -> tuple[Props, ...]:
     """Marks each text that is neither in the `public` files, nor in a render without either."""
-    strange = {t for t in _quotable(objects) if not any(t.encode() in file for file in public)}
+    quotable = _quotable(objects, guarded)
+    strange = {t for t in quotable if not any(t.encode() in file for file in public)}
     if strange:
-        strange -= _quotable(without_lookup())
+        strange -= _quotable(without_lookup(), guarded)
 
     def marked(leaf: Value) -> Value:
         return conceal(leaf) if isinstance(leaf, str) and leaf in strange else leaf
@@ -30,11 +34,12 @@ def concealed(
     )
 
 
-def _quotable(objects: Iterable[Props]) -> set[str]:
-    """A message quotes from a claim's spec, and from a set's claim templates."""
+def _quotable(objects: Iterable[Props], guarded: frozenset[Kind]) -> set[str]:
+    """A message quotes from the spec of a claim or a database, and from a set's claim templates."""
     parts = []
     for manifest in objects:
-        parts += [manifest.get("spec")] if manifest.get("kind") == CLAIM.name else []
+        kind = manifest_kind(manifest)
+        parts += [manifest.get("spec")] * (kind == CLAIM or (is_custom(kind) and kind in guarded))
         for template in list_at(manifest, "spec", "volumeClaimTemplates"):
             parts += [get(template, "metadata", "name"), get(template, "spec")]
     return {leaf for leaf in leaves(parts) if isinstance(leaf, str)}

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import yaml
 
-from ..model.kinds import CLAIM_KEYS, CRD, HELM_HOOK, HELM_POLICY, Kind
+from ..model.kinds import CRD, HELM_HOOK, HELM_POLICY, Kind, is_custom, manifest_kind
+from ..model.mounts import WORKLOADS
 from ..model.values import Props, Value, get, list_at, map_at, put, text_at
 from ..model.world import Hook
 
 _KEYS_ONLY = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_HEAD = re.compile(r"""^(apiVersion|kind): +["']?([\w./-]+)["']?\s*$""", re.MULTILINE)
 _NULL = ("", "~", "null", "Null", "NULL")
 _EVENTS = {
     f"{when}-{what}"
@@ -31,9 +33,14 @@ class Decoder:
     guarded: frozenset[Kind]
 
     def _wanted(self, texts: Iterable[str]) -> list[Props]:
-        """Only what may hold data or mount a claim: decoding is the slow part."""
-        words = (*CLAIM_KEYS, *(kind.name for kind in self.guarded))
-        return [o for text in texts if any(w in text for w in words) for o in self._document(text)]
+        return [o for text in texts if not self._is_plain(text) for o in self._document(text)]
+
+    def _is_plain(self, text: str) -> bool:
+        """Shown to hold, own and mount nothing, without the decoding, which is the slow part."""
+        head = dict(_HEAD.findall(text))
+        kind, is_whole = manifest_kind(head), head.keys() == {"apiVersion", "kind"}
+        matters = is_custom(kind) or kind in self.guarded or kind in WORKLOADS
+        return is_whole and not (matters or kind.name.endswith("List"))
 
     def _document(self, text: str) -> list[Props]:
         """The plugin leaves out each null, which to Helm is not the same as no key."""

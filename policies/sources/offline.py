@@ -13,4 +13,4 @@ class Offline(Kubeconfigs):
     def read(self, *_: object, **__: object) -> Unreadable:
         return Unreadable(self.reason)
 
-    diff = refresh = state = history = render = read
+    items = diff = refresh = state = history = render = read

@@ -11,7 +11,7 @@ from . import wire
 from .plugin import Plugin, PluginError, UnavailableError
 
 _REASONS = (
-    ("forbidden", "the cluster refused the read"),
+    ("forbidden", "the cluster refused the {}"),
     ("unauthorized", "the cluster refused the credentials"),
     ("provide credentials", "the cluster refused the credentials"),
 )
@@ -69,9 +69,12 @@ def _read(plugin: Plugin, type_token: str, ref: ObjectRef, **sides: Props) -> Pr
     try:
         return plugin.read(type_token, object_id, **sides)
     except PluginError as error:
-        said = str(error).lower()
-        reason = next((text for word, text in _REASONS if word in said), None)
-        raise UnavailableError(reason or "the cluster is unreachable") from None
+        raise why_unread(error, "read") from None
+
+
+def why_unread(error: PluginError, call: str) -> UnavailableError:
+    reasons = (text.format(call) for word, text in _REASONS if word in str(error).lower())
+    return UnavailableError(next(reasons, "the cluster is unreachable"))
 
 
 def _checkpoint(outputs: Props, inputs: Props, *, is_release: bool) -> Props:

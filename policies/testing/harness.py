@@ -119,9 +119,9 @@ class Harness:
         for pattern in (*run.replace, *run.targets, *run.excludes):
             if not any(matches_target(pattern, urn) for urn in urns):
                 raise GuardError(f"no resource has the URN {pattern}. Try **::NAME.")
-        # What the harness deployed itself cannot have drifted.
+        # What the harness deployed itself cannot have drifted, but no operator has run on it.
         own = set() if self._is_exported else {r.ref for r in self._state.resources}
-        unread = (u.ref for u in judge.unread if u.ref not in own)
+        unread = [u for u in judge.unread if u.is_list or u.ref not in own]
         unseen = [*engine.unseen, *not_read(unread)]
         return engine, Report(tuple(engine.findings), tuple(dict.fromkeys(unseen)))
 

@@ -12,6 +12,7 @@ from ..model.values import Secret
 KEY_PREFIX = "k8s-guard:approve-"
 # What a message has in place of the reason.
 PLACEHOLDER = "<reason>"
+_OUTCOMES = {Fate.REJECTED: "changed", Fate.UNCHECKED: "unchecked", Fate.ABANDONED: "abandoned"}
 
 
 def outcome(effect: Effect) -> str:
@@ -20,12 +21,12 @@ def outcome(effect: Effect) -> str:
         # A hash of a secret size could be reversed by trying sizes.
         size = "a secret size" if isinstance(cause.new, Secret) else quantity.parse(cause.new)
         return f"shrunk to {size}"
-    return {Fate.REJECTED: "changed", Fate.UNCHECKED: "unchecked"}.get(effect.fate, "lost")
+    return _OUTCOMES.get(effect.fate, "lost")
 
 
 def approval_id(effect: Effect) -> str:
     """Users store these, so the recipe must never change."""
-    stakes = [stake for stake in effect.stakes if not stake.beyond_release] or effect.stakes
+    stakes = [stake for stake in effect.stakes if stake.in_id] or effect.stakes
     subject = [outcome(effect), sorted(stake.token for stake in stakes)]
     return hashlib.sha256(json.dumps(subject).encode()).hexdigest()[:8]
 

@@ -87,7 +87,7 @@ class Judge:
             yield from self._checks(None, outlook.effects, informing=True)
 
     def _effects(self, outlook: forecast.Outlook, urn: str, *, done: bool) -> Iterator[Ruling]:
-        self.unread += outlook.unread
+        self.unread += (u for u in outlook.unread if u.matters or not u.is_list)
         for effect in outlook.effects:
             self._undecided |= effect.fate is Fate.UNDECIDED and bool(effect.stakes)
             taker = effect.cause.new_urn if isinstance(effect.cause, TakenOver) else ""
@@ -102,7 +102,7 @@ class Judge:
         settled = new is None and not (self.run.partial or self._undecided)
         unmatched = sorted(ledger.stack_approvals.keys() - ledger.matched_ids) if settled else []
         inventory = self.known.inventory if self.known else None
-        rules = (settings.kinds, settings.allow_existing_providers, settings.exempts)
+        rules = (settings.listed, settings.allow_existing_providers, settings.exempts)
         subject = Subject(self.run, inventory, *rules, new, effects, unmatched)
         for policy in POLICIES.values():
             for notice in policy.check(subject) if policy.informs == informing else ():

@@ -40,7 +40,8 @@ class Ledger:
             return
         policy = policy_for(effect)
         blocks = self.config.level(policy).blocks and not (effect.fate is Fate.REATTACHED or done)
-        approval = None if effect.fate in _NO_LOSS else self.approval(effect)
+        informs = effect.fate in _NO_LOSS or (effect.fate is Fate.ABANDONED and not blocks)
+        approval = None if informs else self.approval(effect)
         if approval:
             self.matched_ids.add(approval.id)
         if not all(key in self._said and self._said[key] >= blocks for key in _keys(effect)):
@@ -53,7 +54,8 @@ class Ledger:
         """The effect less its exempt objects. None if that leaves nothing to report."""
         policy, settings = policy_for(effect), self.config.settings
         stakes = tuple(s for s in effect.stakes if not settings.exempts(policy.name, s.urn))
-        if self.config.level(policy) is Level.DISABLED or (effect.stakes and not stakes):
+        worst, left = (max((s.harm for s in side), default=0) for side in (effect.stakes, stakes))
+        if self.config.level(policy) is Level.DISABLED or left < worst:
             return None
         return replace(effect, stakes=stakes)
 

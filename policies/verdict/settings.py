@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from ..forecast.objects.table import KINDS
+from ..forecast.objects.table import GUARDED
 from ..model.kinds import Kind
 from ..model.values import Props, Value, show
 from ..rules.catalog import POLICIES
@@ -49,13 +49,18 @@ _FORMS = {
 
 @dataclass(frozen=True)
 class Settings:
-    kinds: frozenset[Kind]
+    # Those of `guardedKinds`.
+    listed: frozenset[Kind]
     exempt: tuple[tuple[str, str], ...]
     allow_existing_providers: bool
     require_protect: bool
     allow_stack_approvals: bool
     approvals: Mapping[str, str]
     live_cluster: bool
+
+    @property
+    def kinds(self) -> frozenset[Kind]:
+        return self.listed | GUARDED
 
     def exempts(self, policy: str, urn: str) -> bool:
         return any(_glob(names, policy) and _glob(urns, urn) for names, urns in self.exempt)
@@ -90,7 +95,7 @@ def parse(given: Props) -> tuple[Settings, list[str]]:
 
     kinds = {Kind("" if group == "core" else group, name) for group, name in pairs("guardedKinds")}
     settings = Settings(
-        kinds=frozenset({*KINDS, *kinds}),
+        listed=frozenset(kinds),
         exempt=tuple(pairs("exempt")),
         allow_existing_providers=values["allowExistingProviders"],
         require_protect=values["requireProtect"],

@@ -19,6 +19,18 @@ CONTROLLERS = (
 # A request of this size or more is never met, as when a quota stops the expansion.
 NEVER_MET = "500Gi"
 PROVISIONED = "provisioned-"
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+
+
+def crd_version(schema=None, name="v1", storage=True):
+    schema = {"openAPIV3Schema": schema or ANYTHING}
+    return {"name": name, "served": True, "storage": storage, "schema": schema}
+
+
+def crd_spec(group, kind, versions=None, scope="Namespaced"):
+    names = {"plural": f"{kind.lower()}s", "kind": kind}
+    return {"group": group, "scope": scope, "names": names, "versions": versions or [crd_version()]}
 
 
 def reserved_port():
@@ -164,6 +176,13 @@ class Cluster:
             if error.code != 404:
                 raise
             return []
+
+    def define(self, kinds):
+        """A CRD that takes anything, for each kind whose operator does not run."""
+        for kind in kinds:
+            spec = crd_spec(kind.group, kind.name)
+            body = {"metadata": {"name": f"{spec['names']['plural']}.{kind.group}"}, "spec": spec}
+            self.call("POST", CRDS, body)
 
     def _provision(self):
         """Does a storage driver's work: a volume for each claim, and more capacity on request."""

@@ -1,5 +1,8 @@
 import pytest
 
+from policies.forecast.objects.deployers import DEPLOYERS
+from policies.forecast.objects.operators import OPERATORS
+
 from .depot import Depot
 from .trial import Trial
 from .world import started
@@ -12,6 +15,7 @@ def world(tmp_path_factory):
         patch.setenv("GOGC", "400")
         patch.setenv("GOMAXPROCS", "1")
         with started(tmp_path_factory.mktemp("world")) as running:
+            running.clusters["a"].define((*OPERATORS, *DEPLOYERS))
             yield running
 
 

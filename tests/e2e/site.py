@@ -13,7 +13,7 @@ from pathlib import Path
 import pulumi
 import pulumi_kubernetes as k8s
 
-from .cluster import kubeconfig
+from .cluster import crd_spec, crd_version, kubeconfig
 from .registry import NAME as CHART
 
 BASE = object()
@@ -217,35 +217,35 @@ class Site:
             opts=self.options(**options),
         )
 
-    def crd(self, group=None, kind="Thing", schema=None, **options):
-        group, plural = group or f"{self.name}.example.com", f"{kind.lower()}s"
-        schema = schema or {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-        version = {
-            "name": "v1",
-            "served": True,
-            "storage": True,
-            "schema": {"openAPIV3Schema": schema},
-        }
+    def crd(self, schema=None, versions=None, scope="Namespaced", **options):
+        group = f"{self.name}.example.com"
         return k8s.apiextensions.v1.CustomResourceDefinition(
             self.named("crd"),
-            metadata={"name": f"{plural}.{group}"},
-            spec={
-                "group": group,
-                "scope": "Namespaced",
-                "names": {"plural": plural, "kind": kind},
-                "versions": [version],
-            },
+            metadata={"name": f"things.{group}"},
+            spec=crd_spec(group, "Thing", versions or [crd_version(schema)], scope),
             opts=self.options(**options),
         )
 
-    def custom(self, crd, group=None, kind="Thing", name="thing"):
+    def custom(self, crd, name="thing", resource="thing", spec=None, meta=None, namespace=BASE):
         return k8s.apiextensions.CustomResource(
-            self.named("thing"),
-            api_version=f"{group or f'{self.name}.example.com'}/v1",
-            kind=kind,
-            metadata=self.metadata(name),
-            spec={"instances": 1},
+            self.named(resource),
+            api_version=f"{self.name}.example.com/v1",
+            kind="Thing",
+            metadata=self.metadata(name, namespace, **(meta or {})),
+            spec=spec or {"instances": 1},
             opts=self.options(depends_on=[crd]),
+        )
+
+    def operated(self, kind, spec, name="db", meta=None, **options):
+        """`kind` is `GROUP/Kind`, from the table of operators."""
+        group, _, kind = kind.partition("/")
+        return k8s.apiextensions.CustomResource(
+            self.named("db"),
+            api_version=f"{group}/v1",
+            kind=kind,
+            metadata=self.metadata(name, **(meta or {})),
+            spec=spec,
+            opts=self.options(**options),
         )
 
     def component(self, name, **options):

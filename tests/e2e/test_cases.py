@@ -3,7 +3,7 @@
 import pytest
 
 from . import selection
-from .case import ABANDONS, FAILS, LOST, load_all
+from .case import ABANDONS, FAILS, LOST, PRUNES, RELEASES, load_all
 from .cluster import wait_for
 from .depot import in_batches
 from .saved import check_the_plan, compare
@@ -62,9 +62,16 @@ def approval_lines(outcome):
 
 def check_unguarded(case, trial, flags, before):
     in_use = trial.claims_in_use()
+    changing = {PRUNES: trial.stored_specs, RELEASES: trial.volume_phases}.get(
+        case.verdict.unguarded
+    )
+    was = changing and changing()
     update = trial.run(1, "up", "--skip-preview", *flags, guarded=False)
+    if changing:
+        wait_for(lambda: changing() != was, f"the harm after:\n{update.output}", seconds=30)
+        return
     if case.verdict.unguarded == LOST:
-        wait_for(lambda: trial.lost(before), f"a loss after:\n{update.output}", seconds=30)
+        wait_for(lambda: trial.lost(before), f"a loss after:\n{update.output}")
         return
     assert trial.lost(before) == []
     assert bool(update.code) == (case.remedied or case.verdict.unguarded == FAILS), update.output

@@ -92,20 +92,22 @@ def shrinks_under_the_operators_kubeconfig(s):
     s.claim(size=s.edit("10Gi", "5Gi"))
 
 
-@pytest.mark.parametrize("reason", ["is unreachable", "refused the read"])
-def test_a_cluster_that_cannot_be_read_leaves_the_verdict_to_the_state(begin, world, reason):
-    trial = begin(shrinks_under_the_operators_kubeconfig)
-    clusters = world.describe()["clusters"]
-    closed = f"https://127.0.0.1:{reserved_port()}"
-    spoiled = {"server": closed} if reason == "is unreachable" else {"user": "nobody"}
+def spoil_the_packs_reads(trial, world, **spoiled):
     file = trial.workspace.root / "kubeconfig"
-    file.write_text(json.dumps(kubeconfig(clusters, **spoiled)))
-    # Only the pack's reads go wrong.
+    file.write_text(json.dumps(kubeconfig(world.describe()["clusters"], **spoiled)))
     trial.pack = trial.workspace.pack_after(
         "from policies.sources import live\n"
         "start = live.Live._start\n"
         f"live.Live._start = lambda c, p: start(c, dict(p, kubeconfig={str(file)!r}))"
     )
+
+
+@pytest.mark.parametrize("reason", ["is unreachable", "refused the read"])
+def test_a_cluster_that_cannot_be_read_leaves_the_verdict_to_the_state(begin, world, reason):
+    trial = begin(shrinks_under_the_operators_kubeconfig)
+    closed = f"https://127.0.0.1:{reserved_port()}"
+    spoiled = {"server": closed} if reason == "is unreachable" else {"user": "nobody"}
+    spoil_the_packs_reads(trial, world, **spoiled)
     assert trial.run(1, "up", "--skip-preview").refused_by == ["no-shrink"]
     assert f"Judged from the state: the cluster {reason}" in trial.messages
 
@@ -143,3 +145,34 @@ def test_a_secret_appears_in_no_output_and_no_file(begin, cli):
     assert [
         f for f in leftovers.files_with(CANARY, root) if not f.startswith("tmp/kubeconfig")
     ] == []
+
+
+def many_things(s):
+    s.ns, crd = s.namespace(), s.crd()
+    s.config_map(s.edit("a", "b"))
+    for name in "abc" if s.stage < 2 else ():
+        s.custom(crd, name, name)
+
+
+_COUNTS_LISTS = """from policies.sources import lists
+ask = lists.items
+lists.items = lambda *given: (print(given[2], file=open({!r}, "a")), ask(*given))[1]
+"""
+
+
+@pytest.mark.ci
+def test_a_kind_is_listed_once_and_only_for_a_deletion(begin):
+    trial = begin(many_things)
+    log = trial.workspace.root / "lists"
+    trial.pack = trial.workspace.pack_after(_COUNTS_LISTS.format(str(log)))
+    assert trial.run(1, "preview").violations == ()
+    assert not log.exists()
+    assert trial.run(2, "preview").violations == ()
+    assert log.read_text() == "PersistentVolumeClaim\n"
+
+
+def test_a_forbidden_list_is_said_once(begin, world):
+    trial = begin(many_things)
+    spoil_the_packs_reads(trial, world, user="nobody")
+    assert [v.policy for v in trial.run(2, "preview").violations] == ["undecided-change"]
+    assert "the cluster refused the list" in trial.messages

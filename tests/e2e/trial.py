@@ -9,14 +9,13 @@ import subprocess
 from tools import toolbox
 from tools.workspace import ROOT, STACK, Workspace
 
-from .cluster import PROVISIONED, wait_for
+from .cluster import CRDS, PROVISIONED, wait_for
 from .plans import plan
 
 _PROGRAM = "from tests.e2e.plans import declare\ndeclare()\n"
 _PLUGIN = "from policies.sources import cli\ncli.Cli.provider_command = lambda *_: {!r}\n"
 CLAIMS = "/api/v1/persistentvolumeclaims"
 SETS = "/apis/apps/v1/statefulsets"
-_CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
 def prepared_workspace(folder, world, cli=toolbox.NEW_CLI):
@@ -41,6 +40,11 @@ def fails_its_dry_run(outcome):
     return bool(
         re.search(r"Preview failed: .* was not successfully created .* Forbidden", outcome.output)
     )
+
+
+def reference_to(owner):
+    named = {key: owner["metadata"][key] for key in ("name", "uid")}
+    return {"apiVersion": owner["apiVersion"], "kind": owner["kind"], **named}
 
 
 class Trial:
@@ -89,7 +93,8 @@ class Trial:
     def kubectl(self, *arguments):
         command = [toolbox.program("kubectl"), "-n", self.name, *arguments]
         cache = ["--cache-dir", str(self.workspace.root / "kubectl")]
-        subprocess.run(command + cache, env=self.workspace.env, check=True, capture_output=True)
+        env = self.workspace.env
+        return subprocess.run(command + cache, env=env, check=True, capture_output=True).stdout
 
     def helm(self, *arguments):
         command = [toolbox.program("helm"), "-n", self.name, *arguments]
@@ -118,6 +123,20 @@ class Trial:
         self.kubectl("patch", "pvc", name, "-p", json.dumps(patch))
         wait_for(lambda: self.claim(name)["status"]["capacity"]["storage"] == size, "the resize")
 
+    def create(self, path, body):
+        """As an operator would, outside Pulumi."""
+        return self.world.clusters["a"].call("POST", path, body)
+
+    def add_claim(self, name="made", owners=(), size="7Gi", namespace=None, **metadata):
+        spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}}
+        metadata |= {"name": name, "ownerReferences": [*map(reference_to, owners)]}
+        path = f"/api/v1/namespaces/{namespace or self.name}/persistentvolumeclaims"
+        self.create(path, {"metadata": metadata, "spec": spec})
+        self.settle()
+
+    def get(self, kind, name):
+        return json.loads(self.kubectl("get", kind, name, "-o", "json"))
+
     def claim(self, name="data"):
         return next(c for c in self.mine(CLAIMS) if c["metadata"]["name"] == name)
 
@@ -144,12 +163,12 @@ class Trial:
         """UID to name, for this stack's objects that hold data and are not being deleted."""
         custom = [
             f"/apis/{crd['spec']['group']}/v1/{crd['spec']['names']['plural']}"
-            for crd in self.world.clusters["a"].items(_CRDS)
-            if self.name in crd["spec"]["group"] or not crd["spec"]["group"].endswith("example.com")
+            for crd in self.world.clusters["a"].items(CRDS)
+            if f"{crd['spec']['group']}/Thing" in json.dumps(self.config)
         ]
         return {
             item["metadata"]["uid"]: f"{path.rpartition('/')[2]}/{item['metadata']['name']}"
-            for path in ("/api/v1/namespaces", "/api/v1/persistentvolumes", CLAIMS, _CRDS, *custom)
+            for path in ("/api/v1/namespaces", "/api/v1/persistentvolumes", CLAIMS, CRDS, *custom)
             for item in self.mine(path)
             if "deletionTimestamp" not in item["metadata"]
             and not item["metadata"]["name"].startswith(PROVISIONED)
@@ -158,6 +177,20 @@ class Trial:
     def lost(self, before):
         now = self.objects()
         return sorted(name for uid, name in before.items() if uid not in now)
+
+    def stored_specs(self):
+        """After a write, which stores each object under the present schema."""
+        self.kubectl(
+            "annotate",
+            "--all",
+            "--overwrite",
+            f"things.{self.name}.example.com",
+            f"a={secrets.token_hex(4)}",
+        )
+        return [item.get("spec") for item in self.mine(f"/apis/{self.name}.example.com/v1/things")]
+
+    def volume_phases(self):
+        return [item["status"]["phase"] for item in self.mine("/api/v1/persistentvolumes")]
 
     def claims_in_use(self):
         """Each template's, by tens of ordinals, so that a mere scale-down changes nothing."""

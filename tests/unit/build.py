@@ -88,6 +88,12 @@ def stateful_set(size="10Gi", replicas=2, name="db", generated=False, retention=
     return resource("apps/v1", "StatefulSet", name, "shop", body, called="db", **more)
 
 
+def custom(kind, spec, name="db", metadata=None, **more):
+    group, _, kind = kind.partition("/")
+    body = {"spec": spec, "metadata": metadata or {}}
+    return resource(f"{group}/v1", kind, name, "shop", body, **more)
+
+
 def patch_of(entry, called="patch"):
     patch = f"{entry['type']}Patch"
     return entry | {"type": patch, "urn": urn(patch, called)}
@@ -127,7 +133,9 @@ class FakeCluster:
     # Why the cluster cannot be read, and why the plugin cannot compare.
     down: str = ""
     broken: str = ""
+    no_list: str = ""
     calls: int = 0
+    lists: list = field(default_factory=list)
 
     def _answer(self, found):
         self.calls += 1
@@ -143,6 +151,15 @@ class FakeCluster:
             if o.get("kind") == ref.kind.name
         }
         return self._answer((found | self.live).get(ref.name))
+
+    def items(self, _settings, _api_version, kind, namespace):
+        self.lists.append((kind, namespace))
+        if self.down or self.no_list:
+            return Unreadable(self.down or self.no_list)
+        known = (*self.manifest, *(e.get("outputs", {}) for e in self.deployed))
+        found = {o["metadata"]["name"]: o for o in known if o.get("kind") == kind} | self.live
+        of_kind = (o for o in found.values() if o and o.get("kind") == kind)
+        return Found(tuple(o for o in of_kind if namespace in ("", o["metadata"].get("namespace"))))
 
     def diff(self, *question):
         self.calls += 1

@@ -15,7 +15,18 @@ from policies.sources import files, wire
 from tools.workspace import ROOT
 
 from . import build
-from .build import DEFAULT, K8S, claim, export, judge, namespace, provider, release, stateful_set
+from .build import (
+    DEFAULT,
+    K8S,
+    claim,
+    custom,
+    export,
+    judge,
+    namespace,
+    provider,
+    release,
+    stateful_set,
+)
 
 GP3 = claim(storage_class="gp3")
 STATE = export([namespace(), claim()])
@@ -305,6 +316,7 @@ def test_audit(run):
             "namespace": "shop",
             "name": "orders",
             "size": "10Gi",
+            "sizes": [{"field": "spec.resources.requests.storage", "size": "10Gi", "class": None}],
             "contents": [],
             "provider": "default_4_25_0",
             "defaultProvider": True,
@@ -312,6 +324,31 @@ def test_audit(run):
             "retainOnDelete": False,
         }
     ]
+
+
+def test_audit_of_operators_releases_and_unknown_kinds(run):
+    storage = {"storage": {"size": "20Gi", "storageClass": "gp3"}, "walStorage": {"size": "2Gi"}}
+    values = {"persistence": {"size": "8Gi"}, "cache": {"size": "1Gi"}}
+    values |= {"replica": {"persistence": {"enabled": False, "size": "3Gi"}}}
+    held = [
+        custom("postgresql.cnpg.io/Cluster", storage),
+        release(values=values),
+        custom("redis.example.com/Redis", {"storage": {"size": "1Gi"}}),
+        custom("a.example.com/Queue", {"nodes": [{"storageClassName": "gp3"}]}),
+        custom("a.example.com/Route", {"size": "1Gi", "storage": "s3"}),
+        custom("monitoring.coreos.com/Prometheus", {"replicas": 1}),
+    ]
+    document = json.loads(run("audit", "--format=json", state=export(held))[1])
+    assert [(o["size"], [[*s.values()] for s in o["sizes"]]) for o in document["objects"]] == [
+        ("20Gi", [["spec.storage.size", "20Gi", "gp3"], ["spec.walStorage.size", "2Gi", None]]),
+        ("8Gi", [["values.persistence.size", "8Gi", None]]),
+    ]
+    assert document["unguardedKinds"] == ["redis.example.com/Redis", "a.example.com/Queue"]
+    text = run("audit", state=export(held))[1]
+    assert "spec.storage.size: 20Gi, spec.walStorage.size: 2Gi" in text
+    assert "does not have the claims that are made for Cluster shop/db" in text
+    assert "no size that a chart sets by default" in text
+    assert 'Add "redis.example.com/Redis" to guardedKinds' in text
 
 
 def test_explain(run):

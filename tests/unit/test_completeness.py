@@ -7,16 +7,17 @@ from typing import get_args
 
 import pytest
 
-from policies.forecast.objects.table import KINDS
+from policies.forecast.objects.operators import OPERATORS
 from policies.model.causes import Cause
-from policies.model.kinds import CRD
 from policies.rules.catalog import POLICIES
 from policies.verdict import settings
+from tools import operators_page
 from tools.toolbox import NEW_CLI, OLD_CLI
 from tools.workspace import ROOT
 
 from ..e2e import selection
 from ..e2e.case import load_all
+from ..e2e.cases import operators
 
 PARTS = ["What it refuses", "Why", "The safe route", "What it leaves alone"]
 CASES = load_all()
@@ -43,11 +44,14 @@ def test_a_policy_has_a_near_miss_that_it_leaves_alone(name):
     assert not any(v.preview or v.update or name in v.advisory for v in verdicts)
 
 
-def test_every_setting_and_operator_is_documented():
+def test_every_setting_is_documented():
     page = (ROOT / "docs" / "settings.md").read_text()
-    operators = [kind for kind in KINDS if "." in kind.group and kind != CRD]
-    words = [*settings.SCHEMA, *(word for kind in operators for word in (kind.group, kind.name))]
-    assert [word for word in words if f"`{word}`" not in page] == []
+    assert [word for word in settings.SCHEMA if f"`{word}`" not in page] == []
+
+
+def test_every_operator_has_its_two_cases_and_its_part_of_the_page():
+    assert set(operators.ENTRIES) == {f"{kind.group}/{kind.name}" for kind in OPERATORS}
+    assert operators_page.PAGE.read_text() == operators_page.text()
 
 
 def test_links_in_the_docs_lead_somewhere():

@@ -18,6 +18,7 @@ def setup(**settings):
 def test_informing_policies_stay_advisory(everything):
     levels = config.parse({"all": everything}).levels
     assert {name for name in levels if not levels[name].blocks} == {
+        "abandoned-data",
         "undecided-change",
         "unpreviewed-update",
         "unused-approval",

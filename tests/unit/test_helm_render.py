@@ -64,7 +64,7 @@ def test_a_text_is_shown_only_if_it_cannot_have_come_from_lookup(public, blind, 
         return [claim(storage_class=blind)["inputs"]]
 
     objects = [claim()["inputs"], stateful_set()["inputs"]]
-    one, other = lookups.concealed(objects, [public, b"data 10Gi"], without_lookup)
+    one, other = lookups.concealed(objects, frozenset(), [public, b"data 10Gi"], without_lookup)
     specs = (one["spec"], other["spec"]["volumeClaimTemplates"][0]["spec"])
     assert [f"{spec['storageClassName']}" for spec in specs] == [shown, shown]
     assert f"{one['spec']['resources']['requests']['storage']}" == "10Gi"

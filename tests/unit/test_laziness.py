@@ -2,21 +2,22 @@
 
 from policies.assembly import build_judge
 from policies.forecast.engine.secrets import needs_secrets
-from policies.forecast.objects.table import KINDS, take_stock
+from policies.forecast.objects.table import take_stock
 from policies.model.resources import Proposed
 from policies.model.run import Run
 from policies.model.values import SEALED
 from policies.sources import state
 from policies.verdict import config
 
-from .build import K8S, ROOT, FakeCluster, claim, config_map, provider, urn
+from ..e2e.cases.mounts import CLAIM, workload
+from .build import K8S, ROOT, FakeCluster, claim, config_map, provider, resource, urn
 
 BUCKET = {"urn": urn("aws:s3:Bucket", "b"), "type": "aws:s3:Bucket", "custom": True}
 
 
 def inventory(*entries):
     document = {"version": 3, "deployment": {"resources": [*entries]}}
-    return take_stock(state.from_document(document), frozenset(KINDS))
+    return take_stock(state.from_document(document), frozenset())
 
 
 def decoded(*entries):
@@ -44,6 +45,16 @@ def test_a_stack_without_kubernetes_decodes_nothing():
 
 def test_only_what_can_reach_data_is_decoded():
     assert decoded(ROOT, K8S, BUCKET, config_map(), claim()) == {"k8s", "orders"}
+
+
+def test_a_workload_is_decoded_only_if_it_mounts_a_claim():
+    def deployment(name, source):
+        return resource("apps/v1", "Deployment", name, "shop", {"spec": workload(source)["spec"]})
+
+    assert decoded(ROOT, K8S, deployment("a", CLAIM), deployment("b", {"emptyDir": {}})) == {
+        "k8s",
+        "a",
+    }
 
 
 def test_secrets_are_needed_only_for_what_can_reach_data():

@@ -42,7 +42,7 @@ def helm_run(
     """The install or upgrade, if it is a Release."""
     if new.kind != RELEASE or new.settings.get(RENDER_TO):
         return []
-    leaving = (r for r in known.inventory.guarded if r is not old and not _stays(known, r))
+    leaving = (r for r in known.inventory.holders if r is not old and not _stays(known, r))
     return [Deploy(old, new, settings, {r: known.settings_for(r) for r in leaving}, frees)]
 
 

@@ -51,7 +51,8 @@ def outermost_first(resources: Iterable[Deployed]) -> list[Deployed]:
 def delete(known: Known, cause: Cause, entries: Iterable[Deployed]) -> Delete:
     going = outermost_first(r for r in entries if not _is_dropped(known, r))
     doomed = {r: known.settings_for(r) for r in going if not is_spared(known, r)}
-    return Delete(cause, doomed, tuple(patches.given_up(known, going)), _disowned(known, doomed))
+    step = Delete(cause, doomed, tuple(patches.given_up(known, going)), _disowned(known, doomed))
+    return replace(step, going=known.going.union(known.replaced))
 
 
 def _disowned(known: Known, owners: Iterable[Deployed]) -> frozenset[Deployed]:

@@ -14,7 +14,7 @@ from .known import Known
 
 
 def holders(known: Known, world: World, new: Proposed) -> Iterator[Deployed | Unread]:
-    """The guarded entries of the state whose object `new` names."""
+    """The entries that may hold data, and whose object `new` names."""
     if new.kind not in known.inventory.by_kind:
         return
     name = get(new.props, *name_path(new.kind))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...model.kinds import RENDER_TO, ObjectRef
+from ...model.kinds import RENDER_TO, ObjectRef, placed
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Apply, Patch
 from ...model.values import get, text_at
@@ -18,7 +18,7 @@ def applied(known: Known, world: World, old: Deployed | None, new: Proposed) -> 
     name, namespace = (text_at(new.props, "metadata", key) for key in ("name", "namespace"))
     if name and (get(new.props, "spec") or (old and get(old.inputs, "spec"))):
         holder = next((r for r in holders(known, world, new) if isinstance(r, Deployed)), None)
-        target = holder.ref if holder else ObjectRef(new.kind, namespace or "default", name)
+        target = holder.ref if holder else placed(ObjectRef(new.kind, namespace, name), "default")
         earlier = tuple(known.applied.get(target, ()))
         leaving = _managers(known, earlier) | {old.field_manager if old else ""}
         yield Patch(old, new, new.urn, target, holder, new.settings, Apply(leaving, earlier))

@@ -11,7 +11,7 @@ from ...model.resources import Deployed, Proposed
 from ...model.steps import Replacement, Step
 from ...model.values import UNKNOWN, holds, text_at
 from ...model.world import World
-from . import creates, foreign, managers, masked, migrations, steps
+from . import creates, foreign, managers, masked, migrations, rollouts, steps
 from .deletes import delete, for_replacement, outermost_first
 from .identity import missing_component
 from .known import Known
@@ -39,6 +39,7 @@ def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Iterato
             renamed = old.type in new_types
             cause = Removed(old.urn, renamed, missing_component(known, old) if renamed else "")
             yield replace(delete(known, cause, [old]), in_result=True, done=not preview)
+    yield from rollouts.succeeded(known, results)
     yield from foreign.possible_cascades(known, world, outcomes) if preview else ()
 
 

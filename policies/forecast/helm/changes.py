@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...model.causes import NotAnswered, NotKnown
-from ...model.changes import Change, Edit, Group, KubeObject, Removal, object_of
+from ...model.changes import Change, Edit, Group, KubeObject, Remount, Removal, object_of
 from ...model.effects import Fate, Unread
 from ...model.inventory import Inventory
 from ...model.kinds import RELEASE
 from ...model.run import Run
-from ...model.steps import Delete, Deploy, Patch, Step, Unclear, Update
+from ...model.steps import Delete, Deploy, Patch, Rollout, Step, Unclear, Update
 from ...model.world import World
 from . import deploy, records, uninstall
 
@@ -21,12 +21,14 @@ def changes_of(
         case Deploy():
             yield from deploy.changes(inventory, run, world, step)
         case Update(old, new, settings):
-            if old.kind in inventory.kinds and inventory.owns_object(old):
+            if inventory.may_lose(old.kind) and inventory.owns_object(old):
                 target = replace(
                     object_of(old, settings), recorded=inventory.views(old)[-1].outputs
                 )
                 edit = Edit(target, old.inputs, new.props, new.ignore_changes, in_state=True)
                 yield replace(edit, tentative=step.tentative, apply=step.apply)
+        case Rollout(old, new, settings):
+            yield Remount(replace(object_of(old, settings), recorded=old.inputs), new.props)
         case Patch():
             yield _patched(inventory, step)
         case Delete(cause, _, patches):
@@ -73,4 +75,5 @@ def _removal(inventory: Inventory, world: World, step: Delete) -> Iterator[Chang
         (dependents if follows else targets).append(item)
     fate = Fate.UNDECIDED if step.undecided else Fate.REPLACED if plan else Fate.DELETED
     fate = Fate.UNCHECKED if isinstance(step.cause, NotAnswered) else fate
-    yield Removal(fate, step.cause, tuple(targets), plan, tuple(dependents), step.in_result)
+    removal = Removal(fate, step.cause, tuple(targets), plan, tuple(dependents), step.in_result)
+    yield replace(removal, going=step.going)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...model.causes import HookRuns, NotKnown, NotRendered, UntrustedRender
-from ...model.changes import Edit, Group, Removal, object_of
+from ...model.changes import Edit, Group, Remount, Removal, object_of
 from ...model.differences import changed_values
 from ...model.effects import Fate, Unread, Upgrade
 from ...model.inventory import Inventory
@@ -16,7 +16,7 @@ from ...model.world import Found, History, Order, Render, Revision, Unreadable, 
 from . import adoption, hooks, upgrade
 from .records import Helm, Manifests
 
-Changes = Iterator[Edit | Removal | Unread]
+Changes = Iterator[Edit | Removal | Remount | Unread]
 
 
 def changes(inventory: Inventory, run: Run, world: World, step: Deploy) -> Iterator[Group | Unread]:
@@ -31,9 +31,11 @@ def changes(inventory: Inventory, run: Run, world: World, step: Deploy) -> Itera
         return
     if history and not step.old:
         history, helm = _imported(helm, history)
-    held = named_only or (helm.guarded(history.deployed.objects) if history else {})
+    deployed = history.deployed.objects if history else ()
+    held = named_only or helm.holders(deployed)
     lasting = filter(hooks.lasts, history.deployed.hooks if history else ())
-    at_stake = {**held, **helm.guarded(o for hook in lasting for o in hook.objects)}
+    by_name = inventory.named_in_release(helm.release) if named_only else {}
+    at_stake = {**by_name, **helm.guarded([*deployed, *(o for h in lasting for o in h.objects)])}
     whole = replace(object_of(helm.release), parts=helm.parts(at_stake))
     group = Group(whole, upgrade=_described(helm.release, new, is_install=history is None))
     if not is_known:
@@ -46,7 +48,8 @@ def changes(inventory: Inventory, run: Run, world: World, step: Deploy) -> Itera
             found = [*_applied(helm, step, history, held, render)]
             yield from (each for each in found if isinstance(each, Unread))
             made = tuple(each for each in found if not isinstance(each, Unread))
-            blind = UntrustedRender(render.blind) if render.blind and (at_stake or made) else None
+            at_risk = at_stake or any(not isinstance(each, Remount) for each in made)
+            blind = UntrustedRender(render.blind) if render.blind and at_risk else None
             yield replace(group, changes=made, doubt=blind)
         case Unreadable(reason):
             yield from _unrendered(run, group, reason)
@@ -81,6 +84,7 @@ def _applied(
 ) -> Changes:
     inputs, before = step.new.props, history.deployed if history else Revision(())
     yield from upgrade.changes(helm, held, render, forced=bool(inputs.get("forceUpdate")))
+    yield from upgrade.remounts(helm, before.objects, render.objects)
     added = {ref: o for ref, o in helm.guarded(render.objects).items() if ref not in held}
     yield from adoption.changes(helm, added, step)
     # The provider passes each of these two options to Helm as "no hooks".

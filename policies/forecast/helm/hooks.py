@@ -45,11 +45,12 @@ def victims(
         if not event or hook.kind == CRD.name or _BEFORE not in (hook.delete_policies or {_BEFORE}):
             continue
         for ref, manifest in helm.by_ref(hook.objects).items():
-            if ref.kind not in helm.inventory.kinds:
+            if not helm.inventory.may_lose(ref.kind):
                 continue
             item = _target(helm, ref, manifest, is_install=event in INSTALL)
-            current = (yield from look(helm.world, item)) or {}
-            if not ("metadata" in current and helm.inventory.holds_data(ref.kind, current)):
+            needed = ref.kind in helm.inventory.kinds
+            current = (yield from look(helm.world, item, needed=needed)) or {}
+            if not ("metadata" in current and helm.holders([{**manifest, **current}])):
                 continue
             is_scratch = _may_be_scratch(ref, hook, hooks, current) and not _mounts(lasting, ref)
             if not is_scratch or (yield from _is_mounted_by_others(helm, ref)):

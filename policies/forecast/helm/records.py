@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...model.changes import KubeObject, unusable
 from ...model.effects import Unread
 from ...model.inventory import Inventory
-from ...model.kinds import ObjectRef, manifest_ref, placed
+from ...model.kinds import ObjectRef, is_custom, manifest_ref, placed
 from ...model.resources import Deployed
 from ...model.values import Props, get, map_at
 from ...model.world import Found, Gone, History, Revision, Unreadable, World, same_server
@@ -29,6 +29,16 @@ class Helm:
     def guarded(self, objects: Iterable[Props]) -> Manifests:
         holds_data = self.inventory.holds_data
         return {ref: o for ref, o in self.by_ref(objects).items() if holds_data(ref.kind, o)}
+
+    def holders(self, objects: Iterable[Props]) -> Manifests:
+        """The guarded objects, and the custom resources, which may own claims."""
+        holds_data, found = self.inventory.holds_data, self.by_ref(objects).items()
+        return {ref: o for ref, o in found if is_custom(ref.kind) or holds_data(ref.kind, o)}
+
+    def named(self) -> Manifests:
+        """The same, as far as the state's names tell."""
+        found = self.inventory.named_in_release(self.release, every=True).items()
+        return {ref: o for ref, o in found if self.inventory.may_lose(ref.kind)}
 
     def part(self, ref: ObjectRef, manifest: Props) -> KubeObject:
         release = self.release
@@ -64,4 +74,4 @@ class Helm:
                 guess = Revision(
                     (), (), values, {}, int(number) if isinstance(number, int | float) else 1
                 )
-                return History(guess, guess), self.inventory.named_in_release(release)
+                return History(guess, guess), self.named()

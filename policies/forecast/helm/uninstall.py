@@ -34,7 +34,7 @@ def foreseen(helm: Helm) -> Parts:
     if history is None or history.latest.status == "uninstalled":
         return ()
     latest = history.latest
-    held = named_only or helm.guarded(latest.objects)
+    held = named_only or helm.holders(latest.objects)
     # An uninstall reads `keep` from the stored manifest, and however it is spelled.
     unkept = {r: o for r, o in held.items() if text_at(o, *HELM_POLICY).strip().lower() != "keep"}
     by_hooks = yield from hooks.victims(helm, hooks.UNINSTALL, latest.hooks, latest.objects)

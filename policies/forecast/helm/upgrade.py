@@ -1,13 +1,14 @@
 """What an upgrade renders, and what it does to the objects that the release has."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 
 from ...model.causes import DroppedByChart
-from ...model.changes import Edit, KubeObject, Removal, look
+from ...model.changes import Edit, KubeObject, Remount, Removal, look
 from ...model.effects import Fate, Unread
 from ...model.inventory import kinds_in_release
-from ...model.kinds import HELM_POLICY
+from ...model.kinds import HELM_POLICY, is_custom
+from ...model.mounts import WORKLOADS, mounts_a_claim, succeeds
 from ...model.resources import Proposed
 from ...model.values import Props, get, map_at, merge, places, put
 from ...model.world import History, Order, Render
@@ -38,10 +39,12 @@ def changes(
     for part in helm.parts(held):
         after = rendered.get(part.ref)
         if after:
-            others.append(Edit(part, (yield from _cleared(helm, part, after, forced)), after))
+            two_way = is_custom(part.ref.kind) and not forced
+            before = part.recorded if two_way else (yield from _cleared(helm, part, after, forced))
+            others.append(Edit(part, before, after, two_way=two_way))
             continue
         # An upgrade reads `keep` from the live object, letter for letter.
-        current = yield from look(helm.world, part)
+        current = yield from look(helm.world, part, needed=part.ref.kind in helm.inventory.kinds)
         if current and get(current, *HELM_POLICY) != "keep":
             if part.ref in hooks:
                 others.append(Removal(Fate.DELETED, DroppedByChart(becomes_hook=True), (part,)))
@@ -49,6 +52,20 @@ def changes(
                 dropped.append(part)
     yield from [Removal(Fate.DELETED, DroppedByChart(), tuple(dropped))] if dropped else ()
     yield from others
+
+
+def remounts(helm: Helm, deployed: Iterable[Props], rendered: Iterable[Props]) -> Iterator[Remount]:
+    before, after = (
+        {ref: o for ref, o in helm.by_ref(side).items() if ref.kind in WORKLOADS}
+        for side in (deployed, rendered)
+    )
+    for ref, old in before.items():
+        added = (
+            o for new, o in after.items() if new not in before and new.namespace == ref.namespace
+        )
+        new = after.get(ref) or next((o for o in added if succeeds(o, old)), None)
+        if new and mounts_a_claim(old):
+            yield Remount(helm.part(ref, old), new)
 
 
 def _cleared(

@@ -1,5 +1,7 @@
 """Objects as a message lists them, and as an approval names them."""
 
+from dataclasses import replace
+
 from ...model.changes import KubeObject
 from ...model.effects import Stake
 from ...model.kinds import is_auto_named
@@ -28,4 +30,5 @@ def stake_of(item: KubeObject, manifest: Props) -> Stake:
     parts = tuple(f"{part.ref}" for part in item.parts)
     contents = traits.claims.names(manifest) if traits.claims else parts
     generated = bool(traits.claims) and is_auto_named(urn, manifest)
-    return Stake(urn, ref, token or reveal(ref.name), traits.facts(manifest), contents, generated)
+    stake = Stake(urn, ref, token or reveal(ref.name), traits.facts(manifest), contents, generated)
+    return replace(stake, size=get(manifest, *traits.size)) if traits.size else stake

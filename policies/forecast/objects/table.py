@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from ...model.causes import NotKnown
-from ...model.effects import Effect
+from ...model.effects import Effect, Unread
 from ...model.inventory import Inventory
-from ...model.kinds import CLAIM, CRD, NAMESPACE, STATEFUL_SET, VOLUME, Kind, ObjectRef
+from ...model.kinds import CLAIM, CRD, NAMESPACE, STATEFUL_SET, VOLUME, Kind, ObjectRef, is_custom
 from ...model.resources import Deployed, State
-from ...model.values import Path, Props, get, text_at
-from . import claims, statefulsets
+from ...model.values import Path, Props, get
+from . import claims, crds, operated, statefulsets, volumes
 from .comparison import Comparison
-
-Check = Callable[[Comparison], Iterable[Effect]]
+from .operators import OPERATORS
+from .specs import Operator, are_on
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Claims:
     stay: Callable[[Props], bool]
     # Whether a successor of the same name finds them, and what then does not carry over.
     found_again: Callable[[Props, Props], bool | NotKnown]
-    recreated: Check
+    recreated: Callable[[Comparison], Iterable[Effect]]
     # The fields that decide whether it finds them.
     naming: tuple[Path, ...]
 
@@ -32,32 +33,25 @@ class Claims:
 class Traits:
     """By default, deleting or replacing the object loses data, and no edit does."""
 
-    # It holds data only if this is set.
-    data: Path = ()
+    holds: Callable[[Props], bool] = lambda _: True
     size: Path = ()
     facts: Callable[[Props], tuple[str, ...]] = lambda _: ()
-    edited: Check | None = None
+    edited: Callable[[Comparison], Iterable[Effect | Unread]] | None = None
     # Whether the state alone cannot vouch for the edit from the first to the second.
     needs_live: Callable[[Props, Props], bool] = lambda *_: True
     claims: Claims | None = None
     # What the cluster deletes with it, besides what it owns.
     contains: Callable[[Inventory, ObjectRef, Props], Iterable[Deployed]] = lambda *_: ()
-
-
-def _instances(inventory: Inventory, crd: ObjectRef, manifest: Props) -> Iterable[Deployed]:
-    """Where only its name is known, `PLURAL.GROUP`, those of every kind in the group."""
-    group = text_at(manifest, "spec", "group") or crd.name.partition(".")[2]
-    name = text_at(manifest, "spec", "names", "kind")
-    return (r for r in inventory.guarded if r.kind and r.kind == Kind(group, name or r.kind.name))
+    operator: Operator | None = None
 
 
 KINDS: Mapping[Kind, Traits] = {
     NAMESPACE: Traits(contains=lambda stock, ref, _: stock.by_namespace.get(ref.name, ())),
     CLAIM: Traits(size=claims.SIZE, facts=claims.facts, edited=claims.edited),
-    VOLUME: Traits(size=("spec", "capacity", "storage")),
-    CRD: Traits(contains=_instances),
+    VOLUME: Traits(size=volumes.SIZE, edited=volumes.edited, needs_live=volumes.may_lose),
+    CRD: Traits(contains=crds.instances, edited=crds.edited, needs_live=lambda *_: False),
     STATEFUL_SET: Traits(
-        data=statefulsets.TEMPLATES,
+        holds=lambda manifest: bool(get(manifest, *statefulsets.TEMPLATES)),
         edited=statefulsets.edited,
         needs_live=statefulsets.may_scale_away,
         claims=Claims(
@@ -68,19 +62,26 @@ KINDS: Mapping[Kind, Traits] = {
             statefulsets.NAMING,
         ),
     ),
-    Kind("acid.zalan.do", "postgresql"): Traits(),
-    Kind("clickhouse.altinity.com", "ClickHouseInstallation"): Traits(),
-    Kind("elasticsearch.k8s.elastic.co", "Elasticsearch"): Traits(),
-    Kind("k8s.mariadb.com", "MariaDB"): Traits(),
-    Kind("kafka.strimzi.io", "Kafka"): Traits(),
-    Kind("kafka.strimzi.io", "KafkaNodePool"): Traits(),
-    Kind("mongodbcommunity.mongodb.com", "MongoDBCommunity"): Traits(),
-    Kind("postgres-operator.crunchydata.com", "PostgresCluster"): Traits(),
-    Kind("postgresql.cnpg.io", "Cluster"): Traits(),
-    Kind("psmdb.percona.com", "PerconaServerMongoDB"): Traits(),
-    Kind("pxc.percona.com", "PerconaXtraDBCluster"): Traits(),
-    Kind("rabbitmq.com", "RabbitmqCluster"): Traits(),
+    **{
+        kind: Traits(
+            holds=partial(are_on, operator.holds),
+            edited=partial(operated.edited, operator)
+            if operator.disks or operator.hazards
+            else None,
+            operator=operator,
+        )
+        for kind, operator in OPERATORS.items()
+    },
 }
+GUARDED = frozenset(KINDS)
+# The operators' kinds that count in an approval ID. Users store those, so this list never grows.
+_IN_IDS = """acid.zalan.do/postgresql clickhouse.altinity.com/ClickHouseInstallation
+    elasticsearch.k8s.elastic.co/Elasticsearch k8s.mariadb.com/MariaDB kafka.strimzi.io/Kafka
+    kafka.strimzi.io/KafkaNodePool mongodbcommunity.mongodb.com/MongoDBCommunity
+    postgres-operator.crunchydata.com/PostgresCluster postgresql.cnpg.io/Cluster
+    psmdb.percona.com/PerconaServerMongoDB pxc.percona.com/PerconaXtraDBCluster
+    rabbitmq.com/RabbitmqCluster"""
+_COUNTED = GUARDED.difference(OPERATORS) | {Kind(*name.split("/")) for name in _IN_IDS.split()}
 _PLAIN = Traits()
 
 
@@ -88,9 +89,12 @@ def traits_of(kind: Kind | None) -> Traits:
     return KINDS.get(kind, _PLAIN) if kind else _PLAIN
 
 
-def take_stock(state: State, kinds: frozenset[Kind]) -> Inventory:
-    def holds_data(kind: Kind | None, manifest: Props) -> bool:
-        path = traits_of(kind).data
-        return kind in kinds and (not path or bool(get(manifest, *path)))
+def take_stock(state: State, listed: frozenset[Kind]) -> Inventory:
+    """A custom kind that `guardedKinds` has `listed` is guarded, whatever its spec says."""
+    kinds = GUARDED | listed
 
-    return Inventory(state, kinds, holds_data)
+    def holds_data(kind: Kind | None, manifest: Props) -> bool:
+        is_asked_for = kind in listed and is_custom(kind)
+        return is_asked_for or (kind in kinds and traits_of(kind).holds(manifest))
+
+    return Inventory(state, kinds, listed, _COUNTED | listed, holds_data)

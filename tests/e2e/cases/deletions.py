@@ -1,6 +1,6 @@
 import pulumi_kubernetes as k8s
 
-from ..case import HARMLESS, allow, case, refuse, refuse_in_preview, stages
+from ..case import BY_OPERATOR, HARMLESS, allow, case, refuse, refuse_in_preview, stages
 
 DELETED = refuse_in_preview("no-delete")
 
@@ -143,13 +143,11 @@ def custom_kind_renamed(s):
     s.custom(s.crd(), name=s.edit("thing", "renamed"))
 
 
-@case(refuse_in_preview("no-delete", "Cluster"))
+@case(refuse_in_preview("no-delete", "Cluster", unguarded=BY_OPERATOR))
 def database_of_a_known_operator_removed(s):
-    group = "postgresql.cnpg.io"
     s.ns = s.namespace()
-    crd = s.crd(group, "Cluster")
     if not s.stage:
-        s.custom(crd, group, "Cluster")
+        s.operated("postgresql.cnpg.io/Cluster", {"instances": 1})
 
 
 def misspelt(trial):

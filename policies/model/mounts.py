@@ -1,0 +1,94 @@
+"""What the containers of a workload see of its claims."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .kinds import POD, STATEFUL_SET, Kind, manifest_kind
+from .values import Mark, Path, Props, Value, get, leaves, list_at, map_at, text_at
+
+_TEMPLATE: Path = ("spec", "template")
+# Where each kind has its pod.
+WORKLOADS: Mapping[Kind | None, Path] = {
+    POD: (),
+    STATEFUL_SET: _TEMPLATE,
+    Kind("", "ReplicationController"): _TEMPLATE,
+    Kind("apps", "DaemonSet"): _TEMPLATE,
+    Kind("apps", "Deployment"): _TEMPLATE,
+    Kind("apps", "ReplicaSet"): _TEMPLATE,
+    Kind("batch", "CronJob"): ("spec", "jobTemplate", *_TEMPLATE),
+    Kind("batch", "Job"): _TEMPLATE,
+}
+
+
+@dataclass(frozen=True)
+class Mount:
+    volume: str
+    # Empty for a volume that no container mounts.
+    path: str
+    sub_path: str
+    # Empty for any other source. For a set's template, that of its first replica.
+    claim: str
+    is_template: bool
+
+
+def _pod(manifest: Props) -> Value:
+    kind = manifest_kind(manifest)
+    return get(manifest, *WORKLOADS[kind], "spec") if kind in WORKLOADS else None
+
+
+def mounts_a_claim(manifest: Props) -> bool:
+    volumes = list_at(_pod(manifest), "volumes")
+    by_name = any(get(volume, "persistentVolumeClaim") for volume in volumes)
+    return by_name or bool(get(manifest, "spec", "volumeClaimTemplates"))
+
+
+def mounts_of(manifest: Props) -> list[Mount] | None:
+    """None while a value that decides them is unknown or encrypted."""
+    pod = _pod(manifest)
+    groups = [get(pod, key) for key in ("containers", "initContainers")]
+    lists = [
+        get(container, key)
+        for group in groups
+        for container in list_at(group)
+        for key in ("volumeMounts", "volumeDevices")
+    ]
+    volumes, templates = get(pod, "volumes"), get(manifest, "spec", "volumeClaimTemplates")
+    named = [
+        (get(v, "name"), get(v, "persistentVolumeClaim", "claimName")) for v in list_at(volumes)
+    ]
+    own = [get(template, "metadata", "name") for template in list_at(templates)]
+    deciding = [*groups, volumes, templates, *leaves([lists, own, [*map(list, named)]])]
+    if any(isinstance(value, Mark) for value in deciding):
+        return None
+    start, name = get(manifest, "spec", "ordinals", "start"), text_at(manifest, "metadata", "name")
+    first = int(start) if isinstance(start, int | float) else 0
+    claims = dict(named) | {template: f"{template}-{name}-{first}" for template in own}
+    uses = [use for each in lists for use in list_at(each)]
+    return [
+        Mount(volume, _path(use), _sub_path(use), claim or "", volume in own)
+        for volume, claim in claims.items()
+        for use in [use for use in uses if get(use, "name") == volume] or [{}]
+    ]
+
+
+def _path(use: Value) -> str:
+    return (text_at(use, "mountPath") or text_at(use, "devicePath")).rstrip("/")
+
+
+def _sub_path(use: Value) -> str:
+    parts = (text_at(use, "subPath") or text_at(use, "subPathExpr")).split("/")
+    return "/".join(part for part in parts if part not in ("", "."))
+
+
+def succeeds(new: Props, old: Props) -> bool:
+    """Whether it has the old workload's name, its selector, or an image and a data folder of it."""
+
+    def signs(manifest: Props) -> set[object]:
+        pod, name = _pod(manifest), text_at(manifest, "metadata", "name")
+        labels = map_at(manifest, "spec", "selector", "matchLabels")
+        images = [text_at(c, "image").rsplit(":", 1)[0] for c in list_at(pod, "containers")]
+        folders = [mount.path for mount in mounts_of(manifest) or () if mount.claim]
+        pairs = {(image, folder) for image in images for folder in folders if folder}
+        return {*filter(None, [name, frozenset(labels.items()), *pairs])}
+
+    return not signs(new).isdisjoint(signs(old))

@@ -1,0 +1,73 @@
+"""PersistentVolumes that are edited in place."""
+
+import pulumi_kubernetes as k8s
+
+from ..case import RELEASES, allow, case, refuse, stages
+from ..cluster import wait_for
+
+
+def volume(s, policy="Retain", claim=None):
+    spec = {
+        "capacity": {"storage": "10Gi"},
+        "accessModes": ["ReadWriteOnce"],
+        "storageClassName": s.name,
+        "persistentVolumeReclaimPolicy": policy,
+        "hostPath": {"path": "/nowhere"},
+        **({"claimRef": {"namespace": s.name, "name": claim}} if claim else {}),
+    }
+    s.ns = s.namespace()
+    k8s.core.v1.PersistentVolume(
+        s.named("volume"), metadata={"name": s.name}, spec=spec, opts=s.options()
+    )
+
+
+def reaches(trial, phase):
+    wait_for(lambda: trial.get("pv", trial.name)["status"]["phase"] == phase, f"phase {phase}")
+
+
+def bound(trial):
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "10Gi"}}}
+    spec |= {"volumeName": trial.name, "storageClassName": trial.name}
+    path = f"/api/v1/namespaces/{trial.name}/persistentvolumeclaims"
+    trial.create(path, {"metadata": {"name": "data"}, "spec": spec})
+    reaches(trial, "Bound")
+
+
+def released(trial):
+    bound(trial)
+    trial.kubectl("delete", "pvc", "data")
+    reaches(trial, "Released")
+
+
+@case(
+    refuse("no-replace", "would be taken from", "/data", unguarded=RELEASES),
+    prepare=bound,
+    route=stages(1),
+)
+def bound_volume_given_to_another_claim(s):
+    volume(s, claim=s.edit("data", "other", "data"))
+
+
+@case(refuse("no-replace", "would be taken from", unguarded=RELEASES), prepare=bound)
+def bound_volume_loses_the_name_of_its_claim(s):
+    volume(s, claim=s.edit("data", None))
+
+
+@case(allow(), prepare=bound)
+def bound_volume_spells_out_its_claim(s):
+    volume(s, claim=s.edit(None, "data"))
+
+
+@case(allow())
+def free_volume_given_to_another_claim(s):
+    volume(s, claim=s.edit("data", "other"))
+
+
+@case(refuse("no-replace", "policy becomes Delete", unguarded=RELEASES), prepare=released)
+def released_volume_turned_to_delete(s):
+    volume(s, s.edit("Retain", "Delete"))
+
+
+@case(allow(), prepare=bound)
+def bound_volume_turned_to_delete(s):
+    volume(s, s.edit("Retain", "Delete"))
