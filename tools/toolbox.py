@@ -19,10 +19,11 @@ NEW_CLI = "3.277.0"
 PROVIDER = "4.25.0"
 OPERATOR = "0.94.2"
 _GO = Path(__file__).parent / "go"
+_NODE = Path(__file__).parent / "node"
 _PROVIDER_MODULE = "github.com/pulumi/pulumi-kubernetes/provider/v4"
 _OPERATOR_MODULE = "github.com/prometheus-operator/prometheus-operator"
 _SERVERS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
-_PACKAGES = {"helm": "kubernetes-helm=3"}
+_PACKAGES = {"helm": "kubernetes-helm=3", "node": "nodejs=22"}
 _INSTALL_PULUMI = "the Pulumi CLI (https://www.pulumi.com/docs/install/)"
 
 
@@ -38,14 +39,21 @@ def _cache() -> Path:
     return folder
 
 
-def _run(title: str, command: Sequence[str], cwd: Path | None = None) -> str:
+def _cached(sources: Path) -> Path:
+    """The folder for what is built from these files."""
+    files = sorted(filter(Path.is_file, sources.iterdir()))
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:8]
+    return _cache() / f"{sources.name}-{digest}"
+
+
+def _run(title: str, command: Sequence[str], cwd: Path | None = None, **env: str) -> str:
     """Shows the time that passes, as the Go builds take minutes."""
     print(f"{title} ...", file=sys.stderr, flush=True)
     started = time.monotonic()
     with subprocess.Popen(
         command,
         cwd=cwd,
-        env={"GOGC": "200"} | os.environ,
+        env={"GOGC": "200"} | os.environ | env,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
@@ -83,9 +91,7 @@ def _go_source(module: str, build: Path) -> Path:
 
 
 def _go_build(module: str, program: str, package: str, version_flag: str) -> Path:
-    sources = sorted((_GO / module).iterdir())
-    digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:8]
-    folder = _cache() / f"{module}-{digest}"
+    folder = _cached(_GO / module)
     if (folder / program).exists():
         return folder
     if not shutil.which("go"):
@@ -163,6 +169,24 @@ def program(name: str) -> str:
     return str(_conda(name, [_PACKAGES.get(name, name)], name) / name)
 
 
+def node() -> list[Path]:
+    """Folders for PATH: a stand-in language host with `node_modules` beside it, then Node."""
+    folder, binaries = _cached(_NODE), Path(program("node")).parent
+    if not folder.exists():
+        path = os.pathsep.join([str(binaries), os.environ["PATH"]])
+        if not shutil.which("npm", path=path):
+            raise MissingToolError("The TypeScript tests need npm: https://nodejs.org/en/download")
+        with tempfile.TemporaryDirectory(dir=_cache()) as scratch:
+            build = Path(shutil.copytree(_NODE, Path(scratch) / "node"))
+            # The script of @pulumi/kubernetes would download the provider.
+            install = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
+            _run("Installing the npm packages", install, build, PATH=path)
+            # Another process may have been quicker.
+            if not folder.exists():
+                build.rename(folder)
+    return [folder, binaries]
+
+
 def main() -> None:
     try:
         for name in (*_SERVERS, "openssl", "actionlint", "helm"):
@@ -171,6 +195,7 @@ def main() -> None:
         pulumi(NEW_CLI)
         provider()
         operator()
+        node()
     except MissingToolError as error:
         sys.exit(str(error))
 

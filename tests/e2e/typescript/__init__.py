@@ -1,0 +1,80 @@
+"""A TypeScript project on the real clusters, which a test edits as its author would."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from tools import toolbox
+from tools.workspace import ROOT, STACK
+
+from ..registry import NAME as CHART
+from ..trial import Trial
+
+_FILES = ("index.ts", "tsconfig.json", "automate.js")
+
+
+class TypeScriptTrial(Trial):
+    """Its program is the `index.ts` beside this file, or `source`. It has no stages."""
+
+    def __init__(self, folder, world, source=None, config=None):
+        super().__init__(folder, world, None, config=config)
+        project = self.workspace.project
+        for file in project.iterdir():
+            if file.name != "Pulumi.yaml":
+                file.unlink()
+        for name in _FILES:
+            shutil.copy(Path(__file__).with_name(name), project)
+        host, node = toolbox.node()
+        (project / "node_modules").symlink_to(host / "node_modules")
+        self.workspace.use([host, *toolbox.pulumi(toolbox.NEW_CLI), toolbox.provider(), node])
+        settings = {"namespace": self.name, "chart": str(world.charts.folder / "1.0.0" / CHART)}
+        self.workspace.configure_project(runtime="nodejs", config=settings)
+        self.index = project / "index.ts"
+        if source is not None:
+            self.index.write_text(source)
+
+    def at(self, stage):
+        return {}
+
+    def edit(self, old, new):
+        text = self.index.read_text()
+        assert text.count(old) == 1, text
+        self.index.write_text(text.replace(old, new))
+
+    def paste(self, resource, option):
+        """Among the options of "claim" or "chart". The compiler must accept it."""
+        place = f"// The {resource}'s options"
+        self.edit(place, f"{option},\n    {place}")
+        done = self._start("node", "node_modules/typescript/bin/tsc")
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def preview(self, *flags):
+        return self.run(None, "preview", *flags)
+
+    def up(self, *flags):
+        """With a preview and the pack, which must let it through."""
+        return self.deploy(None, *flags)
+
+    def automate(self, command, **env_vars):
+        """`preview` or `up` by Node's Automation API, with the pack."""
+        options = {"policyPacks": [str(self.pack)], "color": "never"}
+        arguments = (STACK, command, json.dumps(options), json.dumps(env_vars))
+        return self._start("node", "automate.js", *arguments)
+
+    def guard(self, *arguments):
+        """The `k8s-guard` command, in the project's folder."""
+        env = {"PYTHONPATH": str(ROOT), "XDG_CACHE_HOME": str(self.workspace.root / "cache")}
+        return self._start(sys.executable, "-m", "policies.cli", *arguments, **env)
+
+    def _start(self, *command, **env):
+        return subprocess.run(
+            command,
+            cwd=self.workspace.project,
+            env=self.workspace.env | env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
