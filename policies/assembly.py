@@ -1,10 +1,12 @@
 """Builds the judge, for the pack, the command and the test harness alike."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from .forecast.engine.known import at_the_start
 from .forecast.objects.table import take_stock
 from .messages.findings import word
+from .messages.languages import spelling_of
 from .model.kinds import is_kubernetes
 from .model.resources import State
 from .model.run import Run
@@ -31,4 +33,13 @@ def build_judge(
     if isinstance(state, State):
         known = at_the_start(take_stock(state, config.settings.listed), run)
         has_kubernetes = any(is_kubernetes(r.type) for r in state.resources)
-    return Judge(ledger, run, world, word, known, failure, why_sealed, has_kubernetes)
+    return Judge(
+        ledger,
+        run,
+        world,
+        partial(word, spelling_of(run.runtime)),
+        known,
+        failure,
+        why_sealed,
+        has_kubernetes,
+    )

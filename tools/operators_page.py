@@ -43,6 +43,8 @@ def _operator(operator: Operator) -> Iterator[str]:
         yield "- Deleting it leaves its claims."
     if operator.disks:
         yield f"- Disks: {', '.join(f'`{disk.at}`' for disk in operator.disks)}."
+    if operator.heeds:
+        yield f"- Its edits are judged {_while(operator.heeds)}."
     if operator.hazards:
         yield from ("", "| Edit | Verdict |", "|---|---|", *map(_hazard, operator.hazards))
 

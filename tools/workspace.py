@@ -115,6 +115,25 @@ class Workspace:
             raise RuntimeError(f"pulumi {shlex.join(arguments)} failed:\n{outcome.output}")
         return outcome
 
+    def install_command(self) -> Path:
+        """Put this checkout's `k8s-guard` on PATH."""
+        self.env["XDG_CACHE_HOME"] = str(self.root / "cache")
+        python = shlex.join(["env", f"PYTHONPATH={ROOT}", sys.executable])
+        return self.script("k8s-guard", f'exec {python} -m policies.cli "$@"')
+
+    def shell(
+        self, line: str, env: Mapping[str, str] | None = None
+    ) -> "subprocess.CompletedProcess[str]":
+        return subprocess.run(
+            ["bash", "-eo", "pipefail", "-c", line],
+            cwd=self.project,
+            env=self.env | dict(env or {}),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=_SECONDS,
+        )
+
     def pack_after(self, prelude: str) -> Path:
         """A pack that runs some Python, and then the real one."""
         folder = self.root / "wrapped-pack"

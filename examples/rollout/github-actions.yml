@@ -27,30 +27,35 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+      # With no command, the action only installs the CLI.
       - uses: pulumi/actions@v6
       - name: Install the pack and the program's dependencies
         run: |
           pipx install "$K8S_GUARD"
           pulumi install
 
-      - name: Post the report
-        if: github.event_name == 'pull_request'
+      - name: Preview with the pack
+        run: k8s-guard preview --format markdown -- --stack "$STACK" > "$RUNNER_TEMP/report.md"
+
+      - name: Post the report, or update it
+        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.number }}
         run: |
-          state="$RUNNER_TEMP/state.json" plan="$RUNNER_TEMP/plan.json" report="$RUNNER_TEMP/report.md"
-          pulumi stack export --stack "$STACK" > "$state"
-          # The next step gives the verdict, and shows why a preview fails.
-          pulumi preview --stack "$STACK" --json --show-sames > "$plan" || true
-          k8s-guard check --state "$state" --plan "$plan" --format markdown > "$report" || true
-          [ -s "$report" ] || echo "k8s-guard: the preview failed. The job's log has the cause." > "$report"
-          gh pr comment "$NUMBER" --body-file "$report"
+          report="$RUNNER_TEMP/report.md" mark="<!-- k8s-guard $STACK -->"
+          [ -s "$report" ] || echo "k8s-guard: Not judged. The job's log has the cause." > "$report"
+          printf '\n%s\n' "$mark" >> "$report"
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          ours='.[] | select(.user.type == "Bot" and (.body | contains(env.MARK))) | .id'
+          id=$(MARK="$mark" gh api --paginate "$issues/$NUMBER/comments" --jq "$ours" | tail -n 1)
+          if [ -n "$id" ]; then
+            gh api --silent --method PATCH "$issues/comments/$id" --field body=@"$report"
+          else
+            gh api --silent --method POST "$issues/$NUMBER/comments" --field body=@"$report"
+          fi
 
-      # Only a preview can refuse a deletion, so it always comes before the update.
-      - name: Preview with the pack
-        run: pulumi preview --stack "$STACK" --policy-pack "$(k8s-guard path)"
-
+      # Not the action's `command: up`, which never previews, so that no deletion is refused.
       - name: Update
         if: github.event_name == 'push'
         run: pulumi up --yes --stack "$STACK" --policy-pack "$(k8s-guard path)"

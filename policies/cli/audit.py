@@ -7,10 +7,12 @@ from pathlib import Path as Folder
 from ..assembly import build_judge
 from ..forecast.objects import operated
 from ..forecast.objects.deployers import DEPLOYERS
+from ..forecast.objects.stakes import stake_of
 from ..forecast.objects.table import take_stock, traits_of
 from ..messages.report import Guarded, Report, Size, Survey
 from ..messages.sentences import listing
 from ..model import paths, quantity
+from ..model.changes import object_of
 from ..model.inventory import Inventory
 from ..model.kinds import RELEASE, Kind, is_custom
 from ..model.resources import Deployed, Proposed, State
@@ -23,11 +25,11 @@ from ..verdict.config import Config
 _OF_STORAGE = ("persist", "storage", "volume", "pvc", "disk")
 
 
-def survey(state: State, config: Config) -> Survey:
+def survey(state: State, config: Config, runtime: str) -> Survey:
     inventory = take_stock(state, config.settings.listed)
     # With no state, the judge knows of no change, and runs only the provider policies.
     world = Offline(Folder(), os.environ, "an audit reads only the state")
-    judge = build_judge(config, Run(os.environ, offline=True), world)
+    judge = build_judge(config, Run(os.environ, offline=True, runtime=runtime), world)
     managed = (r for r in state.by_urn.values() if not r.external)
     findings = tuple(f for r in managed for f in judge.resource(_as_declared(state, r)))
     stack = stack_of(state.resources[0].urn) if state.resources else ""
@@ -54,7 +56,7 @@ def _row(inventory: Inventory, resource: Deployed) -> Guarded:
         if size is not None
     )
     named = tuple(f"{ref}" for ref in inventory.named_in_release(resource))
-    return Guarded(resource, sizes, traits.claims.names(outputs) if traits.claims else named)
+    return Guarded(resource, sizes, named or stake_of(object_of(resource), outputs).contents)
 
 
 def _sizes(value: Value, path: Path) -> Iterator[tuple[Path, Value]]:

@@ -19,12 +19,16 @@ from ..sources.plan import Operation, Plan
 from ..verdict.config import Config
 
 _WHY_SEALED = "Fix: run the preview with the pack itself. A plan leaves secrets out."
+_NO_SAMES = (
+    "The plan does not list unchanged resources, so one that has lost its provider "
+    "would not show. Preview with --show-sames."
+)
 
 
-def judge(state: State, plan: Plan, config: Config) -> Report:
+def judge(state: State, plan: Plan, config: Config, runtime: str) -> Report:
     state = _after_refresh(state, plan)
     world = Offline(Path(), os.environ, "k8s-guard check renders no chart")
-    run = Run(os.environ, offline=True)
+    run = Run(os.environ, offline=True, runtime=runtime)
     verdicts = build_judge(config, run, world, state, plan.config, _WHY_SEALED)
     steps = [step for step in _all_steps(state, plan) if _continues(step)]
     providers = {r.urn: r for r in state.resources} | {s.new.urn: s.new for s in steps if s.new}
@@ -33,8 +37,13 @@ def judge(state: State, plan: Plan, config: Config) -> Report:
     findings = [finding for new in managed for finding in verdicts.resource(new)]
     findings += verdicts.result([_outcome(state, new) for _, new in program])
     unread = not_read(verdicts.unread)
-    unseen = _unseen(take_stock(state, config.settings.listed), plan)
-    return Report(tuple(findings), (*unseen, *unread))
+    unrendered = [*_unrendered(take_stock(state, config.settings.listed), plan)]
+    unlisted = [_NO_SAMES] * bool(
+        plan.not_listed and any(is_kubernetes(r.type) for r in state.resources)
+    )
+    # Other objects were judged from the state, which has all of them.
+    blind = any(u.is_list or u.ref.kind == RELEASE for u in verdicts.unread)
+    return Report(tuple(findings), (*unrendered, *unlisted, *unread), bool(unrendered) or blind)
 
 
 def _after_refresh(state: State, plan: Plan) -> State:
@@ -86,15 +95,10 @@ def _outcome(state: State, new: Proposed) -> Proposed:
     return replace(new, load=lambda: old.outputs if old else {})
 
 
-def _unseen(inventory: Inventory, plan: Plan) -> Iterator[str]:
+def _unrendered(inventory: Inventory, plan: Plan) -> Iterator[str]:
     for step in plan.steps:
         old = step.old and inventory.state.by_urn.get(step.old.urn)
         if old and old.kind == RELEASE and step.op == "update" and inventory.is_guarded(old):
             yield f"The upgrade of {old.ref} was not rendered. Only the pack itself can check it."
         elif step.new and step.new.kind == RELEASE and step.op not in ("same", "read"):
             yield f'The hooks of Release "{name_of(step.new.urn)}" were not checked.'
-    if plan.not_listed and any(is_kubernetes(r.type) for r in inventory.state.resources):
-        yield (
-            "The plan does not list unchanged resources, so one that has lost its provider "
-            "would not show. Preview with --show-sames."
-        )

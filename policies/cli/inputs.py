@@ -18,7 +18,11 @@ _UNDATED = ("", "0001-01-01T00:00:00Z")
 
 
 def config(path: str | None) -> Config:
-    parsed = parse({} if path is None else files.read(path))
+    return checked({} if path is None else files.read(path))
+
+
+def checked(document: Value) -> Config:
+    parsed = parse(document)
     if parsed.problems:
         raise GuardError("\n".join(("the pack's config is wrong.", *parsed.problems)))
     return parsed

@@ -9,13 +9,37 @@ from pathlib import Path
 
 from .. import __version__
 from ..messages import formats
+from ..messages.report import Report, of_a_run
 from ..messages.sentences import printable
 from ..model.errors import GuardError
 from ..rules.catalog import POLICIES
+from ..sources import files, project
+from ..sources.report_file import VARIABLE, ReportFile
 from ..verdict.settings import nearest
-from . import audit, check, folders, inputs
+from . import audit, check, folders, inputs, preview
 
-PASSED, REFUSED, BAD_INPUT = 0, 1, 2
+PASSED, REFUSED, NOT_JUDGED = 0, 1, 2
+
+
+def _preview(given: argparse.Namespace) -> int:
+    document = None if given.config is None else files.read(given.config)
+    inputs.checked({} if given.config is None else document)
+    name = os.environ.get(VARIABLE)
+
+    def save(stack: str, report: Report) -> None:
+        if file := name and ReportFile(Path(name)):
+            file.write(formats.verdict(report, stack, file.format))
+
+    save("", of_a_run([], finished=False))
+    stack, report = preview.run(document, given.flags)
+    print(formats.verdict(report, stack, given.format, _has_colour()))
+    save(stack, report)
+    return REFUSED if report.blocked else NOT_JUDGED if report.cut_short else PASSED
+
+
+def _runtime() -> str:
+    """Neither a state nor a plan names its language, so it is that of the project around."""
+    return project.find(Path.cwd()).runtime
 
 
 def _check(given: argparse.Namespace) -> int:
@@ -23,14 +47,14 @@ def _check(given: argparse.Namespace) -> int:
         raise GuardError("only one file can come from standard input.")
     config = inputs.config(given.config)
     state, plan = inputs.state_and_plan(given.state, given.plan, config)
-    report = check.judge(state, plan, config)
-    print(formats.check(report, inputs.stack_of_plan(plan), given.format, _has_colour()))
+    report = check.judge(state, plan, config, _runtime())
+    print(formats.verdict(report, inputs.stack_of_plan(plan), given.format, _has_colour()))
     return REFUSED if report.blocked else PASSED
 
 
 def _audit(given: argparse.Namespace) -> int:
     config = inputs.config(given.config)
-    found = audit.survey(inputs.state_alone(given.state, config), config)
+    found = audit.survey(inputs.state_alone(given.state, config), config, _runtime())
     print(formats.audit(found, given.format, _has_colour()))
     return PASSED
 
@@ -65,7 +89,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="k8s-guard",
         description="Stops a small edit from destroying Kubernetes data.",
-        epilog="Exit codes: 0 passes, 1 refuses, 2 means bad input. A file may be - for stdin.",
+        epilog="Exit codes: 0 passed, 1 refused, 2 not judged. A file may be - for stdin.",
     )
     parser.add_argument("--version", action="version", version=f"k8s-guard {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -77,6 +101,10 @@ def _parser() -> argparse.ArgumentParser:
         added.set_defaults(run=run)
         return added
 
+    previews = command(
+        "preview", _preview, "run pulumi preview with the pack, and print its report"
+    )
+    previews.add_argument("flags", metavar="-- PULUMI FLAGS", nargs="*", help="for pulumi preview")
     checks = command("check", _check, "judge a saved preview against a saved state")
     audits = command("audit", _audit, "list a stack's guarded objects and provider findings")
     for reader in (checks, audits):
@@ -85,6 +113,7 @@ def _parser() -> argparse.ArgumentParser:
             reader.add_argument(
                 "--plan", required=True, help="output of: pulumi preview --json --show-sames"
             )
+    for reader in (previews, checks, audits):
         reader.add_argument("--config", metavar="FILE", help="as for --policy-pack-config")
         reader.add_argument("--format", choices=formats.NAMES, default="text")
     command("explain", _explain, "print a policy's page").add_argument(
@@ -105,5 +134,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         code: int = given.run(given)
     except (GuardError, OSError) as error:
         print("k8s-guard:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
-        return BAD_INPUT
+        return NOT_JUDGED
     return code

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 
-from ..model.findings import Finding
+from ..model.findings import AtRisk, Finding
 from ..model.urn import is_default_provider, name_of
 from ..model.values import Props
 from . import markdown
@@ -15,13 +16,27 @@ _JSON_VERSION = 1
 _COLUMNS = ("Object", "Size or contents", "Provider", "Protection")
 
 
-def check(report: Report, stack: str, name: str, colour: bool) -> str:
+def verdict(report: Report, stack: str, name: str, colour: bool = False) -> str:
     if name == "json":
         return _json(stack, report)
-    verdict = f"{'Refused' if report.blocked else 'Passed'}: {_counts(report)}."
+    words = report.verdict.replace("-", " ").capitalize()
     if name == "markdown":
-        return markdown.comment(stack, verdict, report)
-    return "\n\n".join([*report.blocks(colour), verdict])
+        return markdown.comment(stack, f"{words}: {_counts(report)}.", report)
+    return "\n\n".join([*report.blocks(colour), f"{words}: {_counts(report)}."])
+
+
+def from_json(text: str) -> tuple[str, list[Finding], bool]:
+    """The stack, the findings, and whether the run finished."""
+    document = json.loads(text)
+    findings = [
+        Finding(
+            *(f["policy"], f["level"] == "mandatory", f["urn"] or "", f["message"]),
+            *(f["approvalId"], f["approved"], tuple(AtRisk(**o) for o in f["objects"])),
+            *(f["outcome"], f["approvalCommand"]),
+        )
+        for f in document["findings"]
+    ]
+    return document["stack"], findings, document["finished"]
 
 
 def audit(survey: Survey, name: str, colour: bool) -> str:
@@ -68,6 +83,8 @@ def _json(stack: str, report: Report, **more: object) -> str:
     document = {
         "version": _JSON_VERSION,
         "stack": stack,
+        "verdict": report.verdict,
+        "finished": not report.cut_short,
         "blocked": report.blocked,
         "findings": [_finding(finding) for finding in report.findings],
         "unseen": [*map(shortened, report.unseen)],
@@ -83,6 +100,9 @@ def _finding(finding: Finding) -> Props:
         "message": finding.message,
         "approvalId": finding.approval_id,
         "approved": finding.approved,
+        "approvalCommand": finding.approval_command,
+        "outcome": finding.outcome,
+        "objects": [*map(asdict, finding.objects)],
     }
 
 

@@ -3,30 +3,65 @@
 import re
 from collections.abc import Sequence
 
+from ..model.findings import Finding
 from .report import Report
 from .sentences import printable
 
-# GitHub refuses a comment of more than 65,536 characters.
-_MOST_CHARACTERS = 60_000
+# In bytes. GitHub refuses a comment of more than 65,536 characters.
+_ROOM, _ROOM_FOR_UNSEEN, _ROOM_FOR_LOSSES, _ROOM_FOR_APPROVALS = 60_000, 6000, 12_000, 6000
+_LOSSES = ("Object", "Size", "Outcome", "Verdict")
 
 
 def comment(stack: str, summary: str, report: Report, table: Sequence[Sequence[str]] = ()) -> str:
+    """Each part is cut by itself, so that a thousand findings leave room for the others."""
     title = f"### k8s-guard: {_span(printable(stack))}" if stack else "### k8s-guard"
     findings = sorted(report.findings, key=lambda finding: not finding.mandatory)
-    parts = [f"\n**{f.policy}** ({f.level})\n\n{_block(f.message)}" for f in findings]
-    if unseen := "\n".join(map(printable, report.unseen)):
-        parts.append(f"\n**Not checked**\n\n{_block(unseen)}")
-    if table:
-        head, *rows = table
-        parts.append(f"\n| {' | '.join(head)} |\n|{'---|' * len(head)}")
-        parts += [f"| {' | '.join(map(_cell, row))} |" for row in rows]
-    kept, room = [f"{title}\n\n{summary}"], _MOST_CHARACTERS
+    opening = [title, summary]
+    if report.unseen:
+        lines = _fitted([*map(printable, report.unseen)], _ROOM_FOR_UNSEEN)
+        opening += ["**Not checked**", _block("\n".join(lines))]
+    if losses := [*dict.fromkeys(row for finding in findings for row in _losses(finding))]:
+        opening += [_table([_LOSSES, *losses], _ROOM_FOR_LOSSES)]
+    commands = [
+        *dict.fromkeys(f.approval_command for f in findings if f.approval_command and f.mandatory)
+    ]
+    closing = []
+    if len(commands) > 1:
+        lines = _fitted(commands, _ROOM_FOR_APPROVALS, "# ")
+        closing = ["**To approve all of it**, with a reason for each:", _block("\n".join(lines))]
+    room = _ROOM - _length([*opening, *closing])
+    messages = _fitted(
+        [f"**{f.policy}** ({f.level})\n\n{_block(f.message)}" for f in findings], room
+    )
+    rest = [_table(table, room - _length(messages))] if table else []
+    return "\n\n".join([*opening, *messages, *rest, *closing])
+
+
+def _losses(finding: Finding) -> list[tuple[str, ...]]:
+    verdict = "refused" if finding.mandatory else "approved" if finding.approved else "advisory"
+    names = (f"{o.kind} {'/'.join(filter(None, (o.namespace, o.name)))}" for o in finding.objects)
+    return [
+        tuple(map(printable, (name, each.size or "-", finding.outcome or "-", verdict)))
+        for name, each in zip(names, finding.objects, strict=True)
+    ]
+
+
+def _length(parts: Sequence[str]) -> int:
+    return sum(len(part.encode(errors="replace")) + len("\n\n") for part in parts)
+
+
+def _fitted(parts: Sequence[str], room: int, lead: str = "") -> list[str]:
     for count, part in enumerate(parts):
-        if (room := room - len(part) - 1) < 0:
-            kept.append(f"\n{len(parts) - count} more did not fit. `--format text` has them all.")
-            break
-        kept.append(part)
-    return "\n".join(kept)
+        if (room := room - _length([part])) < 0:
+            more = f"{lead}{len(parts) - count} more did not fit. `--format json` has them all."
+            return [*parts[:count], more]
+    return [*parts]
+
+
+def _table(rows: Sequence[Sequence[str]], room: int) -> str:
+    head, *body = rows
+    lines = _fitted([f"| {' | '.join(map(_cell, row))} |" for row in body], room, "\n")
+    return "\n".join([f"| {' | '.join(head)} |", f"|{'---|' * len(head)}", *lines])
 
 
 def _ticks(text: str, least: int) -> str:

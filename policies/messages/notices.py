@@ -3,15 +3,14 @@
 from ..model import notices as n
 from ..model.urn import name_of
 from ..verdict.approvals import KEY_PREFIX
+from .languages import Spelling
 from .sentences import also_lost, listing, shell_word
 
 _AMBIENT = "The default provider talks to whichever cluster the current kubectl context names."
 _LOST = (
-    "Cause: its provider option is missing or None. "
+    "Cause: its provider option is missing or empty. "
     "A circular import, or a parent that no longer passes it down, does that silently."
 )
-_FIX_LOST = "Keep the data: pass the provider again, as in pulumi.ResourceOptions(provider=...)."
-_FIX_NEW = "Fix: pass an explicit provider, as in pulumi.ResourceOptions(provider=...)."
 _FIX_LEGACY = (
     "Fix: upgrade the Pulumi CLI to 3.151 or later, then pass an explicit provider for the same "
     "cluster. This CLI would delete the object on that move."
@@ -22,26 +21,28 @@ _PASSES = (
 )
 
 
-def lines(notice: n.Notice) -> list[str]:
+def lines(notice: n.Notice, say: Spelling) -> list[str]:
     match notice:
         case n.OnDefaultProvider(new, trapped):
             first = f'{new.kind and new.kind.name} "{name_of(new.urn)}" is on the default provider.'
-            return [first, _AMBIENT, _FIX_LEGACY if trapped else _FIX_NEW]
+            fix = f"Fix: pass an explicit provider, as in {say.provider}."
+            return [first, _AMBIENT, _FIX_LEGACY if trapped else fix]
         case n.LostProvider(old, losses):
             first = f'{old.ref} has lost its provider "{name_of(old.provider_urn)}"'
+            fix = f"Keep the data: pass the provider again, as in {say.provider}."
             if not losses:
-                return [f"{first} and falls to the default one.", _LOST, _AMBIENT, _FIX_LOST]
+                return [f"{first} and falls to the default one.", _LOST, _AMBIENT, fix]
             first += " and would be deleted by the move to the default one."
-            return [first, *also_lost(losses[0].stakes[1:]), _LOST, _FIX_LOST]
+            return [first, *also_lost(losses[0].stakes[1:]), _LOST, fix]
         case n.AmbientProvider(urn):
             return [
                 f'Provider "{name_of(urn)}" follows whichever kubectl context is current.',
                 "Cause: it has no context, and no kubeconfig of its own.",
-                'Fix: name the cluster, as in kubernetes.Provider(..., context="production").',
+                f"Fix: name the cluster, as in {say.context}.",
             ]
         case n.Unprotected(objects, lifted):
             cause = "--ignore-protect lifts protect from" if lifted else "protect is not set on"
-            fix = "run it" if lifted else "set protect=True, and deploy that once"
+            fix = "run it" if lifted else f"set {say.option('protect')}, and deploy that once"
             return [
                 "This update skips its preview, so the pack cannot stop a deletion.",
                 f"Cause: {cause} {listing([f'{ref}' for ref in objects])}.",

@@ -10,6 +10,11 @@ from ..model.resources import Deployed
 from .sentences import listing, printable
 
 _COLOURS = {"mandatory": 31, "advisory": 33, "not checked": 36}
+_CUT_SHORT = (
+    "The run failed or was stopped before its end. So deletions were not checked, and neither were "
+    "the resources that it did not reach. Pulumi's own output has the cause."
+)
+_UNPREVIEWED = "This update had no preview, so deletions were not checked before they were made."
 
 
 @dataclass(frozen=True, repr=False)
@@ -17,6 +22,16 @@ class Report:
     findings: tuple[Finding, ...]
     # A sentence for each thing that could not be checked.
     unseen: tuple[str, ...] = ()
+    # Among those is a change that can reach data.
+    has_unchecked_change: bool = False
+    # The run ended before its result, which is where deletions show.
+    cut_short: bool = False
+
+    @property
+    def verdict(self) -> str:
+        if self.blocked or self.cut_short:
+            return "refused" if self.blocked else "not-judged"
+        return "partly-checked" if self.has_unchecked_change else "passed"
 
     @property
     def blocked(self) -> bool:
@@ -54,6 +69,13 @@ class Report:
 
     def __repr__(self) -> str:
         return f"<Report: {self}>"
+
+
+def of_a_run(findings: Sequence[Finding], *, finished: bool, unpreviewed: bool = False) -> Report:
+    """The pack's own."""
+    if not finished:
+        return Report(tuple(findings), (_CUT_SHORT,), cut_short=True)
+    return Report(tuple(findings), (_UNPREVIEWED,) * unpreviewed, has_unchecked_change=unpreviewed)
 
 
 @dataclass(frozen=True)

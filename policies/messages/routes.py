@@ -1,18 +1,18 @@
-"""The safe route for each cause. Every one has an end-to-end test that follows it."""
-
-import json
+"""The safe route for each cause. `docs/routes.md` says which of them a test follows."""
 
 from ..forecast.objects.deployers import DEPLOYERS
 from ..forecast.objects.operators import OPERATORS
 from ..model import causes as c
 from ..model import paths, quantity
 from ..model.effects import Effect, Fate, Harm, Stake
-from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET, is_custom
-from ..model.urn import name_of
+from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET
+from ..model.urn import name_of, parent_type_of, renaming
 from ..model.values import show
+from . import kubectl
+from .languages import Spelling
 from .sentences import shell_word
 
-_THEN_COPY = "copy the data over, then remove this one"
+_THEN_COPY = "copy the data over, mount the new one, then remove this one and approve that"
 # Whoever grew a claim owns its size, and Pulumi's apply of any other size conflicts with them.
 _FORCE = 'pulumi.com/patchForce: "true"'
 _NEXT = (
@@ -27,61 +27,113 @@ _TARGET_FIRST = (
     "If it is missing only because a value is unknown in this preview (a Chart's, or one behind "
     "apply), deploy that value first: pulumi up --target <its URN>"
 )
+_KEEP = "Keep the data: "
 
 
-def _retain(effect: Effect) -> str:
+def _is_undeclared(urn: str) -> bool:
+    """A Chart, a YAML group or a kustomize Directory makes it, and takes no options for it."""
+    return parent_type_of(urn).startswith("kubernetes:")
+
+
+def _retain(effect: Effect, say: Spelling) -> str:
     first, *others = effect.stakes
     which, them = ("each of them", "them") if others else (f"the {first.ref.kind.name}", "it")
-    return f"first deploy retain_on_delete=True on {which}, and Pulumi leaves {them} in place"
+    if _is_undeclared(first.urn):
+        which = f"the {parent_type_of(first.urn).rpartition(':')[2]} that makes {them}"
+    return (
+        f"first deploy {say.option('retainOnDelete')} on {which}, and Pulumi leaves {them} in place"
+    )
 
 
-def _alias(urn: str) -> str:
-    return f"aliases=[{json.dumps(urn, ensure_ascii=False)}]"
-
-
-def route_lines(effect: Effect) -> list[str]:
-    if effect.fate is Fate.REATTACHED:
-        grows = isinstance(effect.cause, c.FieldChanged) and effect.cause.path[-1] == "storage"
-        return ["To grow the claims too, add a PersistentVolumeClaimPatch for each."] * grows
+def route_lines(effect: Effect, say: Spelling) -> list[str]:
+    cause = effect.cause
     if not effect.stakes:
-        return [_MAY_LIST] * isinstance(effect.cause, c.NotListed)
+        return [_MAY_LIST] * isinstance(cause, c.NotListed)
     stake = effect.stakes[0]
     if stake.harm is Harm.LEFT:
         return [_LEFT_BEHIND]
-    route = _route(effect, stake)
-    lines = [f"Keep the data: {route}"] if route else []
-    lines += _what_comes_next(stake, route or "")
-    is_deleted = effect.fate in (Fate.DELETED, Fate.REPLACED)
+    if isinstance(cause, c.FieldChanged) and (steps := _steps(effect, stake, cause)):
+        return steps
+    if effect.fate is Fate.REATTACHED:
+        return []
+    route = _route(effect, stake, say)
+    lines = [f"{_KEEP}{route}"] if route else []
+    only_keeps = route and (say.option("retainOnDelete") in route or kubectl.KEEP in route)
+    lines += [_NEXT] if only_keeps and stake.ref.kind in (CLAIM, RELEASE) else []
     entry = OPERATORS.get(stake.ref.kind) or DEPLOYERS.get(stake.ref.kind)
-    if (
-        entry
-        and entry.keep
-        and is_deleted
-        and not isinstance(effect.cause, c.SpecChanged | c.GivenUp)
-    ):
+    is_deleted = effect.fate in (Fate.DELETED, Fate.REPLACED)
+    if entry and entry.keep and is_deleted and not isinstance(cause, c.SpecChanged | c.GivenUp):
         lines.append(f"Or have its operator keep the data: {entry.keep}.")
-    if isinstance(effect.cause, c.TakenOver | c.Removed) and (urn := effect.cause.component):
+    return lines + _for_component(cause, say) + [_TARGET_FIRST] * isinstance(cause, c.Removed)
+
+
+def _for_component(cause: c.Cause, say: Spelling) -> list[str]:
+    if isinstance(cause, c.TakenOver) and _is_undeclared(cause.new_urn):
+        if not say.aliases_below:
+            return []
+        lines = [f"  {say.alias_below(renaming(cause.old_urn, cause.new_urn))}"]
+        if cause.protected_parent and _is_undeclared(cause.old_urn):
+            lines.append(
+                "The old component, which is no object, then goes. Its children keep protect:"
+            )
+            lines.append(f"  pulumi state unprotect --yes {shell_word(cause.protected_parent)}")
+        return lines
+    if isinstance(cause, c.Removed) and cause.chart and cause.maybe_renamed:
+        lead = f'If the Chart "{cause.chart}" was renamed, so were its objects'
+        return [f"{lead}: set its input name to {show(cause.chart)}, and preview again."]
+    if isinstance(cause, c.TakenOver | c.Removed) and (urn := cause.component):
         lead = f'If "{name_of(urn)}" was renamed, one alias there covers its children'
-        lines.append(f"{lead}: {_alias(urn)}")
-    return lines + [_TARGET_FIRST] * isinstance(effect.cause, c.Removed)
+        return [f"{lead}: {say.alias(urn)}"]
+    return []
 
 
-def _what_comes_next(stake: Stake, route: str) -> list[str]:
-    """Two routes only stop the deletion."""
-    keeps = "retain_on_delete=True" in route or "resource-policy=keep" in route
-    return [_NEXT] * (keeps and stake.ref.kind in (CLAIM, RELEASE))
-
-
-def past_the_preview(effect: Effect) -> list[str]:
+def past_the_preview(effect: Effect, urn: str) -> list[str]:
     """The provider previews a replacement under the same name as a change to the live object."""
     cause = effect.cause.why if isinstance(effect.cause, c.Cascade) else effect.cause
     in_spec = isinstance(cause, c.FieldChanged) and cause.path[0] in ("spec", "parameters")
-    advice = 'If the preview fails by itself with "Forbidden", run: pulumi up --skip-preview'
-    return [advice] if in_spec and effect.fate in (Fate.REPLACED, Fate.REATTACHED) else []
+    if not (in_spec and effect.fate in (Fate.REPLACED, Fate.REATTACHED)):
+        return []
+    lead = 'If the preview fails by itself with "Forbidden", deletions were not checked.'
+    # A target has no way to spell a star, which would let it match other resources.
+    if "*" in urn:
+        return [lead]
+    command = f"pulumi up --skip-preview --target {shell_word(urn)}"
+    return [f"{lead} Deploy only this resource, then preview again: {command}"]
 
 
-def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
+def _steps(effect: Effect, stake: Stake, change: c.FieldChanged) -> list[str]:
+    """For the changes that take more than an edit of the program."""
+    if stake.ref.kind == CLAIM and effect.upgrade:
+        return [
+            f"{_KEEP}declare a second claim{_on_class(change)} outside the chart, and copy the "
+            "data over. Name it in the chart's existingClaim, once Helm is told to leave this one:",
+            f"  {kubectl.keep(stake.ref)}",
+        ]
+    keeps_claims = (
+        effect.fate in (Fate.REATTACHED, Fate.REJECTED) and stake.ref.kind == STATEFUL_SET
+    )
+    # A path that ends sooner is that of the templates' names.
+    if not (keeps_claims and len(change.path) > len(("spec", "volumeClaimTemplates"))):
+        return []
+    commands = [line for each in change.grown for line in kubectl.grow(stake.ref, *each)]
+    commands.append(kubectl.orphan(stake.ref))
+    commands += [] if effect.upgrade else [f"pulumi refresh --yes --target {shell_word(stake.urn)}"]
+    lead = (
+        "To grow the disks, run these, then the update. The pods go on running."
+        if change.grown
+        else "To give only new replicas that template, run this, then the update. To move a "
+        "present one, restore its data to a new claim of the same name."
+    )
+    return [lead, *(f"  {command}" for command in commands)]
+
+
+def _on_class(change: c.FieldChanged) -> str:
+    return f" on {show(change.new)}" if change.new and change.path[-1] == "storageClassName" else ""
+
+
+def _route(effect: Effect, stake: Stake, say: Spelling) -> str | None:  # noqa: C901
     """No case is a catch-all, so that mypy fails a cause that has none."""
+    retain = _retain(effect, say)
     match effect.cause:
         case c.Smaller(_, old, _, True) if effect.upgrade is None and stake.ref.kind == CLAIM:
             return f"ask for {quantity.spell(old)}. For more, also set the annotation {_FORCE}."
@@ -92,28 +144,33 @@ def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
         case c.Smaller(_, old):
             return f"ask for {quantity.spell(old)}."
         case c.FieldChanged() as change:
-            return _for_field(effect, stake, change)
+            return _for_field(effect, stake, change, say)
         case c.ProviderChanged(setting=setting, cluster_fields=fields) if fields:
             return (
-                "if it is the same cluster, deploy a clusterIdentifier on the provider first, then "
-                f"change the {setting}. To leave the cluster, {_retain(effect)}."
+                f"if it is the same cluster, deploy a {say.name('clusterIdentifier')} on the "
+                f"provider first, then change the {setting}. To leave the cluster, {retain}."
             )
         case c.ProviderChanged(setting=setting):
-            return f"keep the {setting} as it was. To leave the cluster, {_retain(effect)}."
+            return f"keep the {say.name(setting)} as it was. To leave the cluster, {retain}."
         case c.LegacyMove(old_urn, may_alias=True):
-            return f"upgrade the CLI. Or, if the provider was renamed, give it {_alias(old_urn)}"
+            return f"upgrade the CLI. Or, if the provider was renamed, give it {say.alias(old_urn)}"
         case c.LegacyMove():
             return "upgrade the Pulumi CLI to 3.151 or later."
+        case c.TakenOver(_, new_urn) if _is_undeclared(new_urn):
+            maker = parent_type_of(new_urn).rpartition(":")[2]
+            if not say.aliases_below:
+                return f"keep the name and parent of the {maker}: its children take no alias here."
+            return f"give the {maker} this option, which gives each of its children an alias:"
         case c.TakenOver(old_urn):
-            return f"if it was renamed or moved, give the new resource {_alias(old_urn)}"
+            return f"if it was renamed or moved, give the new resource {say.alias(old_urn)}"
         case c.Requested(urn, tainted):
             return f"pulumi state untaint {shell_word(urn)}" if tainted else "drop that flag."
         case c.OptionTriggered(option):
-            return f"remove {option} and deploy that on its own first."
+            return f"remove {say.name(option)} and deploy that on its own first."
         case c.InPlan():
             return "undo that."
         case c.SeenInResult(presumed=True):
-            return "remove deleteBeforeReplace, and any such option."
+            return f"remove {say.name('deleteBeforeReplace')}, and any such option."
         case c.SeenInResult():
             return "remove that option."
         case c.Cascade(root) if stake.ref.kind == STATEFUL_SET and stake.leaves_claims:
@@ -130,8 +187,8 @@ def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
                 'run pulumi stack export, add "retainOnDelete": true to the entries that have '
                 '"delete": true, and run pulumi stack import.'
             )
-        case c.Removed(urn, maybe_renamed=True):
-            return f"if it was renamed or moved, give it {_alias(urn)}. If not, {_retain(effect)}."
+        case c.Removed(urn, maybe_renamed=True) if not _is_undeclared(urn):
+            return f"if it was renamed or moved, give it {say.alias(urn)}. If not, {retain}."
         case c.ScaledDown():
             return "set whenScaled to Retain."
         case c.Renumbered(old):
@@ -155,21 +212,26 @@ def _route(effect: Effect, stake: Stake) -> str | None:  # noqa: C901
             folder = f" with the subPath {show(was.sub_path)}" * bool(was.sub_path)
             return f"mount {show(was.claim)}{folder} as before, or copy the data to the new place."
         case c.GivenUp():
-            return "first deploy retain_on_delete=True on the Patch, and its fields stay."
+            return f"first deploy {say.option('retainOnDelete')} on the Patch, and its fields stay."
         case c.NotAnswered():
             return "mend that, and run the command again."
+        case c.DroppedByChart(becomes_hook) if becomes_hook or stake.ref.kind in (
+            STATEFUL_SET,
+            RELEASE,
+        ):
+            return "stay on the chart version and values that render it as it is."
         case c.DroppedByChart():
-            return _for_chart(effect, stake)
+            return kubectl.keep(stake.ref)
         case c.HookRuns():
             installs = effect.upgrade and effect.upgrade.is_install
-            option = "disable_webhooks" if installs else "disable_crd_hooks"
-            return f"turn that hook off in the values, or skip every hook with {option}=True."
+            option = say.input("disableWebhooks" if installs else "disableCRDHooks")
+            return f"turn that hook off in the values, or skip every hook with {option}."
         case c.Removed() | c.ForeignChange() | c.Adopted():
-            return f"{_retain(effect)}."
+            return f"{retain}."
         case c.NoLongerIgnored():
-            return "remove that path from ignore_changes, and the pack can check it."
+            return f"remove that path from {say.name('ignoreChanges')}, and the pack can check it."
         case c.HiddenTrigger() | c.MayDeleteFirst():
-            return "set protect=True on it."
+            return f"set {say.option('protect')} on it."
         case c.NotRendered() if effect.fate is Fate.UNCHECKED:
             return "make the chart render with these values, as helm template does."
         case c.NotRendered() | c.NotKnown() | c.NotRead() | c.NotListed() | c.UntrustedRender():
@@ -180,28 +242,18 @@ def _pin_name(stake: Stake) -> str:
     return f"set metadata.name to {show(stake.ref.name)} and deploy that on its own first"
 
 
-def _for_field(effect: Effect, stake: Stake, change: c.FieldChanged) -> str:
+def _for_field(effect: Effect, stake: Stake, change: c.FieldChanged, say: Spelling) -> str:
     field = paths.spell(change.path)
     if effect.upgrade or (effect.fate is Fate.REJECTED and stake.ref.kind != CLAIM):
         return f"keep {field} as it was."
     if change.path[-1] in ("name", "namespace") and len(change.path) <= len(("metadata", "name")):
-        return f"keep {field} at {show(change.old)}. Or {_retain(effect)}."
+        return f"keep {field} at {show(change.old)}. Or {_retain(effect, say)}."
     if stake.ref.kind == STATEFUL_SET and not stake.leaves_claims:
         return "set whenDeleted to Retain and deploy that on its own first."
     if stake.ref.kind == STATEFUL_SET and stake.generated_name:
         return f"{_pin_name(stake)}; the new set then finds the old claims."
     if change.old is None and effect.fate is Fate.REPLACED:
-        return f"leave the field out, or add ignore_changes=[{json.dumps(field)}]."
+        return f"leave the field out, or add {say.ignore(field)}."
     if stake.ref.kind == CLAIM:
-        on_class = f" on {show(change.new)}" if change.new and "ClassName" in field else ""
-        return f"add a second claim{on_class}, {_THEN_COPY}."
+        return f"add a second claim{_on_class(change)}, {_THEN_COPY}."
     return f"keep {field} as it was."
-
-
-def _for_chart(effect: Effect, stake: Stake) -> str:
-    if stake.ref.kind in (STATEFUL_SET, RELEASE) or effect.cause == c.DroppedByChart(True):
-        return "stay on the chart version and values that render it as it is."
-    place = f" -n {shell_word(stake.ref.namespace)}" if stake.ref.namespace else ""
-    kind = stake.ref.kind.name.lower() + f".{stake.ref.kind.group}" * is_custom(stake.ref.kind)
-    target = f"{kind} {shell_word(f'{stake.ref.name}')}"
-    return f"kubectl annotate{place} {target} helm.sh/resource-policy=keep"

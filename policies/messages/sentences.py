@@ -73,10 +73,9 @@ def consequence(effect: Effect, *, done: bool) -> list[str]:
 
 
 def _claims(effect: Effect) -> list[str]:
-    """Those that were found in the cluster, unless they have all been named."""
+    """Those that were found in the cluster."""
     claims = {claim.ref: claim.size for stake in effect.stakes for claim in stake.claims}
-    said = " ".join(effect.stakes[0].contents)
-    if all(f"{ref} (" in said for ref in claims):
+    if not claims:
         return []
     names = [f"{ref.namespace}/{ref.name} ({quantity.spell(size)})" for ref, size in claims.items()]
     return [
@@ -301,7 +300,7 @@ def _spec_change(cause: c.SpecChanged) -> str:
 def _unmounted(cause: c.Unmounted) -> str:
     was, now = cause.was, cause.now
     where = was.path or f"the volume {show(was.volume)}"
-    if now is None or (was.path and not now.path):
+    if now is None:
         change = f"{where} is no longer mounted"
     elif not now.claim:
         change = f"{where} is no longer on a claim"

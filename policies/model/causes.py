@@ -14,6 +14,8 @@ class FieldChanged:
     path: Path
     old: Value
     new: Value
+    # Where a set's templates only grow: the claims of each, and its new size.
+    grown: tuple[tuple[tuple[str, ...], Value], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class TakenOver:
     new_urn: str
     # The URN of a component above it that may have been renamed.
     component: str = ""
+    # The URN of its old parent, if that has `protect`.
+    protected_parent: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,8 @@ class Removed:
     urn: str
     maybe_renamed: bool
     component: str = ""
+    # The name of the Chart that it was in, if that is gone too.
+    chart: str = ""
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,8 @@ class Stake:
     size: Value = None
     # Those that the cluster has in it, or that it owns.
     claims: tuple[LiveClaim, ...] = ()
+    # Those that its manifest implies: a set's, or a Release's.
+    holds: tuple[LiveClaim, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,16 @@ class Ruling:
 
 
 @dataclass(frozen=True)
+class AtRisk:
+    """An object that a finding is about, as it may be shown."""
+
+    kind: str
+    namespace: str | None
+    name: str
+    size: str | None
+
+
+@dataclass(frozen=True)
 class Finding:
     policy: str
     mandatory: bool
@@ -53,6 +63,11 @@ class Finding:
     message: str
     approval_id: str | None = None
     approved: bool = False
+    objects: tuple[AtRisk, ...] = ()
+    # What becomes of them, in a word.
+    outcome: str | None = None
+    # What gives the approval, where the stack may and has not.
+    approval_command: str | None = None
 
     @property
     def level(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .kinds import POD, STATEFUL_SET, Kind, manifest_kind
-from .values import Mark, Path, Props, Value, get, leaves, list_at, map_at, text_at
+from .values import Mark, Path, Props, Value, conceal_like, get, leaves, list_at, map_at, text_at
 
 _TEMPLATE: Path = ("spec", "template")
 # Where each kind has its pod.
@@ -23,7 +23,8 @@ WORKLOADS: Mapping[Kind | None, Path] = {
 @dataclass(frozen=True)
 class Mount:
     volume: str
-    # Empty for a volume that no container mounts.
+    # These two are empty for a volume that no container mounts.
+    container: str
     path: str
     sub_path: str
     # Empty for any other source. For a set's template, that of its first replica.
@@ -47,7 +48,7 @@ def mounts_of(manifest: Props) -> list[Mount] | None:
     pod = _pod(manifest)
     groups = [get(pod, key) for key in ("containers", "initContainers")]
     lists = [
-        get(container, key)
+        (text_at(container, "name"), get(container, key))
         for group in groups
         for container in list_at(group)
         for key in ("volumeMounts", "volumeDevices")
@@ -57,27 +58,25 @@ def mounts_of(manifest: Props) -> list[Mount] | None:
         (get(v, "name"), get(v, "persistentVolumeClaim", "claimName")) for v in list_at(volumes)
     ]
     own = [get(template, "metadata", "name") for template in list_at(templates)]
-    deciding = [*groups, volumes, templates, *leaves([lists, own, [*map(list, named)]])]
+    deciding = [*groups, volumes, templates, *leaves([own, *map(list, (*lists, *named))])]
     if any(isinstance(value, Mark) for value in deciding):
         return None
     start, name = get(manifest, "spec", "ordinals", "start"), text_at(manifest, "metadata", "name")
     first = int(start) if isinstance(start, int | float) else 0
     claims = dict(named) | {template: f"{template}-{name}-{first}" for template in own}
-    uses = [use for each in lists for use in list_at(each)]
+    uses = [(container, use) for container, each in lists for use in list_at(each)]
     return [
-        Mount(volume, _path(use), _sub_path(use), claim or "", volume in own)
+        Mount(volume, container, *_folders(use), claim or "", volume in own)
         for volume, claim in claims.items()
-        for use in [use for use in uses if get(use, "name") == volume] or [{}]
+        for container, use in [u for u in uses if get(u[1], "name") == volume] or [("", {})]
     ]
 
 
-def _path(use: Value) -> str:
-    return (text_at(use, "mountPath") or text_at(use, "devicePath")).rstrip("/")
-
-
-def _sub_path(use: Value) -> str:
-    parts = (text_at(use, "subPath") or text_at(use, "subPathExpr")).split("/")
-    return "/".join(part for part in parts if part not in ("", "."))
+def _folders(use: Value) -> tuple[str, str]:
+    path = text_at(use, "mountPath") or text_at(use, "devicePath")
+    sub_path = text_at(use, "subPath") or text_at(use, "subPathExpr")
+    tidy = "/".join(part for part in sub_path.split("/") if part not in ("", "."))
+    return conceal_like(path.rstrip("/") or path, path), conceal_like(tidy, sub_path)
 
 
 def succeeds(new: Props, old: Props) -> bool:

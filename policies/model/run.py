@@ -24,6 +24,8 @@ class Run:
     legacy_engine: bool = False
     # There is no cluster to ask, and the caller says so once for all objects.
     offline: bool = False
+    # As Pulumi.yaml names it.
+    runtime: str = "python"
 
     @property
     def partial(self) -> bool:

@@ -1,6 +1,8 @@
 """URNs: `urn:pulumi:STACK::PROJECT::PARENT$TYPE::NAME`. Only the name may hold `::`."""
 
 import re
+from dataclasses import dataclass
+from itertools import takewhile
 
 # What the engine generates: `default`, then the plugin's version or download URL.
 _GENERATED = re.compile(r"default(_\d+_\d+_\d+.*|_\w+_/.*)?", re.DOTALL)
@@ -12,6 +14,28 @@ def name_of(urn: str) -> str:
 
 def type_of(urn: str) -> str:
     return "".join(urn.split("::", 3)[2:3]).rpartition("$")[2]
+
+
+def parent_type_of(urn: str) -> str:
+    types = "".join(urn.split("::", 3)[2:3])
+    return types.rpartition("$")[0].rpartition("$")[2]
+
+
+@dataclass(frozen=True)
+class Renaming:
+    """An old URN is `head`, the type, `::`, and the new name with the old prefix for its own."""
+
+    head: str
+    old_prefix: str
+    new_prefix: str
+
+
+def renaming(old: str, new: str) -> Renaming:
+    """From one child of a component, the rule for its siblings too."""
+    was, now = name_of(old), name_of(new)
+    shared = sum(1 for _ in takewhile(bool, map(str.__eq__, reversed(was), reversed(now))))
+    head = old.removesuffix(f"{type_of(old)}::{was}")
+    return Renaming(head, was[: len(was) - shared], now[: len(now) - shared])
 
 
 def stack_of(urn: str) -> str:

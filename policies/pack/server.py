@@ -22,7 +22,7 @@ _REQUESTS = {
     "Remediate": protocol.AnalyzeRequest,
     "AnalyzeStack": protocol.AnalyzeStackRequest,
 }
-_OTHER_CALLS = ("GetAnalyzerInfo", "GetPluginInfo", "Configure", "ConfigureStack")
+_OTHER_CALLS = ("GetAnalyzerInfo", "GetPluginInfo", "Configure", "ConfigureStack", "Cancel")
 _POLL = 0.5
 
 

@@ -15,6 +15,8 @@ from pulumi_policy.policy import _PolicyAnalyzerServicer
 
 from .. import __version__
 from ..model.findings import Finding
+from ..model.kinds import STACK_TYPE
+from ..model.urn import stack_of
 from ..rules import no_shrink, setup
 from ..rules.catalog import POLICIES
 from ..rules.policy import Policy
@@ -22,6 +24,7 @@ from ..sources.live import Live
 from ..verdict import config, settings
 from ..verdict.judge import Judge
 from . import protocol
+from .reporter import Reporter
 from .session import Announced, open_session, refreshes_first
 
 NAME = "k8s-guard"
@@ -60,6 +63,10 @@ class Servicer(_PolicyAnalyzerServicer):
         self._session: Future[Judge] | None = None
         self._lock = threading.Lock()
         self._remediated: dict[str, Any] = {}
+        self._reporter = Reporter()
+        self._cancelled = False
+        # At once, so that an earlier run's report does not stand for this one.
+        self._unwritten = self._reporter.add([])
 
     def ConfigureStack(self, request: Any, _context: Any) -> Any:
         self._stack = protocol.stack(request)
@@ -78,7 +85,11 @@ class Servicer(_PolicyAnalyzerServicer):
             judge = self._ready()
             if isinstance(judge.world, Live) and not judge.run.preview:
                 judge.world.forget()
-            return self._response(judge.resource(new))
+            findings = judge.resource(new)
+            if findings or new.type == STACK_TYPE:
+                self._reporter.stack = stack_of(new.urn)
+                self._unwritten = self._reporter.add(findings) or self._unwritten
+            return self._response(findings + judge.failed(self._unwritten))
 
     def AnalyzeStack(self, request: Any, _context: Any) -> Any:
         with self._lock:
@@ -86,7 +97,16 @@ class Servicer(_PolicyAnalyzerServicer):
             findings = judge.result([protocol.outcome(r) for r in request.resources])
             if isinstance(judge.world, Live):
                 judge.world.close()
-            return self._response(findings)
+            unpreviewed = judge.run.skip_preview and not judge.run.preview
+            unwritten = self._reporter.add(
+                findings, finished=not self._cancelled, unpreviewed=unpreviewed
+            )
+            return self._response(findings + judge.failed(unwritten))
+
+    def Cancel(self, _request: Any, _context: Any) -> Any:
+        """An engine that is stopped still sends a result, of the resources that it has reached."""
+        self._cancelled = True
+        return empty_pb2.Empty()
 
     def Remediate(self, request: Any, _context: Any) -> Any:
         response = analyzer_pb2.RemediateResponse()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..forecast.engine.targets import Targets
 from ..model.findings import Level
 from ..model.kinds import STACK_TYPE
 from ..model.notices import Unprotected
@@ -11,7 +12,9 @@ from .policy import Policy, Subject
 def _check(subject: Subject) -> Iterator[Unprotected]:
     run, new, inventory = subject.run, subject.new, subject.inventory
     if inventory and new and new.type == STACK_TYPE and run.skip_preview and not run.preview:
-        counted = (r for r in inventory.guarded if not subject.exempts(POLICY.name, r.urn))
+        targets = Targets(inventory.state, run)
+        reached = (r for r in inventory.guarded if targets.deletes(r.urn))
+        counted = (r for r in reached if not subject.exempts(POLICY.name, r.urn))
         bare = (r for r in counted if run.ignore_protect or not r.protect)
         if exposed := tuple(r.ref for r in bare if not r.retain_on_delete):
             yield Unprotected(exposed, lifted=run.ignore_protect)

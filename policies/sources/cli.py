@@ -8,12 +8,10 @@ from functools import cached_property
 from pathlib import Path
 
 import psutil
-import yaml
 
 from ..model.errors import GuardError
 from ..model.run import Run, is_before, is_legacy
-from ..model.values import Props, get, map_at, text_at
-from . import commands, flags, processes
+from . import commands, flags, processes, project
 
 _UPDATES = frozenset({"up", "update", "preview", "pre", "watch"})
 # These load a pack with no update to judge.
@@ -36,27 +34,14 @@ class Cli:
         return command in _UPDATES or (bool(stack) and command not in _PASSIVE_COMMANDS)
 
     @cached_property
-    def _project(self) -> tuple[Path, Props]:
-        for folder in (self.cwd, *self.cwd.parents):
-            for name in ("Pulumi.json", "Pulumi.yaml", "Pulumi.yml"):
-                if (folder / name).is_file():
-                    return folder, map_at(yaml.load((folder / name).read_bytes(), yaml.BaseLoader))
-        return self.cwd, {}
-
-    @property
-    def program_folder(self) -> Path:
-        """Where providers run, and so where a relative kubeconfig or chart is."""
-        folder, project = self._project
-        main = folder / text_at(project, "main")
-        return main if main.is_dir() else main.parent
+    def project(self) -> project.ProjectFile:
+        return project.find(self.cwd)
 
     def describe(self, *, preview: bool, is_recent: bool) -> Run:
         """`is_recent` spares asking for the version, where the CLI has shown that it is new."""
-        always = get(self._project[1], "options", "refresh") == "always"
-        run = self.flags.describe(os.environ, refresh_by_default=always)
-        return replace(
-            run, preview=preview, legacy_engine=not is_recent and is_legacy(self.version)
-        )
+        run = self.flags.describe(os.environ, refresh_by_default=self.project.always_refreshes)
+        legacy = not is_recent and is_legacy(self.version)
+        return replace(run, preview=preview, legacy_engine=legacy, runtime=self.project.runtime)
 
     @cached_property
     def version(self) -> str:

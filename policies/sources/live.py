@@ -34,7 +34,7 @@ class Live:
     def __init__(
         self, cli: Cli, stack: StackName, guarded: frozenset[Kind], *, reads: bool
     ) -> None:
-        self.context = Kubeconfigs(cli.program_folder, os.environ).context
+        self.context = Kubeconfigs(cli.project.program_folder, os.environ).context
         self._cli = cli
         self._stack = stack
         self._guarded = guarded
@@ -89,7 +89,7 @@ class Live:
 
     def render(self, settings: Props, order: Order) -> Found[Render] | Unreadable:
         def ask() -> Render:
-            given = (self._cli.program_folder, settings, self._decoder(settings), order)
+            given = (self._cli.project.program_folder, settings, self._decoder(settings), order)
             return Renderer(self._plugin(settings), *given).render(reads=self._reads)
 
         return _found(ask)
@@ -131,7 +131,7 @@ class Live:
         )
         if not command:
             raise UnavailableError("the Kubernetes provider plugin was not found")
-        return Plugin(command, self._cli.program_folder, settings)
+        return Plugin(command, self._cli.project.program_folder, settings)
 
 
 def _once(answers: dict[Hashable, Any], key: Hashable, ask: Callable[[], T]) -> T:

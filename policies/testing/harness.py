@@ -123,7 +123,7 @@ class Harness:
         own = set() if self._is_exported else {r.ref for r in self._state.resources}
         unread = [u for u in judge.unread if u.is_list or u.ref not in own]
         unseen = [*engine.unseen, *not_read(unread)]
-        return engine, Report(tuple(engine.findings), tuple(dict.fromkeys(unseen)))
+        return engine, Report(tuple(engine.findings), tuple(dict.fromkeys(unseen)), bool(unseen))
 
 
 def _parsed(config: Config) -> pack_config.Config:
@@ -134,4 +134,4 @@ def _joined(preview: Report, update: Report) -> Report:
     said = {(f.policy, f.approval_id or f.message) for f in preview.findings}
     more = (f for f in update.findings if (f.policy, f.approval_id or f.message) not in said)
     unseen = dict.fromkeys((*preview.unseen, *update.unseen))
-    return Report((*preview.findings, *more), tuple(unseen))
+    return Report((*preview.findings, *more), tuple(unseen), bool(unseen))

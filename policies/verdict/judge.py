@@ -44,6 +44,10 @@ class Judge:
         failure = self.failure if self.run.preview else None
         return self._setup("", failure and replace(failure, passes=True))
 
+    def failed(self, error: Exception | None) -> list[Finding]:
+        """For a fault outside the forecast."""
+        return self._setup("", setup.failure(error)) if error and self.has_kubernetes else []
+
     def sizes_to_keep(self, new: Proposed) -> list[Smaller]:
         """What `no-shrink` at level `remediate` puts back. Where it cannot, `resource` refuses."""
         remediates = self.ledger.config.level(no_shrink.POLICY) is Level.REMEDIATE

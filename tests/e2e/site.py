@@ -41,6 +41,10 @@ class Site:
     def env(self, name):
         return os.environ.get(name)
 
+    def pasted(self):
+        """The resource option that a test has taken from a message."""
+        return eval(f"dict({self.env('PASTED') or ''})", {"pulumi": pulumi})
+
     def named(self, word):
         return f"{self.name}-{word}"
 
@@ -267,17 +271,22 @@ class Site:
             **(more if "chart" in more else source | more),
         )
 
-    def own_release(self, templates, **more):
-        """Of a local chart with these templates, whose values change in the edit."""
+    def own_chart(self, templates, more=None):
+        """The folder of a local chart with these templates."""
         files = {f"templates/{name}": text for name, text in templates.items()}
-        files = {"Chart.yaml": CHART_YAML} | files | more.pop("files", {})
+        files = {"Chart.yaml": CHART_YAML} | files | (more or {})
         digest = hashlib.sha256(repr(files).encode()).hexdigest()[:8]
         folder = Path(self.world["scratch"], self.name, digest)
         for name, text in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text)
+        return str(folder)
+
+    def own_release(self, templates, **more):
+        """Its values change in the edit."""
+        chart = self.own_chart(templates, more.pop("files", None))
         values = {"greeting": self.edit("hello", "goodbye")} | more.pop("values", {})
-        return self.release(values, None, chart=str(folder), **more)
+        return self.release(values, None, chart=chart, **more)
 
     def script(self, body):
         path = self.file(hashlib.sha256(body.encode()).hexdigest()[:8], "")
@@ -285,10 +294,10 @@ class Site:
         path.chmod(0o755)
         return str(path)
 
-    def chart(self, values=None, version="1.0.0", **options):
+    def chart(self, values=None, version="1.0.0", resource="chart", name="app", **options):
         return k8s.helm.v4.Chart(
-            self.named("chart"),
-            name="app",
+            self.named(resource),
+            name=name,
             chart=f"{self.world['charts']['folder']}/{version}/{CHART}",
             namespace=self.ns.metadata.name,
             values=values,

@@ -1,11 +1,13 @@
 """What a case cannot show of Helm: losses that are meant, and what a render leaves behind."""
 
 import hashlib
+import shutil
 from pathlib import Path
 
 import pytest
 
 from .. import leftovers
+from ..pages import Example
 from .templates import claim, hook, user
 from .trial import Trial
 
@@ -76,3 +78,18 @@ def test_a_repository_by_its_local_name(world, tmp_path):
     trial = Trial(tmp_path, world, from_a_named_repository)
     trial.helm("repo", "add", "ours", world.charts.describe()["url"])
     assert trial.begin().run(1, "preview").refused_by == ["no-helm-data-loss"]
+
+
+def as_on_its_page(s):
+    Example("no-helm-data-loss").declare(s.stage, s.k8s)
+
+
+@pytest.mark.ci
+def test_the_example_on_the_policys_page(world, tmp_path, request):
+    trial = Trial(tmp_path, world, as_on_its_page)
+    shutil.copytree(
+        f"{world.charts.describe()['folder']}/1.0.0/small-store", trial.workspace.project / "store"
+    )
+    trial.begin().workspace.install_command()
+    said = trial.workspace.shell("k8s-guard preview", trial.at(1)).stdout.rpartition("\n\n")[0]
+    Example("no-helm-data-loss").check(said, update=request.config.getoption("--update-snapshots"))

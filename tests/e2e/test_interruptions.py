@@ -1,10 +1,12 @@
 """A CLI that is interrupted or killed while the pack is at work."""
 
 import contextlib
+import json
 import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -75,3 +77,20 @@ def test_what_a_killed_update_left_pending_is_refused(begin):
     assert outcome.refused_by == ["no-replace"], outcome.output
     assert "stopped halfway" in trial.messages
     assert trial.lost(before) == []
+
+
+def waits_before_its_last_resource(s):
+    s.base()
+    if s.stage:
+        s.config_map("a").urn.apply(lambda _: (Path("waiting").touch(), time.sleep(60)))
+
+
+def test_the_report_of_a_preview_that_is_interrupted_has_not_passed(begin):
+    trial = begin(waits_before_its_last_resource)
+    workspace, report = trial.workspace, trial.workspace.root / "report.json"
+    env = workspace.env | trial.at(1) | {"K8S_GUARD_REPORT": str(report)}
+    command = ["pulumi", "preview", *workspace.pack_flags()]
+    with subprocess.Popen(command, cwd=workspace.project, env=env) as process:
+        wait_for((workspace.project / "waiting").exists, "the program")
+        process.send_signal(signal.SIGINT)
+    assert json.loads(report.read_text())["verdict"] == "not-judged"

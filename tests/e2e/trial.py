@@ -79,7 +79,9 @@ class Trial:
         """With a preview and the pack, which must let it through."""
         outcome = self.run(stage, "up", "--yes", *flags)
         if fails_its_dry_run(outcome) and not outcome.refused_by:
-            outcome = self.run(stage, "up", "--skip-preview", *flags)
+            _, *printed = shlex.split(re.findall(r"pulumi up --skip-preview .*", self.messages)[-1])
+            assert self.run(stage, *printed).code == 0
+            outcome = self.run(stage, "up", "--yes", *flags)
         assert outcome.code == 0, outcome.output
         return outcome
 
@@ -117,6 +119,23 @@ class Trial:
             return subprocess.run(["bash", "-c", f"{line} --yes"], check=True, **where)
         tool, *arguments = shlex.split(line)
         return self.kubectl(*arguments) if tool == "kubectl" else self.workspace.must(*arguments)
+
+    def follow_steps(self):
+        """Run the commands that the last message has on lines of their own, in a shell."""
+        lines = dict.fromkeys(
+            re.findall(r"^  ((?:kubectl|pulumi) .*)", self.messages, re.MULTILINE)
+        )
+        assert lines, self.messages
+        cache = self.workspace.root / "kubectl"
+        self.workspace.script(
+            "kubectl", f'exec {toolbox.program("kubectl")} --cache-dir {cache} "$@"'
+        )
+        done = self.workspace.shell("\n".join(lines))
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def paste(self, start):
+        """The program gets the printed option that starts so, through `Site.pasted`."""
+        self.workspace.env["PASTED"] = re.search(rf"{start}=(True|\[.*\])", self.messages)[0]
 
     def grow(self, size, name="data"):
         patch = {"spec": {"resources": {"requests": {"storage": size}}}}

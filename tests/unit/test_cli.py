@@ -73,6 +73,8 @@ def test_the_json_document(run):
     assert document == {
         "version": 1,
         "stack": "shop/prod",
+        "verdict": "refused",
+        "finished": True,
         "blocked": True,
         "findings": [
             {
@@ -82,6 +84,16 @@ def test_the_json_document(run):
                 "message": judge(claim(), GP3).findings[0].message,
                 "approvalId": "a45390f2",
                 "approved": False,
+                "approvalCommand": 'pulumi config set k8s-guard:approve-a45390f2 "<reason>"',
+                "outcome": "deleted",
+                "objects": [
+                    {
+                        "kind": "PersistentVolumeClaim",
+                        "namespace": "shop",
+                        "name": "orders",
+                        "size": "10Gi",
+                    }
+                ],
             }
         ],
         "unseen": [
@@ -288,11 +300,22 @@ def test_markdown_keeps_a_name_as_text(run):
 
 
 def test_markdown_fits_in_a_comment(run):
-    claims = [claim(name=f"c{n}") for n in range(400)]
+    claims = [claim(name=f"{'語' * 60}{n}") for n in range(400)]
     saved = plan(*(step("delete", c) for c in claims))
     comment = run("check", "--format=markdown", state=export(claims), plan=saved)[1]
-    assert len(comment) < 65_536
-    assert "more did not fit" in comment
+    assert len(comment.encode()) < 65_536
+    parts = ["Refused: 400", "| Object | Size |", "Keep the data", "To approve all of it"]
+    assert [*map(comment.index, parts)] == sorted(map(comment.index, parts))
+    assert comment.count("more did not fit") == 3
+
+
+def test_a_change_that_went_unchecked_has_not_passed(run):
+    upgrade = plan(step("update", release(), release("2.0.0")))
+    for form in ("text", "markdown"):
+        code, text = run("check", f"--format={form}", state=export(release()), plan=upgrade)
+        assert (code, "Partly checked: " in text, "Passed" in text) == (0, True, False)
+    grown = plan(step("update", claim(), claim("20Gi")))
+    assert "Passed: " in run("check", state=export(claim()), plan=grown)[1]
 
 
 def test_audit(run):

@@ -4,11 +4,23 @@ import json
 
 import pytest
 
-from policies.model.values import UNKNOWN, merge
+from policies.model.values import UNKNOWN, conceal, merge
 
 from ..e2e.cases.operator_edits import PROMETHEUS, prometheus
 from ..e2e.cases.operators import jbod, postgres_sets
-from .build import FakeCluster, claim, config_map, custom, judge, namespace, patch_of, release
+from ..e2e.cases.schemas import NUMBER, with_spec
+from ..e2e.cluster import crd_spec, crd_version
+from .build import (
+    FakeCluster,
+    claim,
+    config_map,
+    custom,
+    judge,
+    namespace,
+    patch_of,
+    release,
+    resource,
+)
 
 CRUNCHY = "postgres-operator.crunchydata.com/PostgresCluster"
 POOL, THING = "kafka.strimzi.io/KafkaNodePool", "a.example.com/Thing"
@@ -48,6 +60,14 @@ def layout(**given):
         ({}, layout(), LOST),
         ({}, {"configuration": {"clusters": [{"name": "cluster"}]}}, QUIET),
         ({}, {"defaults": {"templates": {"dataVolumeClaimTemplate": ""}}}, LOST),
+        ({}, {"defaults": UNKNOWN}, UNDECIDED),
+        (
+            {},
+            layout()
+            | {"templates": {"volumeClaimTemplates": [{"name": "data", "spec": {"a": UNKNOWN}}]}},
+            LOST,
+        ),
+        (layout(), layout(shards=[{"templates": {"dataVolumeClaimTemplate": ""}}]), QUIET),
         (layout(shardsCount=2) | KEEP, layout() | KEEP, ABANDONED),
         (layout(shardsCount=2), layout() | KEEP, LOST),
         (
@@ -183,3 +203,65 @@ def test_flux_lists_itself_and_another_kustomization():
     inner = applying("apps", *both, "shop_made__PersistentVolumeClaim")["outputs"]
     report = judge(applying("root", *both), [], cluster=FakeCluster(live={"apps": inner}))
     assert "and with it PersistentVolumeClaim shop/made" in report.text
+
+
+APPLIED = {"status": {"inventory": {"entries": [{"id": "shop_made__PersistentVolumeClaim"}]}}}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ({"targetNamespace": "shop"}, {"targetNamespace": "store"}, LOST),
+        ({"suspend": True}, {"suspend": True, "namePrefix": "a-"}, LOST),
+        ({"targetNamespace": "shop"}, {"targetNamespace": "store", "prune": False}, QUIET),
+        ({}, {"targetNamespace": "shop"}, QUIET),
+    ],
+)
+def test_a_kustomization_moves_what_it_has_applied(before, after, expected):
+    kind = "kustomize.toolkit.fluxcd.io/Kustomization"
+    sides = (custom(kind, {"prune": True} | side, live=APPLIED) for side in (before, after))
+    assert verdict(judge(*sides)) == expected
+
+
+def test_a_kafka_with_node_pools_may_drop_its_own_storage():
+    for annotations, expected in (({"strimzi.io/node-pools": "enabled"}, QUIET), ({}, LOST)):
+        specs = ({"kafka": {"storage": jbod(0), "version": "4"}}, {"kafka": {"version": "4"}})
+        sides = (
+            custom("kafka.strimzi.io/Kafka", s, metadata={"annotations": annotations})
+            for s in specs
+        )
+        assert verdict(judge(*sides)) == expected
+
+
+@pytest.mark.parametrize(("mode", "expected"), [("ReadWriteOnce", QUIET), ("ReadWriteMany", LOST)])
+def test_a_prometheus_spells_out_its_access_mode(mode, expected):
+    spelled = {"storage": {"volumeClaimTemplate": {"spec": {"accessModes": [mode]}}}}
+    sides = (custom(PROMETHEUS, merge(prometheus(), more)) for more in ({}, spelled))
+    assert verdict(judge(*sides)) == expected
+
+
+def test_a_secret_in_the_spec_stays_out_of_the_claims_names():
+    made = merge(
+        claim(name="db-hunter2")["outputs"],
+        {"metadata": {"labels": {"postgres-operator.crunchydata.com/cluster": "db"}}},
+    )
+    sides = (
+        custom(CRUNCHY, {"instances": postgres_sets([name])}) for name in (conceal("hunter2"), "b")
+    )
+    text = judge(*sides, cluster=FakeCluster(live={"db-hunter2": made})).text
+    assert "shop/[secret] (10Gi)" in text
+    assert "hunter2" not in text
+
+
+def test_a_version_that_objects_are_still_stored_in_is_narrowed():
+    def crd(*fields):
+        first = crd_version(with_spec(**dict.fromkeys(fields, NUMBER)), storage=False)
+        body = {"spec": crd_spec("a.example.com", "Thing", [first, crd_version(name="v2")])}
+        live = {"status": {"storedVersions": ["v1", "v2"]}}
+        return resource(
+            "apiextensions.k8s.io/v1", "CustomResourceDefinition", "things", "", body, live=live
+        )
+
+    thing = custom(THING, {"a": 1, "only_in_v2": 1})
+    assert verdict(judge([crd("a", "b"), thing], [crd("b"), thing])) == LOST
+    assert verdict(judge([crd("a", "b"), thing], [crd("a"), thing])) == QUIET

@@ -9,6 +9,7 @@ from ...model.effects import Unread
 from ...model.kinds import name_path
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Replacement, Step
+from ...model.urn import name_of, type_of
 from ...model.values import UNKNOWN, holds, text_at
 from ...model.world import World
 from . import creates, foreign, managers, masked, migrations, rollouts, steps
@@ -37,7 +38,9 @@ def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Iterato
             yield from masked.released(known, old, outcomes) if preview else ()
         elif old.urn in gone and not reads_the_same(known, old, results):
             renamed = old.type in new_types
-            cause = Removed(old.urn, renamed, missing_component(known, old) if renamed else "")
+            component = missing_component(known, old) if renamed else ""
+            is_chart = old.parent in gone and type_of(old.parent).startswith("kubernetes:helm.sh/")
+            cause = Removed(old.urn, renamed, component, name_of(old.parent) * is_chart)
             yield replace(delete(known, cause, [old]), in_result=True, done=not preview)
     yield from rollouts.succeeded(known, results)
     yield from foreign.possible_cascades(known, world, outcomes) if preview else ()

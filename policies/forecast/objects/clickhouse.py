@@ -4,12 +4,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...model.causes import SpecChanged
-from ...model.values import SEALED, UNKNOWN, Path, Props, Value, get, holds, list_at, map_at, under
+from ...model.values import (
+    SEALED,
+    UNKNOWN,
+    Mark,
+    Path,
+    Props,
+    Value,
+    get,
+    list_at,
+    map_at,
+    text_at,
+    under,
+)
 from .specs import Names
 
 _CLUSTERS: Path = ("spec", "configuration", "clusters")
 _TEMPLATES: Path = ("spec", "templates", "volumeClaimTemplates")
 _REFERENCES = (("dataVolumeClaimTemplate", "volumeClaimTemplate"), ("logVolumeClaimTemplate",))
+_DECIDING = """spec configuration clusters name layout shards replicas shardsCount replicasCount
+    defaults templates dataVolumeClaimTemplate logVolumeClaimTemplate volumeClaimTemplate
+    podTemplate volumeClaimTemplates podTemplates containers volumeMounts"""
 _MOST_HOSTS = 1000
 
 
@@ -32,7 +47,7 @@ def _hosts(cluster: Props) -> Iterator[tuple[str, str, list[Value]]]:
         for column in range(own or size("replicas", "shards")):
             replica = get(layout, "replicas", column)
             host = get(shard, "replicas", column) or get(replica, "shards", row)
-            names = (get(shard, "name") or f"{row}", get(replica, "name") or f"{column}")
+            names = (text_at(shard, "name") or f"{row}", text_at(replica, "name") or f"{column}")
             yield names[0], get(host, "name") or "-".join(names), [host, shard, replica, cluster]
 
 
@@ -45,7 +60,7 @@ def _claims(manifest: Props) -> dict[Names, set[str]]:
         for shard, host, parts in _hosts(cluster):
             chain = [map_at(part, "templates") for part in (*parts, spec.get("defaults"))]
             pod, *used = (
-                next((part[key] for part in chain for key in keys if key in part), None)
+                next((part[key] for part in chain for key in keys if part.get(key)), None)
                 for keys in (("podTemplate",), *_REFERENCES)
             )
             used += under([*under(pods.get(pod), ("volumeMounts",))], ("name",))
@@ -62,23 +77,21 @@ def _named(manifest: Props) -> dict[Names, set[str]]:
     return _claims(manifest) or _claims({"spec": {**map_at(manifest, "spec"), **fallback}})
 
 
+def _marks(value: Value) -> Iterator[Mark]:
+    """Those that stand in the way of the claims' names."""
+    inner = [item for key, item in map_at(value).items() if key in _DECIDING.split()]
+    yield from [value] if isinstance(value, Mark) else ()
+    yield from (mark for item in (*inner, *list_at(value)) for mark in _marks(item))
+
+
 @dataclass(frozen=True)
 class HostsLost:
     # Every host of a shard, and not only some of its replicas.
     every: bool
 
     def __call__(self, before: Props, after: Props) -> Iterator[SpecChanged]:
-        deciding = [
-            [
-                [*under(get(side, *_CLUSTERS), ("name", "layout", "templates"))],
-                get(side, *_TEMPLATES),
-            ]
-            for side in (before, after)
-        ]
-        whole = [get(side, *_CLUSTERS) for side in (before, after)]
-        marks = [mark for mark in (SEALED, UNKNOWN) if mark in whole or holds(deciding, mark)]
-        if marks:
-            yield SpecChanged(_CLUSTERS, (), None, marks[0])
+        if marks := {*_marks(before), *_marks(after)}:
+            yield SpecChanged(_CLUSTERS, (), None, SEALED if SEALED in marks else UNKNOWN)
             return
         was = _claims(before)
         now = _claims(after) if was else _named(after)

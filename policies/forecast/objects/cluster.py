@@ -103,7 +103,10 @@ class Cluster:
         entries = [r for namespace in near for r in self.inventory.by_namespace.get(namespace, ())]
         inputs = [*leaves([item.inputs, *(r.inputs for r in entries)])]
         secret = {quantity.parse(leaf) for leaf in inputs if isinstance(leaf, Secret)}
-        names = [[ref.namespace, ref.name] for ref in (item.ref, *(r.ref for r in entries))]
+        names: list[object] = [
+            part for r in (item.ref, *(r.ref for r in entries)) for part in (r.namespace, r.name)
+        ]
+        names += [leaf for leaf in inputs if isinstance(leaf, Secret)]
 
         def describe(claim: Props) -> LiveClaim:
             ref, size = manifest_ref(claim), get(claim, *_SIZE)

@@ -1,6 +1,6 @@
 """What the API server makes of a change to a CustomResourceDefinition."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 
 from ...model.causes import NotKnown, SchemaPrunes, VersionDropped
 from ...model.effects import Effect, Fate, Unread
@@ -40,33 +40,45 @@ def edited(crd: Comparison) -> Iterator[Effect | Unread]:
     if dropped := next((name for name in stored if name not in after), None):
         yield crd.effect(Fate.REJECTED, VersionDropped(dropped))
         return
-    # Without a webhook, the next write stores an object as it is, under the new version's schema.
+    # An object is pruned by the version that it is stored in. Without a webhook, its next write
+    # stores it as it is, under the new one.
     converts = crd.after(("spec", "conversion", "strategy")) == "Webhook"
-    old = _OPEN if crd.before(("spec", "preserveUnknownFields")) else _schema(before.get(was))
-    versions = dict.fromkeys([was] if converts else [was, now])
-    narrowed = [name for name in versions if name in after and _narrows(old, _schema(after[name]))]
-    if not narrowed or crd.after(("spec", "preserveUnknownFields")):
-        return
-    served = (
-        was
-        if before[was].get("served")
-        else next((n for n in before if before[n].get("served")), was)
+    is_open, stays_open = (
+        read(("spec", "preserveUnknownFields")) for read in (crd.before, crd.after)
     )
-    group, kind = (text_at(crd.current, "spec", *path) for path in (["group"], ["names", "kind"]))
-    in_state = [r.outputs for r in instances(crd.cluster.inventory, crd.stake.ref, crd.current)]
-    objects = yield from crd.cluster.items(f"{group}/{served}", kind, "", otherwise=in_state)
-    for name in narrowed:
-        schema = {**_schema(after[name]), "x-kubernetes-embedded-resource": True}
-        fields = {manifest_ref(o): [*_pruned(_stored(o), schema, ())] for o in objects}
+    schemas = {
+        name: (
+            _OPEN if is_open else _schema(before.get(name if name in stored else was)),
+            _schema(after.get(name)),
+        )
+        for name in ([was] if converts else [*stored, now])
+    }
+    narrowed = {name: pair for name, pair in schemas.items() if not stays_open and _narrows(*pair)}
+    objects = (yield from _objects(crd, was)) if narrowed else {}
+    for name, (old, new) in narrowed.items():
+        fields = {
+            ref: {*_pruned(o, new, ())} - {*_pruned(o, old, ())} for ref, o in objects.items()
+        }
         if lost := {ref: found for ref, found in fields.items() if found}:
             cause = SchemaPrunes(name, min(next(iter(lost.values())), key=str), tuple(lost))
             yield crd.part_lost(Fate.DELETED, cause, f"pruned by {name}")
             return
 
 
+def _objects(crd: Comparison, storage: str) -> Generator[Unread, None, dict[ObjectRef, Props]]:
+    """Less the fields that are never pruned. A name that the state has as a secret stays one."""
+    served = [text_at(v, "name") for v in list_at(crd.current, *_VERSIONS) if v.get("served")]
+    version = storage if storage in served or not served else served[0]
+    group, kind = (text_at(crd.current, "spec", *path) for path in (["group"], ["names", "kind"]))
+    entries = {r.ref: r for r in instances(crd.cluster.inventory, crd.stake.ref, crd.current)}
+    in_state = [r.outputs for r in entries.values()]
+    found = yield from crd.cluster.items(f"{group}/{version}", kind, "", otherwise=in_state)
+    refs = (entries[ref].ref if ref in entries else ref for ref in map(manifest_ref, found))
+    return dict(zip(refs, map(_stored, found), strict=True))
+
+
 def _stored(manifest: Props) -> Props:
-    """Less what the provider adds to the state."""
-    return {key: value for key, value in manifest.items() if not key.startswith("__")}
+    return {k: v for k, v in manifest.items() if not (k.startswith("__") or k in _NEVER_PRUNED)}
 
 
 def _schema(version: Value) -> Props:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 
+from ...model import paths
 from ...model.causes import SpecChanged
 from ...model.changes import KubeObject, unusable
 from ...model.effects import Unread
@@ -119,6 +120,21 @@ def _other_release(before: Props, after: Props) -> Iterator[SpecChanged]:
             yield SpecChanged(path, (), given, asked, does="uninstalls the release", route=route)
 
 
+def _moves(*fields: str, when: str) -> Callable[[Props, Props], Iterator[SpecChanged]]:
+    """For the fields that go into the name or namespace of all that it applies."""
+
+    def edits(before: Props, after: Props) -> Iterator[SpecChanged]:
+        for path in map(paths.parse, fields) if get(after, *paths.parse(when)) is True else ():
+            old, new = (get(side, *path) or None for side in (before, after))
+            # Objects that have named their own namespace may be in the new one already.
+            is_moved = old != new and (old or not f"{path[-1]}".endswith("amespace"))
+            if is_moved and not any(isinstance(side, Mark) for side in (old, new)):
+                does, route = "prunes the old objects", f"turn {when} off in the same edit"
+                yield SpecChanged(path, (), old, new, does=does, route=route)
+
+    return edits
+
+
 def _in_resources(_world: World, _item: KubeObject, manifest: Props) -> Applied:
     yield from ()
     keys = ("group", "version", "kind", "namespace", "name")
@@ -156,6 +172,9 @@ DEPLOYERS: Mapping[Kind, Deployer] = {
         f"set spec.deletionPolicy to Orphan, {_FIRST}",
         _in_inventory,
         _flux_spares,
+        reinstalls=_moves(
+            "spec.targetNamespace", "spec.namePrefix", "spec.nameSuffix", when="spec.prune"
+        ),
     ),
     Kind("helm.toolkit.fluxcd.io", "HelmRelease"): Deployer(
         "Flux helm-controller 1.6.3 (0f61a86)",
@@ -175,6 +194,7 @@ DEPLOYERS: Mapping[Kind, Deployer] = {
         _in_resources,
         _argo_spares,
         _argo_is_remote,
+        _moves("spec.destination.namespace", when="spec.syncPolicy.automated.prune"),
     ),
     # It owns its Applications, whose own finalizers then decide.
     Kind("argoproj.io", "ApplicationSet"): Deployer(

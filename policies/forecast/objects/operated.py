@@ -46,7 +46,8 @@ def is_its_claim(operator: Operator, name: str | None, claim: Props) -> bool:
 
 
 def edited(operator: Operator, change: Comparison) -> Iterator[Effect | Unread]:
-    before = change.current
+    if not are_on(operator.heeds, before := change.current):
+        return
     after = {key: change.merged((key,)) for key in ("metadata", "spec")}
     hits = [hit for hazard in operator.hazards for hit in _hits(hazard, before, after)]
     found = [*_shrunk(operator, change, after), *_worst(change, hits)]

@@ -72,6 +72,11 @@ def _strimzi_disks(storage: str) -> tuple[Disk, ...]:
     return tuple(Disk(at, ("size",), ("class",)) for at in (storage, f"{storage}.volumes.{{id}}"))
 
 
+def _is_persistent(storage: str) -> tuple[Setting]:
+    places = (f"{storage}.volumes.{{id}}.type", f"{storage}.type")
+    return (Setting(places, off=("ephemeral",), default=True),)
+
+
 def _delete_claim(storage: str) -> tuple[Setting]:
     places = (f"{storage}.volumes.{{id}}.deleteClaim", f"{storage}.deleteClaim")
     return (Setting(places, on=(True,), off=(False,)),)
@@ -110,7 +115,9 @@ def _prometheus(plural: str, service: str, labels: Mapping[str, str]) -> Operato
     does = "deletes the StatefulSet, and with it the claims"
     elsewhere = (*_OTHER_DISK, Fewer("spec.shards", default=1))
     immutable = (
-        Changed(_TEMPLATE),
+        Changed(
+            _TEMPLATE, {"spec": {"accessModes": ["ReadWriteOnce"], "volumeMode": "Filesystem"}}
+        ),
         Changed("spec.serviceName", default=service),
         Changed("spec.podManagementPolicy", default="Parallel"),
     )
@@ -237,6 +244,7 @@ OPERATORS: Mapping[Kind, Operator] = {
     Kind("postgresql.cnpg.io", "Database"): Operator(
         "CloudNativePG 1.30.0 (a95a534db)",
         "databases",
+        holds=(_unless("spec.ensure", "absent"),),
         deletes=(Setting(("spec.databaseReclaimPolicy",), on=("delete",)),),
         keep=f"set spec.databaseReclaimPolicy to retain, {_FIRST}",
         hazards=(
@@ -371,13 +379,7 @@ OPERATORS: Mapping[Kind, Operator] = {
         _STRIMZI,
         "kafkanodepools",
         disks=_strimzi_disks("spec.storage"),
-        holds=(
-            Setting(
-                ("spec.storage.volumes.{id}.type", "spec.storage.type"),
-                off=("ephemeral",),
-                default=True,
-            ),
-        ),
+        holds=_is_persistent("spec.storage"),
         deletes=_delete_claim("spec.storage"),
         keep=f"set deleteClaim to false on each volume, {_FIRST}",
         hazards=_strimzi_hazards("spec"),
@@ -389,6 +391,8 @@ OPERATORS: Mapping[Kind, Operator] = {
         _STRIMZI,
         "kafkas",
         disks=(*_strimzi_disks("spec.kafka.storage"), *_strimzi_disks("spec.zookeeper.storage")),
+        heeds=(_unless('metadata.annotations["strimzi.io/node-pools"]', "enabled"),),
+        holds=_is_persistent("spec.kafka.storage"),
         hazards=(*_strimzi_hazards("spec.kafka"), _strimzi_hazards("spec.zookeeper")[1]),
         smaller=_NEW_POOL,
         labels={"strimzi.io/cluster": "NAME"},

@@ -11,7 +11,7 @@ from ...model import paths
 from ...model.causes import SpecChanged
 from ...model.differences import differences
 from ...model.effects import Fate
-from ...model.values import Mark, Path, Props, Value, get, list_at
+from ...model.values import Mark, Path, Props, Value, get, list_at, merge
 
 Names = tuple[tuple[str, Value], ...]
 # Among the values of a setting: whatever it is set to.
@@ -164,7 +164,11 @@ class Fewer(_Field):
 
 @dataclass(frozen=True)
 class Changed(_Field):
+    # What the operator fills in below it.
+    filled: Value = None
+
     def _hit(self, path: Path, old: Value, new: Value) -> list[tuple[Path, Value, Value]]:
+        old, new = (merge(self.filled, side) for side in (old, new))
         found = [d for d in differences(old, new, path) if d.old or d.new]
         return [(d.path, d.old, d.new) for d in sorted(found, key=lambda d: d.unknown)[:1]]
 
@@ -217,6 +221,8 @@ class Operator:
     # How to turn that off.
     keep: str = ""
     hazards: tuple[Hazard, ...] = ()
+    # Its disks and hazards count only while these are on.
+    heeds: tuple[Setting, ...] = ()
     smaller: str = "restore a backup into a new one"
     # Besides those that it owns, its claims have the first label, and no other value in the rest.
     labels: Mapping[str, str] = field(default_factory=dict)

@@ -28,7 +28,8 @@ def stake_of(item: KubeObject, manifest: Props) -> Stake:
     if item.holder and not item.entry:
         token = " ".join((token, ref.kind.name, ref.namespace, ref.name))
     parts = tuple(f"{part.ref}" for part in item.parts)
-    contents = traits.claims.names(manifest) if traits.claims else parts
     generated = bool(traits.claims) and is_auto_named(urn, manifest)
-    stake = Stake(urn, ref, token or reveal(ref.name), traits.facts(manifest), contents, generated)
+    stake = Stake(urn, ref, token or reveal(ref.name), traits.facts(manifest), parts, generated)
+    if traits.claims:
+        return traits.claims.listed(stake, manifest)
     return replace(stake, size=get(manifest, *traits.size)) if traits.size else stake

@@ -1,11 +1,12 @@
 """What happens to a StatefulSet's claims, which are named `TEMPLATE-SET-ORDINAL`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ...model import paths, quantity
 from ...model.causes import FieldChanged, NotKnown, Renumbered, ScaledDown, Smaller
-from ...model.effects import Effect, Fate
+from ...model.effects import Effect, Fate, LiveClaim, Stake
+from ...model.kinds import CLAIM, ObjectRef
 from ...model.values import UNKNOWN, Path, Props, Value, get, holds, list_at, need, text_at
 from . import claims
 from .comparison import Comparison
@@ -41,16 +42,30 @@ def _ordinals(read: Callable[[Path], Value]) -> range:
     return range(first, first + number(_REPLICAS, 1))
 
 
-def claim_names(manifest: Props, ordinals: Iterable[int] | None = None) -> tuple[str, ...]:
+def _names(manifest: Props, template: Props, ordinals: Iterable[int] | None = None) -> list[str]:
     if ordinals is None:
         ordinals = _ordinals(lambda path: get(manifest, *path))[:_MOST_LISTED]
-    name = text_at(manifest, "metadata", "name")
-    return tuple(
-        f"{text_at(template, 'metadata', 'name')}-{name}-{ordinal}"
-        + "".join(f" ({size})" for size in claims.facts(template))
-        for ordinal in ordinals
+    names = [text_at(side, "metadata", "name") for side in (template, manifest)]
+    return [f"{names[0]}-{names[1]}-{ordinal}" for ordinal in ordinals]
+
+
+def claims_of(manifest: Props, ordinals: Sequence[int] | None = None) -> list[tuple[str, Value]]:
+    """Each with its size, a replica at a time."""
+    columns = (
+        [(name, get(template, *claims.SIZE)) for name in _names(manifest, template, ordinals)]
         for template in list_at(manifest, *TEMPLATES)
     )
+    return [claim for row in zip(*columns, strict=True) for claim in row]
+
+
+def with_claims(stake: Stake, found: Iterable[tuple[str, Value]]) -> Stake:
+    held = tuple(LiveClaim(ObjectRef(CLAIM, stake.ref.namespace, n), size) for n, size in found)
+    contents = (
+        claim.ref.name
+        + f" ({quantity.spell(claim.size)})" * (quantity.parse(claim.size) is not None)
+        for claim in held
+    )
+    return replace(stake, holds=held, contents=tuple(contents))
 
 
 def _by_name(templates: Value) -> dict[str, Props]:
@@ -71,7 +86,7 @@ def _template_changes(change: Comparison, otherwise: Fate) -> Iterator[Effect]:
     if holds(after, UNKNOWN):
         yield change.effect(Fate.UNDECIDED, NotKnown(paths.spell(TEMPLATES)))
         return
-    shrunk, others = [], []
+    shrunk, others, grown = [], [], []
     for index, template in enumerate(list_at(after)):
         if (was := before.get(text_at(template, "metadata", "name"))) is None:
             continue
@@ -81,8 +96,13 @@ def _template_changes(change: Comparison, otherwise: Fate) -> Iterator[Effect]:
                 shrunk.append(change.effect(Fate.SHRUNK, Smaller(path, old, new)))
             elif quantity.parse(old) != quantity.parse(new) if field == claims.SIZE else old != new:
                 others.append(FieldChanged(path, old, new))
+                grown += [(tuple(_names(change.current, was)), new)] * (field == claims.SIZE)
     if otherwise is Fate.REJECTED and before.keys() != _by_name(after).keys():
         others.append(FieldChanged(TEMPLATES, [*before], [*_by_name(after)]))
+    if others and len(grown) == len(others):
+        others = [replace(others[0], grown=tuple(grown))]
+    # Any other change comes first, as the route for growth does not carry it out.
+    others.sort(key=lambda cause: cause.path[-1] == claims.SIZE[-1])
     yield from shrunk or (change.effect(otherwise, cause) for cause in others[:1])
 
 
@@ -106,11 +126,8 @@ def _replica_changes(change: Comparison) -> Iterator[Effect]:
     unknown = next((path for path in matters if change.after(path) is UNKNOWN), None)
     before, after = _ordinals(change.before), _ordinals(change.after)
     dropped = _outside(before, after)
-    stake = replace(
-        change.stake,
-        token=f"{change.stake.token} ordinals {_spell(before, after)}",
-        contents=claim_names(change.current, dropped),
-    )
+    stake = replace(change.stake, token=f"{change.stake.token} ordinals {_spell(before, after)}")
+    stake = with_claims(stake, claims_of(change.current, dropped))
     if unknown or (dropped and policy is UNKNOWN):
         yield change.effect(Fate.UNDECIDED, NotKnown(paths.spell(unknown or _WHEN_SCALED)))
     elif dropped and may_delete:

@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ...model.causes import SpecChanged
 from ...model.changes import KubeObject, Removal, look, object_of
 from ...model.effects import Harm, LiveClaim, Stake, Unread
 from ...model.inventory import Inventory
@@ -131,7 +132,9 @@ class Sweep:
         self, item: KubeObject, current: Props, within: tuple[ObjectRef, ...]
     ) -> Generator[Unread, None, list[KubeObject]]:
         deployer, parts = DEPLOYERS.get(item.ref.kind), list[KubeObject]()
-        if not (deployer and are_on(deployer.deletes, current)):
+        # The settings are for its own deletion. One that is suspended acts on an edit later.
+        is_edited = isinstance(self.removal.cause, SpecChanged) and not within
+        if not (deployer and (is_edited or are_on(deployer.deletes, current))):
             return parts
         if deployer.is_remote(current):
             item = replace(item, settings=None)
@@ -163,7 +166,8 @@ class Sweep:
                     harm=max(whole.harm, stake.harm),
                     in_id=whole.in_id or (stake.in_id and whole.ref.kind == RELEASE),
                     contents=(*whole.contents, *_as_contents(stake)),
-                    claims=tuple(dict.fromkeys((*whole.claims, *itself, *stake.claims))),
+                    claims=(*whole.claims, *stake.claims),
+                    holds=(*whole.holds, *itself, *stake.holds),
                 )
         return [whole, *along] if _counts(whole) else along
 

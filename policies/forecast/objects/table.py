@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...model.causes import NotKnown
-from ...model.effects import Effect, Unread
+from ...model.effects import Effect, Stake, Unread
 from ...model.inventory import Inventory
 from ...model.kinds import CLAIM, CRD, NAMESPACE, STATEFUL_SET, VOLUME, Kind, ObjectRef, is_custom
 from ...model.resources import Deployed, State
@@ -20,7 +20,8 @@ from .specs import Operator, are_on
 class Claims:
     """For a kind whose data is in claims of its own, which can outlive it."""
 
-    names: Callable[[Props], tuple[str, ...]]
+    # The stake, with the claims that this manifest gives it.
+    listed: Callable[[Stake, Props], Stake]
     stay: Callable[[Props], bool]
     # Whether a successor of the same name finds them, and what then does not carry over.
     found_again: Callable[[Props, Props], bool | NotKnown]
@@ -55,7 +56,9 @@ KINDS: Mapping[Kind, Traits] = {
         edited=statefulsets.edited,
         needs_live=statefulsets.may_scale_away,
         claims=Claims(
-            statefulsets.claim_names,
+            lambda stake, manifest: statefulsets.with_claims(
+                stake, statefulsets.claims_of(manifest)
+            ),
             statefulsets.leaves_claims,
             statefulsets.finds_claims,
             statefulsets.recreated,

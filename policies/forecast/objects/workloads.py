@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from ...model.causes import Unmounted
 from ...model.changes import KubeObject, Remount, look
@@ -31,9 +32,8 @@ def abandoned(inventory: Inventory, world: World, change: Remount) -> Iterator[E
         inputs = [workload.inputs, entry and entry.inputs.get("spec")]
         claim = KubeObject(workload.urn, ref, workload.holder, recorded, workload.settings, inputs)
         if current := (yield from look(world, claim, needed=False)):
-            there = (m for m in after if (m.path == was.path if m.path else m.volume == was.volume))
             successor = new if new.kind != workload.ref.kind else None
-            cause = Unmounted(workload.ref, was, next(there, None), successor)
+            cause = Unmounted(workload.ref, was, _in_place_of(was, before, after), successor)
             yield Effect(Fate.ABANDONED, cause, (stake_of(claim, current),))
 
 
@@ -42,9 +42,32 @@ def _is_lost(was: Mount, before: list[Mount], after: list[Mount]) -> bool:
     # A set that drops a template is judged as a set.
     if not was.claim or (was.is_template and not now):
         return False
+    there = _in_place_of(was, before, after)
     if not was.path:
-        return not now
+        return bool(there and not now)
+    if there:
+        return (there.claim, there.sub_path) != (was.claim, was.sub_path)
+    # It may be mounted elsewhere. And a sidecar may go, with its own view of the claim.
     seen = {m.sub_path for m in now if m.path}
-    # A sidecar or an init container may go, and its view of the claim with it.
     is_kept = any(m.claim == was.claim and m.sub_path in seen for m in before)
-    return was.sub_path not in seen and (not is_kept or any(m.path == was.path for m in after))
+    return not (is_kept or any(_shows(m, was) for m in now))
+
+
+def _in_place_of(was: Mount, before: list[Mount], after: list[Mount]) -> Mount | None:
+    """What its container has at that path now. If the container is gone, what a new one has."""
+    if not was.path:
+        return next((m for m in after if m.volume == was.volume), None)
+    new = [m for m in after if all(m.container != old.container for old in before)]
+    own = [m for m in after if m.container == was.container] or new
+    there = (m for m in own if m.path == was.path)
+    return min(
+        there, key=lambda m: (m.claim, m.sub_path) != (was.claim, was.sub_path), default=None
+    )
+
+
+def _shows(mount: Mount, was: Mount) -> bool:
+    """Whether it is of a folder above, and has the same files at the same path."""
+    below = PurePosixPath(was.path)
+    if not (mount.path and below.is_relative_to(mount.path)):
+        return False
+    return mount.sub_path / below.relative_to(mount.path) == PurePosixPath(was.sub_path)

@@ -3,14 +3,14 @@
 import pulumi_kubernetes as k8s
 
 from ..case import FAILS, allow, case, refuse, refuse_in_preview
-from .names import COMPONENT
+from .names import COMPONENT, UNDECLARED
 
 SHRUNK = refuse("no-shrink", "from 10Gi to 5Gi", unguarded=FAILS)
 
 
-def config_file(s, document, version=k8s.yaml.v2):
-    file = s.file("objects.yaml", document)
-    version.ConfigFile(s.named("file"), file=str(file), opts=s.options(depends_on=[s.ns]))
+def config_file(s, document, version=k8s.yaml.v2, **options):
+    file, options = s.file("objects.yaml", document), s.options(depends_on=[s.ns], **options)
+    version.ConfigFile(s.named("file"), file=str(file), opts=options)
 
 
 def kustomized(s, **kustomization):
@@ -31,9 +31,23 @@ def claim_in_a_file_moves_into_a_list(s):
     config_file(s, s.edit(claim, {"apiVersion": "v1", "kind": "List", "items": [claim]}))
 
 
-@case(refuse("no-replace", "aliases=["), real_only=COMPONENT)
+@case(refuse("no-replace"), **UNDECLARED)
 def config_file_v1_becomes_v2(s):
-    config_file(s, s.claim_manifest(), s.edit(k8s.yaml, k8s.yaml.v2))
+    config_file(s, s.claim_manifest(), s.edit(k8s.yaml, k8s.yaml.v2), **s.pasted())
+
+
+@case(refuse("no-replace"), **UNDECLARED)
+def config_file_v1_moved_into_a_component(s):
+    parent = s.component("group") if s.stage else None
+    config_file(s, s.claim_manifest(), k8s.yaml, parent=parent, **s.pasted())
+
+
+@case(refuse("no-replace", "give the Directory"), **UNDECLARED)
+def kustomize_v2_directory_renamed(s):
+    s.file("claim.yaml", s.claim_manifest())
+    folder = s.file("kustomization.yaml", {"resources": ["claim.yaml"]}).parent
+    name, options = s.named(s.edit("folder", "new")), s.options(depends_on=[s.ns], **s.pasted())
+    k8s.kustomize.v2.Directory(name, directory=str(folder), opts=options)
 
 
 @case(refuse_in_preview("no-delete", "/data"), real_only=COMPONENT)

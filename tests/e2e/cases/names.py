@@ -1,3 +1,5 @@
+import re
+
 import pulumi
 import pulumi_kubernetes as k8s
 
@@ -53,14 +55,18 @@ def namespace_takes_retained_claims_and_those_of_its_sets(s):
 
 
 def paste_the_alias(trial):
-    assert f'aliases=["{trial.urn("data")}"]' in trial.messages
-    trial.deploy(2)
+    trial.paste("aliases")
+    trial.deploy(1)
+
+
+def paste_the_transform(trial):
+    trial.paste("transforms")
+    trial.deploy(1)
 
 
 @case(refuse("no-replace"), old=True, route=paste_the_alias)
 def claim_resource_renamed(s):
-    urn = f"urn:pulumi:dev::shop::kubernetes:core/v1:PersistentVolumeClaim::{s.named('data')}"
-    s.claim(s.edit("data", "renamed"), aliases=s.edit(None, None, [urn]))
+    s.claim(s.edit("data", "renamed"), **s.pasted())
 
 
 @case(refuse("no-replace", "aliases=["), with_plan=True)
@@ -126,26 +132,58 @@ def second_resource_for_the_same_namespace(s):
         s.namespace("again", depends_on=[s.ns])
 
 
-@case(refuse("no-replace", "aliases=["), real_only=COMPONENT)
+UNDECLARED = {"real_only": COMPONENT, "route": paste_the_transform}
+
+
+@case(refuse("no-replace", "give the ConfigGroup this option"), **UNDECLARED)
 def config_group_renamed(s):
-    name = s.named(s.edit("group", "renamed"))
-    k8s.yaml.v2.ConfigGroup(name, objs=[s.claim_manifest()], opts=s.options(depends_on=[s.ns]))
+    name, options = s.named(s.edit("group", "renamed")), s.options(depends_on=[s.ns], **s.pasted())
+    k8s.yaml.v2.ConfigGroup(name, objs=[s.claim_manifest()], opts=options)
 
 
-@case(refuse("no-replace", "aliases=["), real_only=COMPONENT)
+@case(refuse("no-replace", "give the Chart this option"), **UNDECLARED)
+def chart_moved_into_a_component(s):
+    s.chart(parent=s.component("group") if s.stage else None, **s.pasted())
+
+
+@case(
+    refuse("no-replace", "state unprotect", unguarded=FAILS),
+    real_only=COMPONENT,
+    route=lambda t: (t.follow_steps(), paste_the_transform(t)),
+)
+def protected_chart_moved_into_a_component(s):
+    s.chart(parent=s.component("group") if s.stage else None, protect=True, **s.pasted())
+
+
+def name_it_and_paste(trial):
+    trial.workspace.env["NAME"] = re.search(r'set its input name to "(.*?)"', trial.messages)[1]
+    assert trial.run(1, "preview").refused_by == ["no-replace"]
+    paste_the_transform(trial)
+
+
+@case(
+    refuse_in_preview("no-delete", "so were its objects"),
+    real_only=COMPONENT,
+    route=name_it_and_paste,
+)
+def chart_without_a_name_renamed(s):
+    s.chart(resource=s.edit("chart", "renamed"), name=s.env("NAME"), **s.pasted())
+
+
+@case(refuse("no-replace"), **UNDECLARED)
 def chart_v3_becomes_v4(s):
     if s.stage:
-        s.chart()
+        s.chart(**s.pasted())
     else:
         path = f"{s.world['charts']['folder']}/1.0.0/{CHART}"
         where = k8s.helm.v3.LocalChartOpts(path, namespace=s.ns.metadata.name)
         k8s.helm.v3.Chart("app", where, s.options())
 
 
-@case(refuse("no-replace", "aliases=["), real_only=COMPONENT)
+@case(refuse("no-replace"), **UNDECLARED)
 def typed_claim_becomes_a_config_group_member(s):
     if s.stage:
-        options = s.options(depends_on=[s.ns])
+        options = s.options(depends_on=[s.ns], **s.pasted())
         k8s.yaml.v2.ConfigGroup(s.named("group"), objs=[s.claim_manifest()], opts=options)
     else:
         s.claim()

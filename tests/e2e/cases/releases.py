@@ -12,6 +12,7 @@ from ..case import (
     wait,
 )
 from ..registry import NAME, PASSWORD, USER
+from .statefulsets import grow_as_printed
 
 HELM = "no-helm-data-loss"
 OFF = {"persistence": {"enabled": False}}
@@ -176,9 +177,9 @@ def release_set_template_shrunk(s):
     s.release(with_set(size=s.edit("10Gi", "5Gi")))
 
 
-@case(refuse(HELM, "cannot take this change", unguarded=FAILS), route=stages(1))
+@case(refuse(HELM, "cannot take this change", unguarded=FAILS), route=grow_as_printed)
 def release_set_template_grown(s):
-    s.release(with_set(size=s.edit("10Gi", "20Gi", "10Gi")))
+    s.release(with_set(size=s.edit("10Gi", "20Gi")))
 
 
 @case(refuse(HELM, "would lose the claims data-app-1"))

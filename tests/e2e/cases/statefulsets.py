@@ -2,6 +2,7 @@ import json
 import re
 
 from ..case import ABANDONS, FAILS, HARMLESS, allow, case, refuse, refuse_in_preview, stages, wait
+from ..trial import CLAIMS, SETS
 
 LEFT_BEHIND = refuse("no-replace", "behind, with nothing to use them", unguarded=ABANDONS)
 
@@ -11,21 +12,21 @@ def replicas_lowered(s):
     s.stateful_set(replicas=s.edit(2, 1))
 
 
-def claims_have_grown(trial):
-    trial.deploy(2)
-    assert trial.claim("data-db-0")["spec"]["resources"]["requests"]["storage"] == "20Gi"
+def grow_as_printed(trial):
+    pods = {pod["metadata"]["uid"] for pod in trial.mine("/api/v1/pods")}
+    trial.follow_steps()
+    assert trial.deploy(1).violations == ()
+    trial.settle()
+    for claim in trial.mine(CLAIMS):
+        assert claim["spec"]["resources"]["requests"]["storage"] == "20Gi"
+    (template,) = trial.mine(SETS)[0]["spec"]["volumeClaimTemplates"]
+    assert template["spec"]["resources"]["requests"]["storage"] == "20Gi"
+    assert pods == {pod["metadata"]["uid"] for pod in trial.mine("/api/v1/pods")}
 
 
-@case(
-    allow("no-replace", "PersistentVolumeClaimPatch"),
-    old=True,
-    route=claims_have_grown,
-    with_plan=True,
-)
+@case(allow("no-replace", "To grow the disks"), old=True, with_plan=True)
 def template_grown(s):
-    stateful_set = s.stateful_set(size=s.edit("10Gi", "20Gi"))
-    if s.stage > 1:
-        s.claim_patch("20Gi", "data-db-0", depends_on=[stateful_set])
+    s.stateful_set(size=s.edit("10Gi", "20Gi"))
 
 
 def pin_the_name(trial):

@@ -1,0 +1,102 @@
+"""The example workflow's own shell steps, and turning the pack on by the environment."""
+
+import json
+import sys
+
+import pytest
+import yaml
+
+from tools import toolbox
+from tools.workspace import ROOT, STACK
+
+from .cases import claims, releases
+
+# It keeps a pull request's comments in a file, and has jq for `--jq`.
+_GH = """
+import json, os, pathlib, subprocess, sys
+file, words = pathlib.Path(os.environ["COMMENTS"]), sys.argv[1:]
+comments = json.loads(file.read_text())
+if "--jq" in words:
+    assert words[-3] == "repos/acme/shop/issues/7/comments"
+    sys.exit(subprocess.run([os.environ["JQ"], words[-1], file]).returncode)
+method, path, body = words[3], words[4], open(words[-1].removeprefix("body=@")).read()
+if method == "POST":
+    comments.append({"id": len(comments), "user": {"type": "Bot"}, "body": body})
+else:
+    comments[int(path.removeprefix("repos/acme/shop/issues/comments/"))]["body"] = body
+file.write_text(json.dumps(comments))
+"""
+QUOTE = {"id": 0, "user": {"type": "User"}, "body": f"> <!-- k8s-guard {STACK} -->"}
+
+
+def workflow(trial):
+    """Runs the steps for an event, as GitHub would. Gives the job's exit code and the comments."""
+    workspace, comments = trial.workspace, trial.workspace.root / "comments.json"
+    comments.write_text(json.dumps([QUOTE]))
+    (workspace.root / "gh.py").write_text(_GH)
+    workspace.script("gh", f'exec {sys.executable} {workspace.root / "gh.py"} "$@"')
+    env = {
+        "STACK": STACK,
+        "NUMBER": "7",
+        "GITHUB_REPOSITORY": "acme/shop",
+        "COMMENTS": str(comments),
+    }
+    env |= {"RUNNER_TEMP": str(workspace.root / "tmp"), "JQ": toolbox.program("jq")}
+    workspace.install_command()
+    document = yaml.safe_load((ROOT / "examples/rollout/github-actions.yml").read_text())
+    _install, *steps = (step for step in document["jobs"]["pulumi"]["steps"] if "run" in step)
+
+    def run(event, stage):
+        code = 0
+        for step in steps:
+            condition = step.get("if", event)
+            if event in condition and (not code or "!cancelled()" in condition):
+                done = workspace.shell(step["run"], env | trial.at(stage))
+                assert done.returncode == 0 or "k8s-guard preview" in step["run"], done.stderr
+                code = code or done.returncode
+        first, *ours = json.loads(comments.read_text())
+        assert first == QUOTE
+        return code, [comment["body"] for comment in ours]
+
+    return run
+
+
+@pytest.mark.ci
+def test_a_helm_edit_is_refused_in_one_comment_and_then_approved(begin):
+    trial = begin(releases.release_persistence_turned_off)
+    run, before = workflow(trial), trial.objects()
+    code, (comment,) = run("pull_request", 1)
+    assert (code, comment.split("\n\n")[1]) == (1, "Refused: 1 mandatory, 0 advisory.")
+    assert "/app-data` | `10Gi` | `deleted` | `refused` |" in comment
+    assert run("push", 1)[0] == 1
+    assert trial.lost(before) == []
+    trial.messages = comment
+    trial.follow("pulumi config set")
+    code, (comment,) = run("pull_request", 1)
+    assert (code, comment.split("\n\n")[1]) == (0, "Passed: 0 mandatory, 1 advisory.")
+    assert "`approved` |" in comment
+    assert run("push", 1)[0] == 0
+    assert trial.lost(before) == ["persistentvolumeclaims/app-data"]
+
+
+def test_a_change_of_class_is_refused_though_the_preview_fails_by_itself(begin):
+    code, (comment,) = workflow(begin(claims.storage_class_changed))("pull_request", 1)
+    assert (code, comment.split("\n\n")[1][:7]) == (1, "Refused")
+    assert 'from "fast" to "slow"' in comment
+
+
+@pytest.mark.ci
+def test_a_variable_turns_the_pack_on_for_every_command(begin):
+    trial = begin(releases.release_persistence_turned_off)
+    workspace = trial.workspace
+    workspace.install_command()
+    workspace.env["PULUMI_OPTION_POLICY_PACK"] = workspace.shell("k8s-guard path").stdout.strip()
+    assert trial.run(1, "up", "--yes", guarded=False).refused_by == ["no-helm-data-loss"]
+    gated = workspace.shell("k8s-guard preview", trial.at(1))
+    assert (gated.returncode, gated.stderr.count("k8s-guard@v")) == (1, 1)
+    config = workspace.root / "observe.json"
+    config.write_text('{"all": "advisory"}')
+    workspace.env["PULUMI_OPTION_POLICY_PACK_CONFIG"] = str(config)
+    assert trial.run(1, "preview", guarded=False).advised_by == ["no-helm-data-loss"]
+    assert workspace.shell("echo {} | k8s-guard preview --config -", trial.at(1)).returncode == 1
+    workspace.must("refresh", "--yes")
