@@ -13,6 +13,11 @@ def pytest_addoption(parser):
         help="run the end-to-end cases without the pack, and check that each loss is real",
     )
     parser.addoption(
+        "--locked",
+        action="store_true",
+        help="run the end-to-end cases with the lock and without the pack",
+    )
+    parser.addoption(
         "--update-snapshots", action="store_true", help="rewrite the message snapshots"
     )
     parser.addoption(

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path as Folder
 
 from ..assembly import build_judge
-from ..forecast.objects import operated
+from ..forecast.objects import locks, operated
 from ..forecast.objects.deployers import DEPLOYERS
 from ..forecast.objects.stakes import stake_of
 from ..forecast.objects.table import take_stock, traits_of
 from ..messages.report import Guarded, Report, Size, Survey
 from ..messages.sentences import listing
-from ..model import paths, quantity
+from ..model import lock, paths, quantity
 from ..model.changes import object_of
 from ..model.inventory import Inventory
 from ..model.kinds import RELEASE, Kind, is_custom
@@ -56,7 +56,9 @@ def _row(inventory: Inventory, resource: Deployed) -> Guarded:
         if size is not None
     )
     named = tuple(f"{ref}" for ref in inventory.named_in_release(resource))
-    return Guarded(resource, sizes, named or stake_of(object_of(resource), outputs).contents)
+    contents = named or stake_of(object_of(resource), outputs).contents
+    switch = locks.switch_in_state(inventory, resource.ref)
+    return Guarded(resource, sizes, contents, None if switch is None else lock.is_labelled(switch))
 
 
 def _sizes(value: Value, path: Path) -> Iterator[tuple[Path, Value]]:
@@ -96,6 +98,8 @@ def _unseen(inventory: Inventory, suspects: tuple[Kind, ...]) -> Iterator[str]:
             f"The state has only the names of what is in {listing(releases)}, and the values that "
             "the program gives. It has no size that a chart sets by default."
         )
+    if any(lock.is_labelled(r.outputs) for r in inventory.guarded):
+        yield "The state shows the lock's label, and not whether the cluster has the lock."
     makers = (r for r in inventory.holders if r.kind in DEPLOYERS or traits_of(r.kind).operator)
     if names := [f"{r.ref}" for r in makers]:
         yield f"The state does not have the claims that are made for {listing(names)}."

@@ -25,7 +25,7 @@ def page(policy: str) -> str:
 def write_bundle(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise GuardError(f"{folder} exists, and is not an empty folder.")
-    unused = shutil.ignore_patterns("cli", "testing", "data", "__pycache__", "py.typed")
+    unused = shutil.ignore_patterns("cli", "lock", "testing", "data", "__pycache__", "py.typed")
     shutil.copytree(_PACKAGE, folder / "policies", ignore=unused)
     for name in (_MANIFEST, "__main__.py", "requirements.txt"):
         shutil.copyfile(_TOP / name, folder / name)

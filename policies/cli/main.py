@@ -7,7 +7,10 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import yaml
+
 from .. import __version__
+from ..lock.documents import documents
 from ..messages import formats
 from ..messages.report import Report, of_a_run
 from ..messages.sentences import printable
@@ -56,6 +59,15 @@ def _audit(given: argparse.Namespace) -> int:
     config = inputs.config(given.config)
     found = audit.survey(inputs.state_alone(given.state, config), config, _runtime())
     print(formats.audit(found, given.format, _has_colour()))
+    return PASSED
+
+
+def _lock(given: argparse.Namespace) -> int:
+    if not all(user.strip() and user.isprintable() for user in given.allow):
+        raise GuardError("--allow takes a user's name, as in system:serviceaccount:velero:velero.")
+    found = documents(inputs.config(given.config).settings.listed, given.allow)
+    print("# Written by `k8s-guard lock`. Do not edit it: run that again.")
+    print(yaml.safe_dump_all(found, sort_keys=False, width=100), end="")
     return PASSED
 
 
@@ -113,8 +125,13 @@ def _parser() -> argparse.ArgumentParser:
             reader.add_argument(
                 "--plan", required=True, help="output of: pulumi preview --json --show-sames"
             )
-    for reader in (previews, checks, audits):
+    locks = command("lock", _lock, "print the admission policy that denies deletions in a cluster")
+    locks.add_argument(
+        "--allow", metavar="USER", action="append", default=[], help="a user that it never denies"
+    )
+    for reader in (previews, checks, audits, locks):
         reader.add_argument("--config", metavar="FILE", help="as for --policy-pack-config")
+    for reader in (previews, checks, audits):
         reader.add_argument("--format", choices=formats.NAMES, default="text")
     command("explain", _explain, "print a policy's page").add_argument(
         "policy", metavar="POLICY", nargs="?", help=", ".join(POLICIES)

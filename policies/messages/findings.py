@@ -10,7 +10,7 @@ from ..model.kinds import ObjectRef
 from ..model.notices import LostProvider
 from ..model.values import Value
 from ..verdict.approvals import KEY_PREFIX, PLACEHOLDER
-from . import notices, routes, sentences
+from . import kubectl, notices, routes, sentences
 from .languages import Spelling
 
 
@@ -82,6 +82,11 @@ def _of_effect(effect: Effect, ruling: Ruling, say: Spelling) -> list[str]:
         goes_ahead = True
     elif not ruling.done:
         lines += routes.route_lines(effect, say) + (_how_to_approve(approval) if approval else [])
+    if approval and effect.locked and not ruling.done:
+        lines.append(
+            "The cluster's lock denies that too. To go ahead, unlock it before the update:"
+        )
+        lines += [f"  {kubectl.unlock(*each)}" for each in effect.locked]
     return lines + (
         routes.past_the_preview(effect, ruling.urn) if ruling.preview and goes_ahead else []
     )

@@ -46,7 +46,9 @@ def audit(survey: Survey, name: str, colour: bool) -> str:
         unguarded = [f"{kind.group}/{kind.name}" for kind in kinds]
         return _json(survey.stack, report, objects=[*objects], unguardedKinds=unguarded)
     rows = [_cells(o) for o in survey.objects]
-    exposed = sum(not (o.entry.protect or o.entry.retain_on_delete) for o in survey.objects)
+    exposed = sum(
+        not (o.entry.protect or o.entry.retain_on_delete or o.labelled) for o in survey.objects
+    )
     summary = (
         f"Guarded objects: {len(rows)}, of which {exposed} unprotected. "
         f"Provider findings: {_counts(Report(report.findings))}."
@@ -69,7 +71,9 @@ def _cells(row: Guarded) -> tuple[str, ...]:
     contents = "; ".join(listing(part, most=3) for part in (row.contents, sizes) if part) or "-"
     on = "(default)" if is_default_provider(entry.provider_urn) else name_of(entry.provider_urn)
     protection = ", ".join(
-        ["protect"] * entry.protect + ["retainOnDelete"] * entry.retain_on_delete
+        ["protect"] * entry.protect
+        + ["retainOnDelete"] * entry.retain_on_delete
+        + ["lock label"] * bool(row.labelled)
     )
     return tuple(map(printable, (f"{entry.ref}", contents, on, protection or "none")))
 
@@ -121,4 +125,5 @@ def _object(row: Guarded) -> Props:
         "defaultProvider": is_default_provider(entry.provider_urn),
         "protect": entry.protect,
         "retainOnDelete": entry.retain_on_delete,
+        "lockLabel": row.labelled,
     }

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..model import quantity
+from ..model import lock, quantity
 from ..model.kinds import CLAIM, ObjectRef, is_custom
 from ..model.values import Value
 from .sentences import shell_word
@@ -22,6 +22,10 @@ def command(verb: str, ref: ObjectRef, *rest: str, names: Sequence[str] = ()) ->
 
 def keep(ref: ObjectRef) -> str:
     return command("annotate", ref, KEEP)
+
+
+def unlock(ref: ObjectRef, uid: str) -> str:
+    return command("annotate", ref, f"{lock.UNLOCK_KEY}={uid}", "--overwrite")
 
 
 def orphan(stateful_set: ObjectRef) -> str:

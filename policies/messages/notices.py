@@ -1,5 +1,6 @@
 """The lines of each notice."""
 
+from ..model import lock
 from ..model import notices as n
 from ..model.urn import name_of
 from ..verdict.approvals import KEY_PREFIX
@@ -47,6 +48,8 @@ def lines(notice: n.Notice, say: Spelling) -> list[str]:
                 "This update skips its preview, so the pack cannot stop a deletion.",
                 f"Cause: {cause} {listing([f'{ref}' for ref in objects])}.",
                 f"Keep the data: {fix} with a preview.",
+                f"Or have the cluster refuse: apply what k8s-guard lock prints, and give each "
+                f"Namespace, CRD and volume the label {lock.LABEL_KEY}=true.",
             ]
         case n.UnusedApproval(key):
             command = f"pulumi config rm {shell_word(KEY_PREFIX + key)}"
@@ -54,7 +57,7 @@ def lines(notice: n.Notice, say: Spelling) -> list[str]:
         case n.WrongSettings(problems):
             return ["The policy pack's config is wrong.", *problems]
         case n.MisspeltKind(listed, found):
-            given, meant = (f'"{kind.group or "core"}/{kind.name}"' for kind in (listed, found))
+            given, meant = (f'"{lock.spell(kind)}"' for kind in (listed, found))
             return [
                 f"This stack's {found.name} objects are not guarded.",
                 f"Cause: guardedKinds has {given}. Did you mean {meant}?",

@@ -90,6 +90,8 @@ class Guarded:
     entry: Deployed
     sizes: tuple[Size, ...]
     contents: tuple[str, ...]
+    # Whether it or its Namespace has the lock's label. None if the state lacks that Namespace.
+    labelled: bool | None
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from ..forecast.objects.deployers import DEPLOYERS
 from ..forecast.objects.operators import OPERATORS
 from ..model import causes as c
-from ..model import paths, quantity
+from ..model import lock, paths, quantity
 from ..model.effects import Effect, Fate, Harm, Stake
 from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET
 from ..model.urn import name_of, parent_type_of, renaming
@@ -211,6 +211,10 @@ def _route(effect: Effect, stake: Stake, say: Spelling) -> str | None:  # noqa: 
         case c.Unmounted(was=was):
             folder = f" with the subPath {show(was.sub_path)}" * bool(was.sub_path)
             return f"mount {show(was.claim)}{folder} as before, or copy the data to the new place."
+        case c.LockLifted(by_label=True):
+            return f'give it the label {lock.LABEL_KEY}: "true" in the program.'
+        case c.LockLifted():
+            return f"keep it as k8s-guard lock prints it. To apply it from elsewhere, {retain}."
         case c.GivenUp():
             return f"first deploy {say.option('retainOnDelete')} on the Patch, and its fields stay."
         case c.NotAnswered():

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from ..model import causes as c
-from ..model import paths, quantity
+from ..model import lock, paths, quantity
 from ..model.effects import Effect, Fate, Harm, Stake, Upgrade
 from ..model.kinds import CLAIM, NAMESPACE, RELEASE, STATEFUL_SET, is_custom
 from ..model.urn import name_of
@@ -85,7 +85,7 @@ def _claims(effect: Effect) -> list[str]:
 
 def _past(fate: str) -> str:
     fate = fate.replace("would be", "was")
-    fate = fate.replace("would stay", "stays")
+    fate = fate.replace("would stay", "stays").replace("would stop", "stopped")
     return fate.replace("would lose", "lost").replace("would leave", "left")
 
 
@@ -120,6 +120,9 @@ def _in_place(effect: Effect, stake: Stake, claims: str) -> str:
             return f"would lose {listing(stake.contents) or 'data'}"
         case c.SchemaPrunes(objects=objects):
             return f"would lose stored fields of {listing([f'{ref}' for ref in objects], most=5)}"
+        case c.LockLifted(by_label):
+            lifted = "would lose the lock" if by_label else "would stop denying"
+            return f"{lifted}, so that the cluster lets data be deleted"
         case c.Rebound(claim):
             return f"would be taken from {claim}"
         case c.Unmounted(workload, successor=successor):
@@ -248,6 +251,12 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             return "spec.claimRef changes, so the volume is released and its claim becomes Lost"
         case c.Reclaimed(policy):
             return f"it is released, and its reclaim policy becomes {policy}, which acts at once"
+        case c.LockLifted(by_label=True):
+            return (
+                f"the label {lock.LABEL_KEY}=true goes. An update also clears one that kubectl set"
+            )
+        case c.LockLifted():
+            return "it is part of the lock, and is deleted or loses the action Deny"
         case c.Unmounted():
             return _unmounted(cause)
         case c.GivenUp(urn, why):

@@ -180,6 +180,13 @@ class Unmounted:
 
 
 @dataclass(frozen=True)
+class LockLifted:
+    """The object loses the lock's label, or is the lock and stops denying."""
+
+    by_label: bool
+
+
+@dataclass(frozen=True)
 class GivenUp:
     """A Patch goes, and the fields that only it has set go back to their defaults."""
 
@@ -262,7 +269,7 @@ class UntrustedRender:
 
 _ByInputs = FieldChanged | ProviderChanged | LegacyMove | TakenOver | Removed | ForeignChange
 _ByEngine = Requested | OptionTriggered | Cascade | Interrupted | SeenInResult | InPlan
-_InCluster = OwnerReplaced | Smaller | ScaledDown | Renumbered | GivenUp
+_InCluster = OwnerReplaced | Smaller | ScaledDown | Renumbered | GivenUp | LockLifted
 _InPlace = SpecChanged | SchemaPrunes | VersionDropped | Rebound | Reclaimed | Unmounted
 _ByHelm = DroppedByChart | HookRuns | Adopted
 _Hidden = NotKnown | HiddenTrigger | NoLongerIgnored | MayDeleteFirst

@@ -18,9 +18,15 @@ class Fate(Enum):
     REATTACHED = auto()
     # The data stays, and nothing sees it.
     ABANDONED = auto()
+    # The cluster stops refusing its deletion.
+    UNLOCKED = auto()
     # A change goes ahead that could not be looked into.
     UNCHECKED = auto()
     UNDECIDED = auto()
+
+
+# These only advise, unless their policy is made to block.
+ADVISED = (Fate.ABANDONED, Fate.UNLOCKED)
 
 
 class Harm(IntEnum):
@@ -84,6 +90,8 @@ class Effect:
     # Only the result of the run shows it, so it cannot stop an update.
     in_result: bool = False
     caveats: tuple[Cause, ...] = ()
+    # What the lock would not let go, each with its UID.
+    locked: tuple[tuple[ObjectRef, str], ...] = ()
 
 
 @dataclass(frozen=True)

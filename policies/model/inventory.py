@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from . import lock
 from .kinds import RELEASE, RENDER_TO, Kind, ObjectRef, is_custom, placed
 from .mounts import WORKLOADS, mounts_a_claim
 from .resources import Deployed, State
@@ -26,6 +27,11 @@ def _replaced_by(r: Deployed) -> Iterable[str]:
     return filter(None, (*sources, r.provider_urn, r.deleted_with, *r.replace_with))
 
 
+def may_matter(kind: Kind | None) -> bool:
+    """Though it is not guarded: any custom resource may own claims, and a policy be the lock."""
+    return is_custom(kind) or kind in lock.KINDS
+
+
 def kinds_in_release(release: Deployed) -> Iterable[tuple[Kind, str]]:
     """Each with its key in the state, which is `KIND.GROUP/API-VERSION`."""
     for key in map_at(release.outputs, "resourceNames"):
@@ -45,8 +51,8 @@ class Inventory:
     holds_data: Callable[[Kind | None, Props], bool]
 
     def may_lose(self, kind: Kind | None) -> bool:
-        """Whether deleting an object of the kind can lose data. Any operator may own claims."""
-        return kind in self.kinds or is_custom(kind)
+        """Whether deleting an object of the kind can lose data, or the lock on it."""
+        return kind in self.kinds or may_matter(kind)
 
     def owns_object(self, resource: Deployed) -> bool:
         """Whether deleting the entry would delete something in a cluster."""
@@ -84,8 +90,8 @@ class Inventory:
 
     @cached_property
     def holders(self) -> tuple[Deployed, ...]:
-        """The guarded entries, and the custom resources, which may own claims."""
-        custom = (r for r in self.state.resources if is_custom(r.kind) and self.owns_object(r))
+        """The guarded entries, and the others whose deletion may matter."""
+        custom = (r for r in self.state.resources if may_matter(r.kind) and self.owns_object(r))
         return tuple(dict.fromkeys((*self.guarded, *custom)))
 
     @cached_property
@@ -117,6 +123,11 @@ class Inventory:
     @cached_property
     def by_name(self) -> Index:
         return _index(self.holders, lambda r: [(r.kind, r.ref.name)])
+
+    @cached_property
+    def by_ref(self) -> Index:
+        """With Patches and reads, which show the object too."""
+        return _index((r for r in self.state.resources if r.kind in self.kinds), lambda r: [r.ref])
 
     @cached_property
     def by_namespace(self) -> Index:

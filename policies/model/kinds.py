@@ -80,7 +80,8 @@ def is_custom(kind: Kind | None) -> bool:
 
 def is_cluster_wide(kind: Kind) -> bool:
     """Known only for the kinds that a guarded object is, or commonly depends on."""
-    return kind in (NAMESPACE, VOLUME, CRD) or kind.name.endswith(("Class", "ClusterRole"))
+    is_named_so = kind.name.endswith(("Class", "ClusterRole"))
+    return is_named_so or kind in (NAMESPACE, VOLUME, CRD) or kind.group.startswith("admissionreg")
 
 
 def is_kubernetes(type_token: str) -> bool:

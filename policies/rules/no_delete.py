@@ -1,6 +1,6 @@
 """A guarded object that is gone from the result, or was replaced in a way only the result shows."""
 
-from ..model.effects import Fate
+from ..model.effects import ADVISED
 from .policy import Policy
 
 POLICY = Policy(
@@ -12,5 +12,5 @@ POLICY = Policy(
     ),
     severity="critical",
     on_stack=True,
-    reports=lambda effect: effect.in_result and effect.fate is not Fate.ABANDONED,
+    reports=lambda effect: effect.in_result and effect.fate not in ADVISED,
 )

@@ -1,9 +1,9 @@
 """A Helm install or upgrade that deletes or shrinks a guarded object."""
 
-from ..model.effects import Fate
+from ..model.effects import ADVISED, Fate
 from .policy import Policy
 
-_ADVISED = (Fate.UNDECIDED, Fate.ABANDONED)
+_ADVISED = (Fate.UNDECIDED, *ADVISED)
 
 POLICY = Policy(
     name="no-helm-data-loss",

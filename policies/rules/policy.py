@@ -22,6 +22,8 @@ class Subject:
     listed: frozenset[Kind]
     allow_existing: bool
     exempts: Callable[[str, str], bool]
+    # Whether the cluster has been seen to refuse the entry's deletion.
+    is_locked: Callable[[Deployed], bool]
     # None for the result of the run.
     new: Proposed | None
     effects: tuple[Effect, ...]

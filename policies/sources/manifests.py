@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import yaml
 
-from ..model.kinds import CRD, HELM_HOOK, HELM_POLICY, Kind, is_custom, manifest_kind
+from ..model.inventory import may_matter
+from ..model.kinds import CRD, HELM_HOOK, HELM_POLICY, Kind, manifest_kind
 from ..model.mounts import WORKLOADS
 from ..model.values import Props, Value, get, list_at, map_at, put, text_at
 from ..model.world import Hook
@@ -39,7 +40,7 @@ class Decoder:
         """Shown to hold, own and mount nothing, without the decoding, which is the slow part."""
         head = dict(_HEAD.findall(text))
         kind, is_whole = manifest_kind(head), head.keys() == {"apiVersion", "kind"}
-        matters = is_custom(kind) or kind in self.guarded or kind in WORKLOADS
+        matters = may_matter(kind) or kind in self.guarded or kind in WORKLOADS
         return is_whole and not (matters or kind.name.endswith("List"))
 
     def _document(self, text: str) -> list[Props]:

@@ -12,7 +12,12 @@ from ..model.values import Secret
 KEY_PREFIX = "k8s-guard:approve-"
 # What a message has in place of the reason.
 PLACEHOLDER = "<reason>"
-_OUTCOMES = {Fate.REJECTED: "changed", Fate.UNCHECKED: "unchecked", Fate.ABANDONED: "abandoned"}
+_OUTCOMES = {
+    Fate.REJECTED: "changed",
+    Fate.UNCHECKED: "unchecked",
+    Fate.ABANDONED: "abandoned",
+    Fate.UNLOCKED: "unlocked",
+}
 
 
 def outcome(effect: Effect) -> str:

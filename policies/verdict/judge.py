@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from ..forecast import forecast
 from ..forecast.engine.known import Known
+from ..forecast.objects import locks
 from ..forecast.objects.table import traits_of
 from ..model.causes import Smaller, TakenOver
 from ..model.effects import Effect, Fate, Unread
 from ..model.findings import Finding, Level, Ruling
 from ..model.kinds import is_kubernetes
 from ..model.notices import Failure, Notice, WrongSettings
-from ..model.resources import Proposed
+from ..model.resources import Deployed, Proposed
 from ..model.run import Run
 from ..model.world import World
 from ..rules import no_shrink, setup
@@ -98,6 +99,11 @@ class Judge:
             where = urn or taker or (effect.stakes[0].urn if effect.stakes else "")
             yield from self.ledger.on_effect(effect, where, done=done)
 
+    def _is_locked(self, entry: Deployed) -> bool:
+        return self.known is not None and locks.covers(
+            self.known.inventory, self.world, self.run, entry
+        )
+
     def _checks(
         self, new: Proposed | None, effects: tuple[Effect, ...], *, informing: bool
     ) -> Iterator[Ruling]:
@@ -107,7 +113,7 @@ class Judge:
         unmatched = sorted(ledger.stack_approvals.keys() - ledger.matched_ids) if settled else []
         inventory = self.known.inventory if self.known else None
         rules = (settings.listed, settings.allow_existing_providers, settings.exempts)
-        subject = Subject(self.run, inventory, *rules, new, effects, unmatched)
+        subject = Subject(self.run, inventory, *rules, self._is_locked, new, effects, unmatched)
         for policy in POLICIES.values():
             for notice in policy.check(subject) if policy.informs == informing else ():
                 # An informing policy's notice is about other objects than the one at hand.

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ..model.causes import MayDeleteFirst
-from ..model.effects import Effect, Fate
+from ..model.effects import ADVISED, Effect, Fate
 from ..model.findings import Approval, Level, Ruling
 from ..model.notices import Failure, LostProvider, MisspeltKind, Notice
 from ..rules import setup
@@ -40,7 +40,7 @@ class Ledger:
             return
         policy = policy_for(effect)
         blocks = self.config.level(policy).blocks and not (effect.fate is Fate.REATTACHED or done)
-        informs = effect.fate in _NO_LOSS or (effect.fate is Fate.ABANDONED and not blocks)
+        informs = effect.fate in _NO_LOSS or (effect.fate in ADVISED and not blocks)
         approval = None if informs else self.approval(effect)
         if approval:
             self.matched_ids.add(approval.id)

@@ -20,6 +20,7 @@ CONTROLLERS = (
 NEVER_MET = "500Gi"
 PROVISIONED = "provisioned-"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+_SCALE = {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"}
 ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 
 
@@ -179,8 +180,10 @@ class Cluster:
 
     def define(self, kinds):
         """A CRD that takes anything, for each kind whose operator does not run."""
-        for kind in kinds:
+        for kind, entry in kinds.items():
             spec = crd_spec(kind.group, kind.name)
+            spec["names"]["plural"] = getattr(entry, "plural", spec["names"]["plural"])
+            spec["versions"][0]["subresources"] = {"scale": _SCALE}
             body = {"metadata": {"name": f"{spec['names']['plural']}.{kind.group}"}, "spec": spec}
             self.call("POST", CRDS, body)
 

@@ -3,6 +3,7 @@ import pytest
 from policies.forecast.objects.deployers import DEPLOYERS
 from policies.forecast.objects.operators import OPERATORS
 
+from . import lock
 from .depot import Depot
 from .trial import Trial
 from .world import started
@@ -15,8 +16,16 @@ def world(tmp_path_factory):
         patch.setenv("GOGC", "400")
         patch.setenv("GOMAXPROCS", "1")
         with started(tmp_path_factory.mktemp("world")) as running:
-            running.clusters["a"].define((*OPERATORS, *DEPLOYERS))
+            running.clusters["a"].define({**OPERATORS, **DEPLOYERS})
             yield running
+
+
+@pytest.fixture
+def locked(world):
+    """The lock is in force on the first cluster."""
+    lock.apply(world.clusters["a"])
+    yield world.clusters["a"]
+    lock.remove(world.clusters["a"])
 
 
 @pytest.fixture
@@ -27,5 +36,5 @@ def begin(world, tmp_path):
 
 @pytest.fixture(scope="session")
 def depot(world, request, tmp_path_factory):
-    options = map(request.config.getoption, ("--unguarded", "--all-plans"))
+    options = map(request.config.getoption, ("--unguarded", "--all-plans", "--locked"))
     return Depot(world, request.session.items, tmp_path_factory, together=not any(options))

@@ -32,6 +32,7 @@ CAUSES = {
     c.Reclaimed: ("released_volume_turned_to_delete", "it is released"),
     c.Unmounted: ("volume_becomes_an_empty_dir", "does not see its data"),
     c.NotListed: ("unlisted_resource_removed_with_the_cluster_off_limits", "were not listed"),
+    c.LockLifted: ("namespace_loses_the_locks_label", "k8s-guard/lock=true goes"),
     c.GivenUp: ("patch_with_the_replicas_removed", "is deleted and its fields go"),
     c.DroppedByChart: ("release_version_renames_the_claim-old-cli", "no longer renders it"),
     c.HookRuns: ("mounted_claim_is_a_hook_of_every_upgrade", "deletes it to run the hook"),

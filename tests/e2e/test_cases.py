@@ -1,9 +1,11 @@
 """Every case under `cases/`, on the real engine, provider and API server."""
 
+import time
+
 import pytest
 
-from . import selection
-from .case import ABANDONS, FAILS, LOST, PRUNES, RELEASES, load_all
+from . import lock, selection
+from .case import ABANDONS, FAILS, HARMLESS, LOST, PRUNES, RELEASES, load_all
 from .cluster import wait_for
 from .depot import in_batches
 from .saved import check_the_plan, compare
@@ -20,6 +22,9 @@ def test_case(case, depot, request):
     before = trial.objects() if start.before is None else start.before
     if request.config.getoption("--unguarded"):
         check_unguarded(case, trial, flags, before)
+        return
+    if request.config.getoption("--locked"):
+        check_locked(case, trial, flags, before)
         return
     checked = None
     if case.with_plan or request.config.getoption("--all-plans"):
@@ -76,3 +81,18 @@ def check_unguarded(case, trial, flags, before):
     assert trial.lost(before) == []
     assert bool(update.code) == (case.remedied or case.verdict.unguarded == FAILS), update.output
     assert bool(in_use - trial.claims_in_use()) == (case.verdict.unguarded == ABANDONS)
+
+
+def check_locked(case, trial, flags, before):
+    lock.apply(trial.world.clusters["a"])
+    lock.label(trial)
+    update = trial.run(1, "up", "--skip-preview", *flags, guarded=False)
+    if case.id in lock.STILL_LOST:
+        wait_for(lambda: trial.lost(before), f"a loss after:\n{update.output}")
+        return
+    if case.verdict.unguarded == LOST and "k8s-guard: " not in update.output:
+        # Helm swallows a denial, and the garbage collector takes its time.
+        time.sleep(2)
+    assert trial.lost(before) == [], update.output
+    if case.verdict.unguarded == HARMLESS and not case.remedied:
+        assert bool(update.code) == (case.id in lock.DENIED_THOUGH_HARMLESS), update.output

@@ -345,6 +345,7 @@ def test_audit(run):
             "defaultProvider": True,
             "protect": False,
             "retainOnDelete": False,
+            "lockLabel": None,
         }
     ]
 

@@ -21,7 +21,8 @@ MAY_IMPORT = {
     "assembly": _RULES | {"rules", "verdict", "messages"},
     "sources": {"model"},
     "pack": _CORE | {"pulumi_policy"},
-    "cli": _CORE,
+    "lock": _RULES,
+    "cli": _CORE | {"lock"},
     "testing": _CORE | {"pytest"},
 }
 WATCHED = {"policies", "pulumi_policy", "pulumi_kubernetes", "pytest", "tools", "tests"}

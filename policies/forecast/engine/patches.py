@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...model import lock
 from ...model.kinds import RENDER_TO, ObjectRef, placed
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Apply, Patch
@@ -16,7 +17,8 @@ def applied(known: Known, world: World, old: Deployed | None, new: Proposed) -> 
     if not (new.kind and new.kind in known.inventory.kinds) or new.settings.get(RENDER_TO):
         return
     name, namespace = (text_at(new.props, "metadata", key) for key in ("name", "namespace"))
-    if name and (get(new.props, "spec") or (old and get(old.inputs, "spec"))):
+    sides = (new.props, old.inputs if old else {})
+    if name and any(get(side, *path) for side in sides for path in (("spec",), lock.LABEL)):
         holder = next((r for r in holders(known, world, new) if isinstance(r, Deployed)), None)
         target = holder.ref if holder else placed(ObjectRef(new.kind, namespace, name), "default")
         earlier = tuple(known.applied.get(target, ()))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...model import paths
 from ...model.causes import Cause, InPlan, LegacyMove, NotAnswered, ProviderChanged
 from ...model.errors import SealedError
-from ...model.kinds import RELEASE
+from ...model.kinds import RELEASE, is_cluster_wide
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Replacement
 from ...model.values import SEALED, holds
@@ -20,7 +20,9 @@ def is_harmless(new: Proposed) -> bool:
     if new.planned is None or new.planned.replaces:
         return False
     roots = {paths.parse(field)[:1] for field in new.planned.fields}
-    return not roots or (new.kind != RELEASE and roots.isdisjoint({("spec",), ("*",)}))
+    # A cluster-wide object has the lock's label itself.
+    matter = {("spec",), ("*",), *[("metadata",)] * bool(new.kind and is_cluster_wide(new.kind))}
+    return not roots or (new.kind != RELEASE and roots.isdisjoint(matter))
 
 
 def decide(known: Known, world: World, old: Deployed, new: Proposed) -> Replacement | Kept:

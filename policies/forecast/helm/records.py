@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ...model.changes import KubeObject, unusable
 from ...model.effects import Unread
-from ...model.inventory import Inventory
-from ...model.kinds import ObjectRef, is_custom, manifest_ref, placed
+from ...model.inventory import Inventory, may_matter
+from ...model.kinds import ObjectRef, manifest_ref, placed
 from ...model.resources import Deployed
 from ...model.values import Props, get, map_at
 from ...model.world import Found, Gone, History, Revision, Unreadable, World, same_server
@@ -31,9 +31,9 @@ class Helm:
         return {ref: o for ref, o in self.by_ref(objects).items() if holds_data(ref.kind, o)}
 
     def holders(self, objects: Iterable[Props]) -> Manifests:
-        """The guarded objects, and the custom resources, which may own claims."""
+        """The guarded objects, and the others whose deletion may matter."""
         holds_data, found = self.inventory.holds_data, self.by_ref(objects).items()
-        return {ref: o for ref, o in found if is_custom(ref.kind) or holds_data(ref.kind, o)}
+        return {ref: o for ref, o in found if may_matter(ref.kind) or holds_data(ref.kind, o)}
 
     def named(self) -> Manifests:
         """The same, as far as the state's names tell."""

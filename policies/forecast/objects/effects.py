@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...model.causes import GivenUp
+from ...model.causes import Cause, GivenUp, ScaledDown, SpecChanged
 from ...model.changes import Change, Edit, Group, Remount, Removal, look
-from ...model.effects import Effect, Fate, Unread
+from ...model.effects import ADVISED, Effect, Fate, Unread
 from ...model.inventory import Inventory
 from ...model.world import World
-from . import removals, workloads
+from . import locks, removals, workloads
 from .cluster import Cluster
 from .comparison import Comparison
 from .deployers import DEPLOYERS
+from .specs import SCALES
 from .stakes import stake_of
 from .table import traits_of
 
@@ -19,21 +20,45 @@ from .table import traits_of
 def effects_of(inventory: Inventory, world: World, change: Change) -> Iterator[Effect | Unread]:
     match change:
         case Edit():
-            yield from _edited(inventory, world, change)
+            yield from locks.lifted_by_edit(inventory, world, change)
+            for found in _edited(inventory, world, change):
+                scales = isinstance(found, Effect) and _scales_down(found.cause)
+                yield locks.with_locked(
+                    inventory, world, found, [change.target] * scales, deleted=False
+                )
         case Removal():
-            yield from removals.effects(inventory, world, change)
+            items = [
+                part
+                for item in (*change.targets, *change.dependents)
+                for part in item.parts or [item]
+            ]
+            yield from locks.lifted_by_removal(change, items)
+            for found in removals.effects(inventory, world, change):
+                yield locks.with_locked(inventory, world, found, items, deleted=True)
         case Remount():
             yield from workloads.abandoned(inventory, world, change)
-        case Group(whole, changes, doubt, fate, upgrade):
-            found = [each for inner in changes for each in effects_of(inventory, world, inner)]
-            effects, caveats = (
-                [e for e in found if isinstance(e, Effect)],
-                (doubt,) if doubt else (),
-            )
-            yield from (each for each in found if isinstance(each, Unread))
-            yield from (replace(e, upgrade=upgrade, caveats=caveats) for e in effects)
-            if doubt and not effects:
-                yield Effect(fate, doubt, (stake_of(whole, whole.recorded),), upgrade)
+        case Group():
+            yield from _grouped(inventory, world, change)
+
+
+def _grouped(inventory: Inventory, world: World, group: Group) -> Iterator[Effect | Unread]:
+    found = [each for inner in group.changes for each in effects_of(inventory, world, inner)]
+    effects, doubt = [each for each in found if isinstance(each, Effect)], group.doubt
+    yield from (each for each in found if isinstance(each, Unread))
+    yield from (
+        replace(e, upgrade=group.upgrade, caveats=(doubt,) if doubt else ()) for e in effects
+    )
+    # An advisory does not stand for what went unchecked.
+    if doubt and all(effect.fate in ADVISED for effect in effects):
+        yield Effect(
+            group.fate, doubt, (stake_of(group.whole, group.whole.recorded),), group.upgrade
+        )
+
+
+def _scales_down(cause: Cause) -> bool:
+    """The one kind of edit that the lock denies."""
+    why = cause.why if isinstance(cause, GivenUp) else cause
+    return isinstance(why, ScaledDown) or (isinstance(why, SpecChanged) and why.path in SCALES)
 
 
 def _edited(inventory: Inventory, world: World, edit: Edit) -> Iterator[Effect | Unread]:

@@ -130,6 +130,7 @@ def _prometheus(plural: str, service: str, labels: Mapping[str, str]) -> Operato
             Setting(("spec.storage.emptyDir", "spec.storage.ephemeral"), off=(ANY,), default=True),
         ),
         deletes=when,
+        only_owns=True,
         keep=_RETAIN,
         hazards=(
             *(Hazard(edit, does, _RETAIN, when, else_abandons=True) for edit in elsewhere),
@@ -239,6 +240,7 @@ OPERATORS: Mapping[Kind, Operator] = {
             for at in ("spec.walStorage", "spec.tablespaces.{name}")
         ),
         smaller="bootstrap a second Cluster from this one, and switch over to it",
+        only_owns=True,
         labels={"cnpg.io/cluster": "NAME"},
     ),
     Kind("postgresql.cnpg.io", "Database"): Operator(
@@ -381,6 +383,7 @@ OPERATORS: Mapping[Kind, Operator] = {
         disks=_strimzi_disks("spec.storage"),
         holds=_is_persistent("spec.storage"),
         deletes=_delete_claim("spec.storage"),
+        only_owns=True,
         keep=f"set deleteClaim to false on each volume, {_FIRST}",
         hazards=_strimzi_hazards("spec"),
         smaller=_NEW_POOL,
@@ -521,6 +524,7 @@ OPERATORS: Mapping[Kind, Operator] = {
         "datavolumes",
         disks=(Disk("spec.storage"), Disk("spec.pvc")),
         smaller="add a second DataVolume, and copy the files to it",
+        only_owns=True,
         named="NAME",
     ),
     Kind("kubevirt.io", "VirtualMachine"): Operator(
@@ -531,6 +535,7 @@ OPERATORS: Mapping[Kind, Operator] = {
         hazards=(
             Hazard(Dropped(_VM_DISKS), _LEAVES, "keep the template's name", fate=Fate.ABANDONED),
         ),
+        only_owns=True,
         smaller="add a second disk, and copy the files to it",
     ),
 }

@@ -16,6 +16,8 @@ from ...model.values import Mark, Path, Props, Value, get, list_at, merge
 Names = tuple[tuple[str, Value], ...]
 # Among the values of a setting: whatever it is set to.
 ANY = object()
+# The counts that the lock watches.
+SCALES: tuple[Path, ...] = (("spec", "replicas"), ("spec", "shards"))
 
 
 @dataclass(frozen=True)
@@ -218,6 +220,8 @@ class Operator:
     holds: tuple[Setting, ...] = ()
     # Deleting it deletes the data while these are on. None if it never does.
     deletes: tuple[Setting, ...] | None = ()
+    # It does so only as their owner, so that an orphaning delete leaves the claims.
+    only_owns: bool = False
     # How to turn that off.
     keep: str = ""
     hazards: tuple[Hazard, ...] = ()

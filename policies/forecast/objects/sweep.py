@@ -46,7 +46,7 @@ class Sweep:
             return (yield from self._with_parts(bare, item.parts, within))
         harm = self._harm(item, item.recorded)
         at_risk = harm > Harm.NONE or any(self._taken_along(item, item.recorded, False))
-        if not (at_risk or inventory.may_lose(kind)):
+        if not (at_risk or kind in inventory.kinds or is_custom(kind)):
             return []
         needed = at_risk or (kind in inventory.kinds and "spec" not in item.recorded)
         if (current := (yield from look(self.world, item, needed=needed))) is None:

@@ -43,11 +43,11 @@ def config_file_v1_moved_into_a_component(s):
 
 
 @case(refuse("no-replace", "give the Directory"), **UNDECLARED)
-def kustomize_v2_directory_renamed(s):
+def kustomize_directory_renamed(s):
     s.file("claim.yaml", s.claim_manifest())
     folder = s.file("kustomization.yaml", {"resources": ["claim.yaml"]}).parent
     name, options = s.named(s.edit("folder", "new")), s.options(depends_on=[s.ns], **s.pasted())
-    k8s.kustomize.v2.Directory(name, directory=str(folder), opts=options)
+    k8s.kustomize.Directory(name, directory=str(folder), opts=options)
 
 
 @case(refuse_in_preview("no-delete", "/data"), real_only=COMPONENT)

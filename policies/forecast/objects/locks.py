@@ -1,0 +1,166 @@
+"""The lock as the pack meets it: what it covers, what it would deny, and the edits that lift it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ...model import lock
+from ...model.causes import LockLifted
+from ...model.changes import Edit, KubeObject, Removal, look, unusable
+from ...model.effects import Effect, Fate, Harm, Unread
+from ...model.inventory import Inventory
+from ...model.kinds import CLAIM, NAMESPACE, RELEASE, Kind, ObjectRef, is_cluster_wide
+from ...model.resources import Deployed
+from ...model.run import Run
+from ...model.values import UNKNOWN, Props, get, list_at, map_at, text_at
+from ...model.world import Answer, Found, Gone, Unreadable, World
+from . import operated
+from .cluster import Cluster
+from .comparison import Comparison
+from .stakes import stake_of
+from .table import traits_of
+
+_ACTIONS = ("spec", "validationActions")
+_SELECTS = {"matchLabels": {lock.LABEL_KEY: "true"}}
+
+
+def _read(world: World, settings: Props | None, api_version: str, ref: ObjectRef) -> Answer[Props]:
+    if settings is None:
+        return Unreadable("the cluster is not asked")
+    return unusable(settings) or world.read(settings, api_version, ref)
+
+
+def _switch(ref: ObjectRef) -> ObjectRef:
+    """The object whose label turns the lock on for this one."""
+    return ObjectRef(NAMESPACE, "", ref.namespace) if ref.namespace else ref
+
+
+def switch_in_state(inventory: Inventory, ref: ObjectRef) -> Props | None:
+    """That object, if the state has it."""
+    latest = max(inventory.by_ref.get(_switch(ref), ()), key=lambda r: r.modified, default=None)
+    return latest.outputs if latest else None
+
+
+def covers(inventory: Inventory, world: World, run: Run, entry: Deployed) -> bool:
+    """Only by what the cluster shows now, and only if this very update cannot delete the lock."""
+    settings = inventory.state.settings_of(entry)
+    binding = _read(world, settings, lock.API_VERSION, lock.BINDING)
+    if not (isinstance(binding, Found) and _denies_where_labelled(binding.value)):
+        return False
+    policy = _read(world, settings, lock.API_VERSION, lock.POLICY)
+    own = (r for r in inventory.holders if r.ref in (lock.POLICY, lock.BINDING))
+    patches = (r for r in inventory.watched if r.is_patch and lock.is_labelled(r.inputs))
+    may_go = [
+        r
+        for r in (*own, *patches)
+        if not (r.retain_on_delete or (r.protect and not run.ignore_protect))
+    ]
+    in_release = any(
+        lock.BINDING in inventory.named_in_release(r, every=True) for r in inventory.watched
+    )
+    if may_go or in_release or not isinstance(policy, Found):
+        return False
+    objects = (
+        inventory.named_in_release(entry) if entry.kind == RELEASE else {entry.ref: entry.outputs}
+    )
+
+    def is_on(ref: ObjectRef, known: Props) -> bool:
+        api_version = "v1" if ref.namespace else text_at(known, "apiVersion")
+        switch = _read(world, settings, api_version, _switch(ref))
+        kinds = text_at(policy.value, "metadata", "annotations", lock.KINDS_KEY).split()
+        return (
+            isinstance(switch, Found)
+            and lock.is_labelled(switch.value)
+            and lock.spell(ref.kind) in kinds
+        )
+
+    return bool(objects) and all(is_on(ref, known) for ref, known in objects.items())
+
+
+def _denies_where_labelled(binding: Props) -> bool:
+    """The server fills in the other two."""
+    given = {
+        k: v
+        for k, v in map_at(binding, "spec", "matchResources").items()
+        if v and k != "matchPolicy"
+    }
+    is_ours = get(binding, "spec", "policyName") == lock.NAME and "Deny" in list_at(
+        binding, *_ACTIONS
+    )
+    return is_ours and given == {"namespaceSelector": _SELECTS}
+
+
+def with_locked(
+    inventory: Inventory,
+    world: World,
+    effect: Effect | Unread,
+    items: Iterable[KubeObject],
+    *,
+    deleted: bool,
+) -> Effect | Unread:
+    """Names those of `items` that have to be unlocked, if the effect is to be carried out."""
+    if isinstance(effect, Unread) or effect.fate not in (Fate.DELETED, Fate.REPLACED):
+        return effect
+    found: dict[ObjectRef, str] = {}
+    for item in items:
+        if item.settings is None or ObjectRef(NAMESPACE, "", item.ref.namespace) in found:
+            continue
+        api_version = text_at(item.recorded, "apiVersion")
+        switch = _now(world, item, "v1" if item.ref.namespace else api_version, _switch(item.ref))
+        switch = switch or switch_in_state(inventory, item.ref)
+        if not lock.is_labelled(switch) or lock.is_unlocked(switch):
+            continue
+        current = _now(world, item, api_version, item.ref) or item.recorded
+        is_applied = not isinstance(
+            _read(world, item.settings, lock.API_VERSION, lock.BINDING), Gone
+        )
+        uid = text_at(current, "metadata", "uid")
+        is_denied = not deleted or _is_denied(inventory, item.ref.kind, current)
+        if is_applied and is_denied and uid and not lock.is_unlocked(current):
+            found[item.ref] = uid
+    return replace(effect, locked=tuple(found.items()))
+
+
+def _now(world: World, item: KubeObject, api_version: str, ref: ObjectRef) -> Props | None:
+    found = _read(world, item.settings, api_version, ref)
+    return found.value if isinstance(found, Found) else None
+
+
+def _is_denied(inventory: Inventory, kind: Kind, manifest: Props) -> bool:
+    """Whether the lock denies its deletion."""
+    traits = traits_of(kind)
+    if kind == CLAIM:
+        return bool(get(manifest, "status", "phase") == "Bound")
+    if traits.operator and kind not in inventory.listed:
+        is_lost = operated.on_delete(traits.operator, manifest) is Harm.LOST
+        return traits.holds(manifest) and is_lost and traits.operator.deletes is not None
+    return inventory.holds_data(kind, manifest) and not (
+        traits.claims and traits.claims.stay(manifest)
+    )
+
+
+def lifted_by_edit(inventory: Inventory, world: World, edit: Edit) -> Iterator[Effect | Unread]:
+    """Also by an update that takes over the label from kubectl, and so clears it."""
+    target = edit.target
+    has_label = is_cluster_wide(target.ref.kind) and target.ref.kind in inventory.kinds
+    if edit.tentative or not (has_label or target.ref == lock.BINDING):
+        return
+    if current := (yield from look(world, target, needed=False)):
+        change = Comparison(
+            Cluster(inventory, world, target), stake_of(target, current), current, edit
+        )
+        path, on = (lock.LABEL, "true") if has_label else (_ACTIONS, "Deny")
+        was, now = (
+            v if isinstance(v, list) else [v] for v in (change.before(path), change.merged(path))
+        )
+        if on in was and on not in now and UNKNOWN not in now:
+            yield replace(
+                change.effect(Fate.UNLOCKED, LockLifted(has_label)), in_result=edit.in_result
+            )
+
+
+def lifted_by_removal(removal: Removal, items: Iterable[KubeObject]) -> Iterator[Effect]:
+    own = [
+        stake_of(item, item.recorded) for item in items if item.ref in (lock.POLICY, lock.BINDING)
+    ]
+    if own and removal.fate in (Fate.DELETED, Fate.REPLACED):
+        yield Effect(Fate.UNLOCKED, LockLifted(False), tuple(own), in_result=removal.in_result)

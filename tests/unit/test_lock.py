@@ -1,0 +1,118 @@
+"""`k8s-guard lock`, and the lock as the pack meets it. `tests/e2e/test_lock.py` runs it."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from policies.cli.main import main
+from policies.lock.documents import documents
+from policies.model.values import conceal, merge
+from tools.workspace import ROOT
+
+from .build import FakeCluster, claim, export, judge, namespace, patch_of, stateful_set
+
+LABELLED = {"metadata": {"labels": {"k8s-guard/lock": "true"}}}
+SHOP = namespace(live=LABELLED)
+POLICY, BINDING = documents(frozenset(), [])
+UNLOCK = "kubectl annotate -n shop persistentvolumeclaim orders k8s-guard/unlock=uid-"
+
+
+class Locked(FakeCluster):
+    objects = (POLICY, BINDING)
+
+    def read(self, settings, api_version, ref):
+        own = (o for o in self.objects if o["kind"] == ref.kind.name)
+        found = next(own, None)
+        return self._answer(found) if found else super().read(settings, api_version, ref)
+
+
+def test_the_output_is_the_same_whatever_the_order_of_things(tmp_path):
+    def printed(seed, users, kinds):
+        (tmp_path / "c.json").write_text(json.dumps({"setup": {"guardedKinds": kinds}}))
+        command = [sys.executable, "-m", "policies.cli", "lock", f"--config={tmp_path / 'c.json'}"]
+        env = os.environ | {"PYTHONHASHSEED": seed}
+        return subprocess.check_output(
+            [*command, *(f"--allow={u}" for u in users)], cwd=ROOT, env=env
+        )
+
+    kinds = ["a.example.com/A", "core/Secret", "b.example.com/B"]
+    text = printed("1", "ab", kinds)
+    assert text == printed("2", "bab", kinds[::-1])
+    policy, binding = yaml.safe_load_all(text)
+    assert "paramKind" not in policy["spec"]
+    assert binding == BINDING
+
+
+@pytest.mark.parametrize("user", ["", " ", "a\nb", "\udcff"])
+def test_a_user_that_cannot_be_one(user, capsys):
+    assert main(["lock", "--allow", user]) == 2
+    assert capsys.readouterr().out == ""
+
+
+def test_a_refusal_has_the_unlock_command_only_where_the_lock_would_deny():
+    def text(held, cluster, before=SHOP):
+        return judge([before, held], before, cluster=cluster).text
+
+    uid = claim()["outputs"]["metadata"]["uid"]
+    unlocked = merge(claim()["outputs"], {"metadata": {"annotations": {"k8s-guard/unlock": uid}}})
+    assert UNLOCK in text(claim(), Locked())
+    assert UNLOCK in text(claim(), FakeCluster(down="the cluster is unreachable"))
+    assert "unlock" not in text(claim(), FakeCluster())
+    assert "unlock" not in text(claim(), Locked(), namespace())
+    assert "unlock" not in text(claim(), Locked(live={"orders": unlocked}))
+    assert "unlock" not in text(stateful_set(), Locked())
+    assert "statefulset db k8s" in text(stateful_set(retention={"whenDeleted": "Delete"}), Locked())
+
+
+def test_one_command_unlocks_a_namespace_whole():
+    text = judge([SHOP, claim()], [], cluster=Locked()).text
+    assert text.count("k8s-guard/unlock") == text.count("kubectl annotate namespace shop") == 1
+
+
+def test_a_secret_name_stays_out_of_the_command():
+    hidden = claim(name=conceal("hunter2"), called="data")
+    assert "hunter2" not in judge([SHOP, hidden], SHOP, cluster=Locked()).text
+
+
+def spoiled(document, spec):
+    cluster = Locked()
+    cluster.objects = (merge(document, spec), POLICY, BINDING)
+    return cluster
+
+
+@pytest.mark.parametrize(
+    ("cluster", "held", "covered"),
+    [
+        (Locked(), [SHOP], True),
+        (Locked(), [namespace()], False),
+        (Locked(down="the cluster refused the read"), [SHOP], False),
+        (FakeCluster(), [SHOP], False),
+        (spoiled(BINDING, {"spec": {"validationActions": ["Warn"]}}), [SHOP], False),
+        (
+            spoiled(BINDING, {"spec": {"matchResources": {"objectSelector": LABELLED}}}),
+            [SHOP],
+            False,
+        ),
+        (
+            spoiled(POLICY, {"metadata": {"annotations": {"k8s-guard/kinds": "core/Namespace"}}}),
+            [SHOP],
+            False,
+        ),
+        (Locked(), [SHOP, patch_of(SHOP) | {"inputs": LABELLED}], False),
+    ],
+)
+def test_the_lock_stands_for_protect_only_if_it_is_seen_in_force(cluster, held, covered):
+    program, run = [*held, claim()], {"preview": False, "skip_preview": True}
+    report = judge(program, program, {"setup": {"requireProtect": True}}, cluster=cluster, **run)
+    assert report.policies == ["unpreviewed-update"] * (not covered)
+
+
+def test_audit_shows_the_label(tmp_path, capsys):
+    for held, expected in (([SHOP], [True, True]), ([namespace()], [False, False]), ([], [None])):
+        (tmp_path / "state.json").write_text(json.dumps(export([*held, claim()])))
+        main(["audit", f"--state={tmp_path / 'state.json'}", "--format=json"])
+        assert [o["lockLabel"] for o in json.loads(capsys.readouterr().out)["objects"]] == expected
