@@ -8,20 +8,17 @@ import tempfile
 import time
 from pathlib import Path
 
+from tools.workspace import ROOT
+
+from ..e2e.registry import chart_files
 from ..e2e.trial import Trial
 from ..e2e.world import started
 from . import programs
-from .replay import RECORDER, replay
-
-_EMPTY_PACK = """
-from pulumi_policy import EnforcementLevel, PolicyPack, ResourceValidationPolicy
-nothing = ResourceValidationPolicy("nothing", "Checks nothing.", lambda args, report: None)
-PolicyPack("empty", [nothing], EnforcementLevel.MANDATORY)
-"""
+from .replay import DECODES_NOTHING, EMPTY_PACK, PLAYER, RECORDER, prepared, replay
 
 
 def seconds_added(trial, stage, packs, rounds):
-    """To each pack, the median of what it adds to the preview without one in the same round."""
+    """The median of what each pack adds to the packless preview of its round, and of that."""
     times = {name: [] for name in packs}
     for number in range(rounds):
         order = [*packs][number % len(packs) :] + [*packs][: number % len(packs)]
@@ -35,7 +32,7 @@ def seconds_added(trial, stage, packs, rounds):
         added[name] = statistics.median(a - b for a, b in zip(taken, times["no pack"], strict=True))
         spread = f"{min(taken):.1f} to {max(taken):.1f}"
         print(f"  {name:12} {statistics.median(taken):5.1f} s ({spread}), adds {added[name]:.1f} s")
-    return added
+    return added, statistics.median(times["no pack"])
 
 
 def whole_runs(trial, rounds):
@@ -45,8 +42,8 @@ def whole_runs(trial, rounds):
     empty.mkdir()
     runtime = {"name": "python", "options": {"virtualenv": sys.prefix}}
     (empty / "PulumiPolicy.yaml").write_text(json.dumps({"runtime": runtime}))
-    (empty / "__main__.py").write_text(_EMPTY_PACK)
-    added = seconds_added(
+    (empty / "__main__.py").write_text(EMPTY_PACK)
+    added, _ = seconds_added(
         trial, 0, {"no pack": None, "empty pack": empty, "k8s-guard": real}, rounds
     )
     return {"adds no more than an empty pack": added["k8s-guard"] <= added["empty pack"]}
@@ -58,25 +55,41 @@ def replays(trial, rounds):
     trial.pack = trial.workspace.pack_after(RECORDER)
     trial.workspace.env["RECORDING"] = str(folder / "recording")
     assert trial.run(0, "preview").code == 0
-    costs = {}
-    for count in (1, 10):
-        runs = [replay(folder / "recording", folder, count) for _ in range(rounds)]
-        cost = costs[count] = sorted(runs, key=lambda run: run.work_seconds)[rounds // 2]
+    packs = {"k8s-guard": PLAYER, "empty pack": EMPTY_PACK, "no decoding": DECODES_NOTHING}
+    small = _costs(packs, folder, 1, rounds)
+    ours, large = small["k8s-guard"], _costs({"k8s-guard": PLAYER}, folder, 10, rounds)["k8s-guard"]
+    to_floor, to_small = ours.seconds / small["no decoding"].seconds, large.seconds / ours.seconds
+    return {
+        "less CPU than the empty pack": ours.seconds < small["empty pack"].seconds,
+        f"at most 1.5 times that of no decoding ({to_floor:.2f})": to_floor <= 1.5,
+        f"ten times the size takes at most 11 times as much ({to_small:.1f})": to_small <= 11,
+        "under 200 MB at 4,200 resources": large.peak_megabytes < 200,
+    }
+
+
+def _costs(packs, folder, count, rounds):
+    requests = prepared(folder / "recording", folder, count)
+    runs = [{name: replay(packs[name], requests, folder) for name in packs} for _ in range(rounds)]
+    costs = {n: sorted((r[n] for r in runs), key=lambda c: c.seconds)[rounds // 2] for n in packs}
+    for name, cost in costs.items():
         print(
-            f"  {420 * count:5} resources, {cost.export_megabytes:.0f} MB of state: "
-            f"{cost.work_seconds:.2f} s of CPU after {cost.start_seconds:.2f} s to start, "
+            f"  {name:12} {420 * count:5} resources, {cost.export_megabytes:.0f} MB of state: "
+            f"{cost.seconds:.2f} s of CPU, {cost.start_seconds:.2f} s of that to start, "
             f"peak {cost.peak_megabytes:.0f} MB"
         )
-    ratio = costs[10].work_seconds / costs[1].work_seconds
-    return {
-        f"ten times the size takes at most 12 times as long ({ratio:.1f})": ratio <= 12,
-        "under 250 MB at 4,200 resources": costs[10].peak_megabytes < 250,
-    }
+    return costs
+
+
+def busy(trial, rounds):
+    print(f"Preview of 40 grown claims, 10 upgrades and 20 removals, median of {rounds} rounds")
+    added, alone = seconds_added(trial, 1, {"no pack": None, "k8s-guard": trial.pack}, rounds)
+    share = added["k8s-guard"] / alone
+    return {f"a busy change adds at most half ({share:.2f})": share <= 0.5}
 
 
 def helm(trial, rounds):
     print(f"Preview of a changed Release of 120 objects, median of {rounds} rounds")
-    added = seconds_added(trial, 1, {"no pack": None, "k8s-guard": trial.pack}, rounds)
+    added, _ = seconds_added(trial, 1, {"no pack": None, "k8s-guard": trial.pack}, rounds)
     return {"a changed Release adds at most 2 s": added["k8s-guard"] <= 2}
 
 
@@ -85,12 +98,16 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     rounds = parser.parse_args().rounds
     charts = {version: programs.big_chart(version) for version in ("1.0.0", "1.1.0")}
+    charts |= {version: chart_files(version) for version in ("2.0.0", "2.1.0")}
     with tempfile.TemporaryDirectory(prefix="k8s-guard-bench-") as scratch:
         folder = Path(scratch)
         with started(folder, charts) as world:
             targets = helm(Trial(folder / "helm", world, programs.big_release).begin(), rounds)
             shop = Trial(folder / "shop", world, programs.shop).begin()
             targets |= whole_runs(shop, rounds) | replays(shop, rounds)
+            shop.pack, shop.program = ROOT, programs.busy_shop
+            shop.workspace.must("up", "--skip-preview", env=shop.at(0))
+            targets |= busy(shop, rounds)
     for target, met in targets.items():
         print(f"{'met   ' if met else 'MISSED'}  {target}")
     return not all(targets.values())

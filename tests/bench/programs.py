@@ -11,15 +11,25 @@ from ..e2e.registry import chart_files
 MARK = "copy0"
 
 
-def shop(s):
+def shop(s, size="10Gi"):
     """420 resources: 20 Namespaces, 40 claims, and 120 each of three other kinds."""
     s.k8s = s.provider(kubeconfig=pulumi.Output.secret(s.kubeconfig()))
     for team in range(20):
         s.ns = s.namespace(f"{MARK}-{team}", f"{s.name}-{MARK}-{team}")
         for number in range(2):
-            s.claim(f"{MARK}-{team}-{number}", f"data-{number}")
+            s.claim(f"{MARK}-{team}-{number}", f"data-{number}", size=size)
         for number in range(6):
             _service(s, f"{MARK}-{team}-{number}")
+
+
+def busy_shop(s):
+    """The same, with its claims grown, 10 Releases upgraded and 20 custom resources removed."""
+    shop(s, s.edit("10Gi", "20Gi"))
+    crd = s.crd()
+    for number in range(10):
+        s.release(version=s.edit("2.0.0", "2.1.0"), name=f"app{number}", resource=f"app{number}")
+    for number in range(s.edit(20, 0)):
+        s.custom(crd, f"thing{number}", f"thing{number}", namespace=f"{s.name}-{MARK}-{number}")
 
 
 def _service(s, name):

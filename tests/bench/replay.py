@@ -34,7 +34,7 @@ for name in {_CALLS}:
     setattr(Servicer, name, recorded(name, getattr(Servicer, name)))
 """
 # The real pack, with files in place of the CLI.
-_PLAYER = """
+PLAYER = """
 import pathlib, sys
 from policies.pack.server import serve
 from policies.sources import cli, flags
@@ -42,6 +42,23 @@ folder = pathlib.Path(sys.argv[1])
 cli.Cli.call = lambda _, words: (folder / f"{'--show-secrets' in words}.json").read_bytes()
 cli.find = lambda: cli.Cli(None, "", folder, flags.parse(["preview"], {}))
 serve()
+"""
+EMPTY_PACK = """
+from pulumi_policy import EnforcementLevel, PolicyPack, ResourceValidationPolicy
+nothing = ResourceValidationPolicy("nothing", "Checks nothing.", lambda args, report: None)
+PolicyPack("empty", [nothing], EnforcementLevel.MANDATORY)
+"""
+# It imports `pulumi`, as the launcher of every Python pack does.
+DECODES_NOTHING = """
+import concurrent.futures, grpc, pulumi
+class Silence(grpc.GenericRpcHandler):
+    def service(self, _):
+        return grpc.unary_unary_rpc_method_handler(lambda *_: b"")
+options = [("grpc.max_receive_message_length", -1)]
+server = grpc.server(concurrent.futures.ThreadPoolExecutor(4), [Silence()], options=options)
+print(server.add_insecure_port("127.0.0.1:0"), flush=True)
+server.start()
+server.wait_for_termination()
 """
 
 
@@ -51,6 +68,10 @@ class Cost:
     work_seconds: float
     peak_megabytes: float
     export_megabytes: float
+
+    @property
+    def seconds(self):
+        return self.start_seconds + self.work_seconds
 
 
 def _load(file):
@@ -70,8 +91,8 @@ def _multiplied_export(data, count):
     return json.dumps(documents[0], indent=4).encode()
 
 
-def replay(recording, folder, count):
-    """With every resource `count` times."""
+def prepared(recording, folder, count):
+    """The requests, with every resource `count` times. The exports go into `folder`."""
     requests = []
     for name, data in _load(recording):
         if isinstance(name, bool):
@@ -81,15 +102,20 @@ def replay(recording, folder, count):
             requests.append((name, b"".join(_copies(data, count))))
         else:
             requests += [(name, copy) for copy in dict.fromkeys(_copies(data, count))]
+    return requests
+
+
+def replay(program, requests, folder):
     with subprocess.Popen(
-        [sys.executable, "-c", _PLAYER, folder], cwd=ROOT, stdout=subprocess.PIPE
+        [sys.executable, "-u", "-c", program, folder], cwd=ROOT, stdout=subprocess.PIPE
     ) as pack:
         try:
             address, process = f"127.0.0.1:{int(pack.stdout.readline())}", psutil.Process(pack.pid)
             started = sum(process.cpu_times()[:2])
             with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
                 for name, data in requests:
-                    assert channel.unary_unary(f"/pulumirpc.Analyzer/{name}")(data) == b"", name
+                    answer = channel.unary_unary(f"/pulumirpc.Analyzer/{name}")(data)
+                    assert answer == b"" or program == EMPTY_PACK, name
             worked = sum(process.cpu_times()[:2]) - started
             peak = _peak_megabytes(pack.pid)
         finally:

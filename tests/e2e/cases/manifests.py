@@ -43,11 +43,12 @@ def config_file_v1_moved_into_a_component(s):
 
 
 @case(refuse("no-replace", "give the Directory"), **UNDECLARED)
-def kustomize_directory_renamed(s):
+def kustomize_directory_moved_into_a_component(s):
     s.file("claim.yaml", s.claim_manifest())
     folder = s.file("kustomization.yaml", {"resources": ["claim.yaml"]}).parent
-    name, options = s.named(s.edit("folder", "new")), s.options(depends_on=[s.ns], **s.pasted())
-    k8s.kustomize.Directory(name, directory=str(folder), opts=options)
+    parent = s.component("group") if s.stage else None
+    options = s.options(depends_on=[s.ns], parent=parent, **s.pasted())
+    k8s.kustomize.Directory(s.named("folder"), directory=str(folder), opts=options)
 
 
 @case(refuse_in_preview("no-delete", "/data"), real_only=COMPONENT)

@@ -147,7 +147,7 @@ def chart_moved_into_a_component(s):
 
 
 @case(
-    refuse("no-replace", "state unprotect", unguarded=FAILS),
+    refuse_in_preview("no-replace", "state unprotect", unguarded=FAILS),
     real_only=COMPONENT,
     route=lambda t: (t.follow_steps(), paste_the_transform(t)),
 )
