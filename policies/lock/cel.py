@@ -30,6 +30,10 @@ def field(root: str, pattern: str, default: Value) -> str:
     return f"{_optional(root, paths.parse(pattern))}.orValue({literal(default)})"
 
 
+def has(root: str, pattern: str) -> str:
+    return f"{_optional(root, paths.parse(pattern))}.hasValue()"
+
+
 def all_of(tests: Iterable[str]) -> str:
     found = [test for test in tests if test != "true"]
     return "false" if "false" in found else _joined(" && ", found) or "true"

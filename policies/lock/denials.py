@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..forecast.objects.operators import OPERATORS
-from ..forecast.objects.specs import SCALES, Fewer, Operator
+from ..forecast.objects.specs import SCALES, Becomes, Fewer, Finder, Operator
 from ..model import paths
 from ..model.effects import Fate
 from ..model.kinds import CLAIM, CRD, NAMESPACE, STATEFUL_SET, VOLUME, Kind, is_custom
@@ -75,6 +75,14 @@ def _built_in() -> Iterator[Denial]:
     yield Denial(STATEFUL_SET, "statefulsets", when, loses, scales=True)
 
 
+def _scales_down(edit: Finder) -> str | None:
+    if not (isinstance(edit, Fewer | Becomes) and paths.parse(edit.at)[-1] in SCALES):
+        return None
+    new, old = (field(root, edit.at, edit.default or 1) for root in (NEW, OLD))
+    only = f"{new} == {literal(edit.value)}" if isinstance(edit, Becomes) else "true"
+    return all_of((f"{new} < {old}", only))
+
+
 def _operated(kind: Kind, operator: Operator) -> Iterator[Denial]:
     holds = [*map(is_on, operator.holds)]
     if operator.deletes is not None:
@@ -82,16 +90,9 @@ def _operated(kind: Kind, operator: Operator) -> Iterator[Denial]:
         when = all_of((*holds, *map(is_on, operator.deletes), spared))
         yield Denial(kind, operator.plural, when, literal("its data"))
     fewer = [
-        all_of(
-            (
-                *holds,
-                " < ".join(field(root, edit.at, edit.default or 0) for root in (NEW, OLD)),
-                *(is_on(setting, NEW if setting.of_new else OLD) for setting in hazard.when),
-            )
-        )
+        all_of((*holds, test, *(is_on(s, NEW if s.of_new else OLD) for s in hazard.when)))
         for hazard in operator.hazards
-        if isinstance(edit := hazard.edit, Fewer) and hazard.fate is Fate.DELETED
-        if paths.parse(edit.at) in SCALES
+        if hazard.fate is Fate.DELETED and (test := _scales_down(hazard.edit))
     ]
     if fewer:
         loses = literal("the claims of the replicas or shards that go")

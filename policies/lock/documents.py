@@ -6,7 +6,7 @@ from ..forecast.objects.table import GUARDED
 from ..model import lock
 from ..model.kinds import Kind
 from ..model.values import Props
-from .cel import NEW, OLD, all_of, any_of, field, literal, text
+from .cel import NEW, OLD, all_of, any_of, field, has, literal, text
 from .denials import Denial, denials
 
 _CONTROLLERS = """generic-garbage-collector horizontal-pod-autoscaler namespace-controller
@@ -18,12 +18,15 @@ _CONTROL_PLANE = (
 )
 _USER, _OBJECT = "request.userInfo.username", "dyn(oldObject)"
 _IS_SCALE = 'request.?subResource.orValue("") == "scale"'
+_MODES = "fieldsV1.f:spec.f:accessModes"
+_IS_CLAIM = 'request.kind.kind == "PersistentVolumeClaim"'
 _NAMESPACE = "dyn(namespaceObject)"
 
 
 def documents(listed: frozenset[Kind], allowed: Iterable[str]) -> list[Props]:
     found = denials(listed)
-    kinds = " ".join(sorted(map(lock.spell, GUARDED | listed)))
+    sets = {lock.KINDS_KEY: GUARDED, lock.LISTED_KEY: listed}
+    kinds = {key: " ".join(sorted(map(lock.spell, each))) for key, each in sets.items()}
     head = {"apiVersion": lock.API_VERSION, "kind": lock.POLICY.kind.name}
     spec = {
         "failurePolicy": "Fail",
@@ -40,7 +43,7 @@ def documents(listed: frozenset[Kind], allowed: Iterable[str]) -> list[Props]:
     return [
         {
             **head,
-            "metadata": {"name": lock.NAME, "annotations": {lock.KINDS_KEY: kinds}},
+            "metadata": {"name": lock.NAME, "annotations": kinds},
             "spec": spec,
         },
         {**head, "kind": lock.BINDING.kind.name, "metadata": {"name": lock.NAME}, "spec": binding},
@@ -72,10 +75,19 @@ def _conditions(allowed: Sequence[str]) -> dict[str, str]:
     """It denies the first deletion. To deny what controllers do after that would wedge them."""
     # The garbage collector names the UID, whichever user it runs as.
     is_collected = f'{field("dyn(request.options)", "preconditions.uid", "")} != ""'
-    managers = field(_OBJECT, "metadata.managedFields", [])
-    is_deployed = f'{managers}.exists(m, m.?manager.orValue("").matches("^(pulumi|helm)"))'
-    by_its_operator = all_of((f'{_USER}.startsWith("system:serviceaccount:")', f"!{is_deployed}"))
-    is_owned = f"size({field(_OBJECT, 'metadata.ownerReferences', [])}) > 0"
+    managers, owners = (
+        field(_OBJECT, f"metadata.{key}", []) for key in ("managedFields", "ownerReferences")
+    )
+    # A Patch that only grows a claim has not deployed it.
+    made_it = any_of((f"!({_IS_CLAIM})", has("m", _MODES)))
+    is_deployed = (
+        f'{managers}.exists(m, {field("m", "manager", "")}.matches("^(pulumi|helm)") && {made_it})'
+    )
+    of_a_set = f'{_IS_CLAIM} && {owners}.exists(o, o.kind == "StatefulSet")'
+    by_its_operator = all_of(
+        (f'{_USER}.startsWith("system:serviceaccount:")', f"!{is_deployed}", f"!({of_a_set})")
+    )
+    is_owned = f"size({owners}) > 0"
     label = field(_OBJECT, f'metadata.labels["{lock.LABEL_KEY}"]', "")
     return {
         "not-the-control-plane": f"!({_USER} in {literal([*_CONTROL_PLANE])})",

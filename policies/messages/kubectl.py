@@ -28,6 +28,11 @@ def unlock(ref: ObjectRef, uid: str) -> str:
     return command("annotate", ref, f"{lock.UNLOCK_KEY}={uid}", "--overwrite")
 
 
+def disown(claims: Sequence[ObjectRef]) -> str:
+    patch = json.dumps({"metadata": {"ownerReferences": None}})
+    return command("patch", claims[0], "-p", patch, names=[f"{ref.name}" for ref in claims])
+
+
 def orphan(stateful_set: ObjectRef) -> str:
     return command("delete", stateful_set, "--cascade=orphan")
 

@@ -52,6 +52,11 @@ def route_lines(effect: Effect, say: Spelling) -> list[str]:
     stake = effect.stakes[0]
     if stake.harm is Harm.LEFT:
         return [_LEFT_BEHIND]
+    if stake.ref.kind == STATEFUL_SET and stake.claims:
+        lead = (
+            f"{_KEEP}it still owns those, from a scale-down under whenDeleted: Delete. Free them:"
+        )
+        return [lead, f"  {kubectl.disown([claim.ref for claim in stake.claims])}"]
     if isinstance(cause, c.FieldChanged) and (steps := _steps(effect, stake, cause)):
         return steps
     if effect.fate is Fate.REATTACHED:

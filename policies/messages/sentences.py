@@ -256,7 +256,7 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
                 f"the label {lock.LABEL_KEY}=true goes. An update also clears one that kubectl set"
             )
         case c.LockLifted():
-            return "it is part of the lock, and is deleted or loses the action Deny"
+            return "it is part of the lock, and is deleted, or no longer denies where the label is"
         case c.Unmounted():
             return _unmounted(cause)
         case c.GivenUp(urn, why):

@@ -117,6 +117,18 @@ class Inventory:
         return frozenset(found)
 
     @cached_property
+    def of_the_lock(self) -> tuple[Deployed, ...]:
+        """The entries whose deletion lifts it: its own, a Release with it, a label's Patch."""
+        return tuple(
+            r
+            for r in self.watched
+            if (r.is_patch and lock.is_labelled(r.inputs))
+            or not {lock.POLICY, lock.BINDING}.isdisjoint(
+                (r.ref, *self.named_in_release(r, every=True))
+            )
+        )
+
+    @cached_property
     def dependents(self) -> Index:
         return _index(filter(self.watched.__contains__, self.state.resources), _replaced_by)
 

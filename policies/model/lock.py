@@ -10,8 +10,8 @@ API_VERSION = f"{GROUP}/v1"
 POLICY = ObjectRef(Kind(GROUP, "ValidatingAdmissionPolicy"), "", NAME)
 BINDING = ObjectRef(Kind(GROUP, "ValidatingAdmissionPolicyBinding"), "", NAME)
 KINDS = (POLICY.kind, BINDING.kind)
-# The policy's annotation that lists the kinds which it was written for.
-KINDS_KEY = "k8s-guard/kinds"
+# The policy's annotations that say what it was written for: the table's kinds, and `guardedKinds`.
+KINDS_KEY, LISTED_KEY = "k8s-guard/kinds", "k8s-guard/guarded-kinds"
 
 
 def spell(kind: Kind) -> str:

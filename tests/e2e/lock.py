@@ -59,9 +59,9 @@ def remove(cluster):
     wait_for(lambda: not _denies(cluster), "the lock to go")
 
 
-def label(trial):
+def label(trial, cluster="a"):
     """Under a field manager that Pulumi does not take over."""
-    cluster = trial.world.clusters["a"]
+    cluster = trial.world.clusters[cluster]
     for path in (_NAMESPACES, CRDS, "/api/v1/persistentvolumes"):
         for name in (item["metadata"]["name"] for item in cluster.items(path)):
             if trial.name in name:

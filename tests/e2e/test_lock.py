@@ -135,8 +135,10 @@ def test_users_and_kinds_that_are_given(shop, locked, tmp_path):
     assert not is_denied("configmap", "app-settings")
     assert not is_denied("pvc", "data", user=odd)
     assert is_denied("pvc", "data", user="system:serviceaccount:kube-system:deployer")
-    assert is_denied("pvc", "data-db-0")
-    assert not is_denied("pvc", "data-db-0", user=operator)
+    assert is_denied("pvc", "data-db-0", user=operator)
+    shop.add_claim(owners=[shop.get("configmap", "app-settings")])
+    assert is_denied("pvc", "made")
+    assert not is_denied("pvc", "made", user=operator)
 
 
 def test_warnings_first(shop, locked):
@@ -157,6 +159,13 @@ def specimens():
     yield "kafka.strimzi.io/KafkaNodePool", {"storage": {"volumes": [kept | {"id": 0}]}}, {}
     yield "kafka.strimzi.io/KafkaNodePool", {"storage": kept | {"deleteClaim": True}}, {}
     yield "rabbitmq.com/RabbitmqCluster", {"persistence": {"storage": 0}}, {}
+    for policy in ("Delete", "Retain"):
+        override = {"spec": {"persistentVolumeClaimRetentionPolicy": {"whenScaled": policy}}}
+        yield (
+            "rabbitmq.com/RabbitmqCluster",
+            {"replicas": 3, "override": {"statefulSet": override}},
+            {},
+        )
 
 
 @pytest.mark.ci
@@ -175,7 +184,7 @@ def test_it_denies_an_operators_object_just_where_the_pack_sees_its_data_go(
         assert bool(lock.denial(locked, "DELETE", f"{path}/n{number}{DRY}")) == is_lost, made
         verdicts.add(is_lost)
         if spec.get("replicas", 0) > 1:
-            fewer = {"spec": {"replicas": 1}}
+            fewer = {"spec": {"replicas": 0}}
             is_lost = bool(
                 judge(body, custom(name, spec | fewer["spec"], f"n{number}", metadata)).policies
             )

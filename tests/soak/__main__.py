@@ -2,48 +2,73 @@
 
 import argparse
 import collections
+import itertools
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from tools.toolbox import NEW_CLI, OLD_CLI
+from tools.workspace import ROOT
 
 from ..e2e.world import started
 from .batch import Batch
-from .grading import FALSE_ALARM, MISS, details, grade
+from .draws import BATCH, FAMILIES, draw, simpler
+from .grading import NOISE, WRONG, details, grade, grade_locked
 
-_BATCH = 50
 
-
-def run(cli, seeds):
+def run(given, draws):
+    """Each record with its grade. A batch gets clusters of its own."""
     with tempfile.TemporaryDirectory(prefix="k8s-guard-soak-") as scratch:
         folder = Path(scratch)
         with started(folder, charts={}) as world:
-            return Batch(folder, world, seeds, cli).run()
+            batch = Batch(folder, world, draws, given.pack.resolve())
+            records, grader = (
+                (batch.run_locked(), grade_locked) if given.locked else (batch.run(), grade)
+            )
+    return [(record, grader(record)) for record in records]
+
+
+def shrunk(given, record, outcome):
+    """The plainest draw that gets the same grade."""
+    while candidates := simpler(record.draw):
+        same = [found for found, graded in run(given, candidates) if graded == outcome]
+        if not same:
+            break
+        record = same[0]
+    return record
+
+
+def _arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=2000)
+    parser.add_argument("--seeds", type=int, nargs="+", help="just these, each shown in full")
+    parser.add_argument("--shrink", action="store_true", help="reduce each disagreement")
+    parser.add_argument("--locked", action="store_true", help="the lock in place of the pack")
+    parser.add_argument("--pack", type=Path, default=ROOT, help="another checkout's pack")
+    return parser.parse_args()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=1000)
-    parser.add_argument("--seeds", type=int, nargs="+", help="just these, each shown in full")
-    parser.add_argument("--cli", choices=(NEW_CLI, OLD_CLI), default=NEW_CLI)
-    given = parser.parse_args()
+    given = _arguments()
     seeds = given.seeds or range(given.first, given.first + given.count)
-    batches = [seeds[start : start + _BATCH] for start in range(0, len(seeds), _BATCH)]
+    batches = [
+        [*map(draw, each)] for _, each in itertools.groupby(seeds, lambda seed: seed // BATCH)
+    ]
     tally = collections.Counter()
     with ProcessPoolExecutor(2) as pool:
-        for records in pool.map(partial(run, given.cli), batches):
-            tally.update(map(grade, records))
-            for record in records:
-                if given.seeds or grade(record) in (MISS, FALSE_ALARM):
-                    print(details(record))
+        for graded in pool.map(partial(run, given), batches):
+            for record, outcome in graded:
+                tally[outcome, record.draw.family] += 1
+                if given.seeds or outcome in (*WRONG, NOISE):
+                    reduces = given.shrink and outcome in WRONG
+                    print(details(shrunk(given, record, outcome) if reduces else record, outcome))
             print(f"{tally.total()} of {len(seeds)}", flush=True)
-    for outcome in sorted({MISS, FALSE_ALARM, *tally}):
-        print(f"{tally[outcome]:6}  {outcome}")
-    return bool(tally[MISS] or tally[FALSE_ALARM])
+    print(" | ".join(FAMILIES))
+    for outcome in sorted({*WRONG, *(outcome for outcome, _ in tally)}):
+        print(" | ".join(f"{tally[outcome, family]:{len(family)}}" for family in FAMILIES), outcome)
+    return any(outcome in WRONG for outcome, _ in tally)
 
 
 if __name__ == "__main__":

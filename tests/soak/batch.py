@@ -1,69 +1,135 @@
-"""Runs many seeds in one stack. A case that stops a run is taken out, and the run is repeated."""
+"""Runs many seeds in one stack. A seed that stops a run is taken out, and the run is repeated."""
 
-import re
-import time
+import contextlib
+import json
+import subprocess
+import urllib.error
 from dataclasses import dataclass, field
 
-from tools.workspace import STACK
+from tools.workspace import ROOT, STACK
 
+from ..e2e import lock
 from ..e2e.cluster import wait_for
 from ..e2e.plans import SHARED, plan
 from ..e2e.stacks import copy_part
-from ..e2e.trial import CLAIMS, SETS, prepared_workspace
-from .program import declare, name_of
+from ..e2e.trial import Trial, prepared_workspace
+from . import truth
+from .draws import FAMILIES, Draw, declare
 
-_NAME = re.compile(r"s\d{7}x")
 _UPDATE = ("up", "--skip-preview", "--continue-on-error")
+_EARLIER, _DEPLOYED, _EDITED = range(3)
 
 
 @dataclass
 class Record:
-    seed: int
+    draw: Draw
     refusals: list = field(default_factory=list)
     advisories: list = field(default_factory=list)
     errors: list = field(default_factory=list)
     preview_failed: bool = False
-    # While the pack was on, and then with it off.
+    # While the pack or the lock was on, and then with the pack off.
     lost_guarded: list = field(default_factory=list)
     lost: list = field(default_factory=list)
+    # A set's claims, and a claim that a Deployment had mounted.
     abandoned: bool = False
+    unmounted: bool = False
 
 
 class Batch:
-    def __init__(self, folder, world, seeds, cli):
-        self.records = {name_of(seed): Record(seed) for seed in seeds}
-        self._folder, self._world, self._cli = folder, world, cli
+    """Its draws have one command."""
+
+    def __init__(self, folder, world, draws, pack=ROOT):
+        self.records = {draw.name: Record(draw) for draw in draws}
+        self._folder, self._world, self._pack = folder, world, pack
+        self._cli, self._flags = draws[0].command
         self._stacks = 0
 
     def run(self):
-        deployed = self._stack()
-        deployed.must("stack", "init", STACK)
-        deployed.must("up", "--skip-preview", "--parallel=64", env=self._plan(self.records, 0))
-        wait_for(self._is_settled, "the claims to be bound")
-        before, in_use = self._objects(), self._claims_in_use()
-
-        passed = self._until_it_passes(deployed, set(self.records), "preview")
+        deployed, names = self._deploy(), set(self.records)
+        before, in_use = self._stored(), truth.in_use(self._world)
+        passed = self._until_it_passes(deployed, names, "preview")
         for name, record in self.records.items():
             record.preview_failed = name not in passed and not record.refusals
         # A refusal would stop the others midway, so an update that may be refused runs alone.
-        alone = {name for name in self.records if self._updates_alone(name, name in passed)}
+        alone = {name for name in names if self._updates_alone(name, name in passed)}
         self._until_it_passes(deployed, passed - alone, *_UPDATE)
-        refused = set(self.records) - passed - alone
         stacks = {name: self._part(deployed, {name}) for name in alone}
         for name, stack in stacks.items():
             self._attempt(stack, {name}, _UPDATE, guarded=True)
-        for name, lost in self._lost(before).items():
-            self.records[name].lost_guarded = lost
+        self._note_losses(before, "lost_guarded")
 
-        self._until_it_passes(deployed, refused, *_UPDATE, guarded=False)
+        self._until_it_passes(deployed, names - passed - alone, *_UPDATE, guarded=False)
         for name, stack in stacks.items():
             if self.records[name].refusals:
                 self._attempt(stack, {name}, _UPDATE, guarded=False)
-        for name, lost in self._lost(before).items():
-            self.records[name].lost = lost
-        for name, _ in in_use - self._claims_in_use():
-            self.records[name].abandoned = True
+        self._note_losses(before, "lost")
+        for key, was, now in zip(
+            ("abandoned", "unmounted"), in_use, truth.in_use(self._world), strict=True
+        ):
+            for name, record in self.records.items():
+                setattr(record, key, bool(was[name] - now[name]))
         return list(self.records.values())
+
+    def run_locked(self):
+        """With the lock alone, and no preview."""
+        deployed = self._deploy()
+        before = self._stored()
+        for name, cluster in self._world.clusters.items():
+            lock.apply(cluster)
+            for seed in self.records:
+                lock.label(self._trial(deployed, seed), name)
+        self._until_it_passes(deployed, set(self.records), *_UPDATE, guarded=False)
+        self._note_losses(before, "lost_guarded")
+        return list(self.records.values())
+
+    def _deploy(self):
+        stack, scratch = self._stack(), self._world.kubeconfig.parent
+        for name, record in self.records.items():
+            (scratch / f"{name}.json").write_text(
+                json.dumps([record.draw.family, record.draw.stages])
+            )
+        stack.must("stack", "init", STACK)
+        for stage in (_EARLIER, _DEPLOYED):
+            stack.pulumi(*_UPDATE, "--parallel=64", env=self._plan(self.records, stage))
+            self._settle()
+        for name, record in self.records.items():
+            # The program may not have the object that the history is about.
+            with contextlib.suppress(
+                subprocess.CalledProcessError, urllib.error.HTTPError, StopIteration
+            ):
+                if record.draw.history:
+                    FAMILIES[record.draw.family].HISTORIES[record.draw.history](
+                        self._trial(stack, name)
+                    )
+        self._settle()
+        if targets := [f"--target=**{n}**" for n, r in self.records.items() if r.draw.refreshed]:
+            stack.pulumi("refresh", "--yes", "--skip-preview", *targets)
+        return stack
+
+    def _settle(self):
+        """A claim may wait for a class that a failed update has not made."""
+        with contextlib.suppress(AssertionError):
+            wait_for(lambda: truth.is_settled(self._world), "the claims to be bound", 20)
+
+    def _trial(self, stack, name):
+        trial = Trial(self._folder / name, self._world, declare)
+        trial.name, trial.workspace = name, stack
+        return trial
+
+    def _stored(self):
+        stored = truth.once_quiet(self._world)
+        return {name: (stored[name], truth.fields(self._world, name)) for name in self.records}
+
+    def _note_losses(self, before, key):
+        for name, (objects, fields) in self._stored().items():
+            was, had = before[name]
+            edit = self.records[name].draw.stages[_EDITED]
+            # A field that the program takes out of its own object is no loss.
+            meant = {"size"} if edit.get("thing.size", 1) is None else set()
+            pruned = {
+                f"spec.{f}" for uid in had.keys() & fields for f in had[uid] - fields[uid] - meant
+            }
+            setattr(self.records[name], key, sorted({label for _, label in was - objects} | pruned))
 
     def _updates_alone(self, name, passed):
         record = self.records[name]
@@ -71,7 +137,9 @@ class Batch:
             return any(v.policy == "undecided-change" for v in record.advisories)
         # One in four of those that the preview refused shows that an update without one is too.
         at_a_resource = any(v.policy != "no-delete" for v in record.refusals)
-        return record.preview_failed or (at_a_resource and record.seed % 4 == 0)
+        return record.preview_failed or (
+            at_a_resource and record.draw.seed // len(FAMILIES) % 4 == 0
+        )
 
     def _stack(self):
         self._stacks += 1
@@ -92,72 +160,30 @@ class Batch:
             copy_part(stack, stack, [*names, SHARED])
         return names
 
+    def _command_flags(self, names):
+        *switches, last = self._flags.split() or [""]
+        if last in ("", "--refresh"):
+            return self._flags.split()
+        return switches + [f"{last}=**::{n}-{self.records[n].draw.named}" for n in sorted(names)]
+
     def _attempt(self, stack, names, command, *, guarded):
-        """The cases that were refused or failed."""
-        flags = stack.pack_flags() if guarded else []
-        outcome = stack.pulumi(*command, "--parallel=64", *flags, env=self._plan(names, 1))
+        """The seeds that were refused or failed."""
+        flags = self._command_flags(names) + (stack.pack_flags(pack=self._pack) if guarded else [])
+        outcome = stack.pulumi(*command, "--parallel=64", *flags, env=self._plan(names, _EDITED))
         stopped = set()
         for violation in outcome.violations:
             if violation.policy != "unpreviewed-update":
-                name = _NAME.search(violation.urn + violation.message)
+                name = truth.NAME.search(violation.urn + violation.message)
                 assert name, violation
                 record = self.records[name[0]]
                 (record.refusals if violation.mandatory else record.advisories).append(violation)
                 stopped |= {name[0]} if violation.mandatory else set()
-        for error in outcome.errors:
-            if (name := _NAME.search(error)) and "cancel" not in error.lower():
-                if command != ("preview",):
-                    self.records[name[0]].errors.append(error)
-                stopped.add(name[0])
+        errors = [error for error in outcome.errors if "cancel" not in error.lower()]
+        failed = {(name[0], error) for error in errors if (name := truth.NAME.search(error))}
+        if outcome.code and not (stopped or failed) and len(names) == 1:
+            failed = {(*names, outcome.output[-500:])}
+        for name, error in failed if command != ("preview",) else ():
+            self.records[name].errors.append(error)
+        stopped |= {name for name, _ in failed}
         assert stopped or not outcome.code, outcome.output
-        return stopped if outcome.code else set()
-
-    def _items(self, path):
-        for cluster in self._world.clusters.values():
-            for item in cluster.items(path):
-                metadata = item["metadata"]
-                name = _NAME.search(metadata.get("namespace", metadata["name"]))
-                if name and name[0] in self.records and "deletionTimestamp" not in metadata:
-                    yield name[0], item
-
-    def _is_settled(self):
-        sets = all(
-            s["status"].get("replicas") == s["spec"]["replicas"] for _, s in self._items(SETS)
-        )
-        return sets and all(c["status"]["phase"] == "Bound" for _, c in self._items(CLAIMS))
-
-    def _objects(self):
-        return {
-            item["metadata"]["uid"]: (name, item["metadata"]["name"])
-            for path in ("/api/v1/namespaces", CLAIMS)
-            for name, item in self._items(path)
-        }
-
-    def _lost(self, before):
-        """Once the controllers have stopped deleting."""
-        now, earlier = self._objects(), None
-        while now != earlier:
-            time.sleep(2)
-            now, earlier = self._objects(), now
-        lost = {}
-        for uid in before.keys() - now.keys():
-            lost.setdefault(before[uid][0], []).append(before[uid][1])
-        return lost
-
-    def _claims_in_use(self):
-        namespaces = {
-            n["metadata"]["name"]: n["metadata"]["uid"]
-            for _, n in self._items("/api/v1/namespaces")
-        }
-        return {
-            (
-                name,
-                (
-                    namespaces.get(s["metadata"]["namespace"]),
-                    s["metadata"]["name"],
-                    t["metadata"]["name"],
-                ),
-            )
-            for name, s in self._items(SETS)
-            for t in s["spec"]["volumeClaimTemplates"]
-        }
+        return stopped & names if outcome.code else set()

@@ -1,21 +1,32 @@
 """The pack's verdict on a seed against what the edit really did."""
 
-from .edits import describe, generate
-
-MISS, FALSE_ALARM = "MISS", "FALSE ALARM"
+MISS, FALSE_ALARM, NOISE = "MISS", "FALSE ALARM", "harmless, with an advisory"
+WRONG = (MISS, FALSE_ALARM)
+# Words of a refusal, and its entry in docs/limits.md.
+_DOCUMENTED = {
+    "smaller claim template": "a smaller template",
+    "behind, with nothing to use them": "a set that leaves its claims",
+}
 
 
 def grade(record):
+    advised = {violation.policy for violation in record.advisories}
     if record.lost_guarded:
         # The preview had failed, and only `up --skip-preview` got as far as the deletion.
-        reported = any(v.policy == "no-delete" for v in record.advisories)
-        return (
-            "lost without a preview, as documented" if record.preview_failed and reported else MISS
-        )
-    if not record.refusals:
-        if record.abandoned and not (record.preview_failed or record.errors):
-            return MISS
-        return "not refused, and fails by itself" if record.errors else "allowed, and harmless"
+        is_documented = record.preview_failed and "no-delete" in advised
+        return "lost without a preview, as documented" if is_documented else MISS
+    if record.refusals:
+        return _refused(record)
+    if record.errors or record.preview_failed:
+        return "not refused, and fails by itself"
+    if record.abandoned:
+        return MISS
+    if record.unmounted:
+        return "allowed, and leaves a claim unmounted"
+    return NOISE if advised else "allowed, and harmless"
+
+
+def _refused(record):
     if record.lost:
         return "refused, and loses data"
     if record.abandoned:
@@ -27,19 +38,32 @@ def grade(record):
 
 
 def _documented(record, message):
-    """The entry in docs/limits.md that covers a refusal of a harmless edit."""
-    before, after = generate(record.seed)
-    if "smaller claim template" in message:
-        return "a smaller template"
+    _, before, after = record.draw.stages
     options = ("claim.replace_on", "claim.replace_with", "claim.deleted_with")
-    if any(before[key] and before[key] != after[key] for key in options):
+    if any(before.get(key) and before[key] != after[key] for key in options):
         return "an option dropped in the same edit"
-    return None
+    if after.get("app.unknown") and after["app.form"] == "Chart":
+        return "a Chart with an unknown value"
+    if after.get("claim.form") == "read":
+        return "a read that nothing uses"
+    return next((entry for words, entry in _DOCUMENTED.items() if words in message), None)
 
 
-def details(record):
-    lines = [f"{grade(record)}: seed {record.seed}, {describe(record.seed)}"]
-    lines += [f"  lost: {record.lost}; abandoned: {record.abandoned}"]
+def grade_locked(record):
+    """The lock's own limits are in docs/lock.md."""
+    if not record.lost_guarded:
+        return (
+            "denied" if any("k8s-guard: " in error for error in record.errors) else "nothing lost"
+        )
+    unseen = all(
+        label.startswith(("spec.", "a volume")) or label == "made" for label in record.lost_guarded
+    )
+    return "lost with its owner or in place, as documented" if unseen else MISS
+
+
+def details(record, outcome):
+    lines = [f"{outcome}: {record.draw}"]
+    lines += [f"  lost: {record.lost or record.lost_guarded}; abandoned: {record.abandoned}"]
     said = dict.fromkeys((*record.refusals, *record.advisories))
     lines += [f"  [{v.policy}] {' '.join(v.message.splitlines()[:3])}" for v in said]
     return "\n".join(lines + [f"  error: {error[:300]}" for error in record.errors[:1]])

@@ -13,11 +13,22 @@ from policies.lock.documents import documents
 from policies.model.values import conceal, merge
 from tools.workspace import ROOT
 
-from .build import FakeCluster, claim, export, judge, namespace, patch_of, stateful_set
+from .build import (
+    FakeCluster,
+    claim,
+    custom,
+    export,
+    judge,
+    namespace,
+    patch_of,
+    resource,
+    stateful_set,
+)
 
 LABELLED = {"metadata": {"labels": {"k8s-guard/lock": "true"}}}
 SHOP = namespace(live=LABELLED)
 POLICY, BINDING = documents(frozenset(), [])
+CRD = ("apiextensions.k8s.io/v1", "CustomResourceDefinition")
 UNLOCK = "kubectl annotate -n shop persistentvolumeclaim orders k8s-guard/unlock=uid-"
 
 
@@ -28,6 +39,11 @@ class Locked(FakeCluster):
         own = (o for o in self.objects if o["kind"] == ref.kind.name)
         found = next(own, None)
         return self._answer(found) if found else super().read(settings, api_version, ref)
+
+
+def unlocked(entry):
+    uid = entry["outputs"]["metadata"]["uid"]
+    return merge(entry["outputs"], {"metadata": {"annotations": {"k8s-guard/unlock": uid}}})
 
 
 def test_the_output_is_the_same_whatever_the_order_of_things(tmp_path):
@@ -57,13 +73,11 @@ def test_a_refusal_has_the_unlock_command_only_where_the_lock_would_deny():
     def text(held, cluster, before=SHOP):
         return judge([before, held], before, cluster=cluster).text
 
-    uid = claim()["outputs"]["metadata"]["uid"]
-    unlocked = merge(claim()["outputs"], {"metadata": {"annotations": {"k8s-guard/unlock": uid}}})
     assert UNLOCK in text(claim(), Locked())
     assert UNLOCK in text(claim(), FakeCluster(down="the cluster is unreachable"))
     assert "unlock" not in text(claim(), FakeCluster())
     assert "unlock" not in text(claim(), Locked(), namespace())
-    assert "unlock" not in text(claim(), Locked(live={"orders": unlocked}))
+    assert "unlock" not in text(claim(), Locked(live={"orders": unlocked(claim())}))
     assert "unlock" not in text(stateful_set(), Locked())
     assert "statefulset db k8s" in text(stateful_set(retention={"whenDeleted": "Delete"}), Locked())
 
@@ -89,6 +103,8 @@ def spoiled(document, spec):
     [
         (Locked(), [SHOP], True),
         (Locked(), [namespace()], False),
+        (Locked(live={"shop": unlocked(SHOP)}), [SHOP], False),
+        (Locked(live={"orders": unlocked(claim())}), [SHOP], False),
         (Locked(down="the cluster refused the read"), [SHOP], False),
         (FakeCluster(), [SHOP], False),
         (spoiled(BINDING, {"spec": {"validationActions": ["Warn"]}}), [SHOP], False),
@@ -109,6 +125,39 @@ def test_the_lock_stands_for_protect_only_if_it_is_seen_in_force(cluster, held, 
     program, run = [*held, claim()], {"preview": False, "skip_preview": True}
     report = judge(program, program, {"setup": {"requireProtect": True}}, cluster=cluster, **run)
     assert report.policies == ["unpreviewed-update"] * (not covered)
+
+
+def test_a_lock_that_was_printed_without_the_guarded_kinds_does_not_cover_them():
+    program, run = (
+        [SHOP, custom("k8s.mariadb.com/MariaDB", {})],
+        {"preview": False, "skip_preview": True},
+    )
+    for listed, advised in (([], []), (["k8s.mariadb.com/MariaDB"], ["unpreviewed-update"])):
+        config = {"setup": {"guardedKinds": listed}}
+        assert judge(program, program, config, cluster=Locked(), **run).advisories == advised
+
+
+def test_the_objects_of_a_crd_are_unlocked_too():
+    crd = resource(*CRD, "clusters.postgresql.cnpg.io", "", {})
+    report = judge([SHOP, crd, custom("postgresql.cnpg.io/Cluster", {})], SHOP, cluster=Locked())
+    assert "kubectl annotate -n shop cluster.postgresql.cnpg.io db k8s-guard/unlock" in report.text
+
+
+@pytest.mark.parametrize(
+    ("change", "lifts"),
+    [
+        ({"validationActions": ["Warn"]}, True),
+        ({"policyName": "other"}, True),
+        ({"matchResources": {"namespaceSelector": {"matchLabels": {"env": "prod"}}}}, True),
+        ({"validationActions": ["Deny", "Audit"]}, False),
+    ],
+)
+def test_an_edit_of_the_binding(change, lifts):
+    sides = (
+        resource(BINDING["apiVersion"], BINDING["kind"], "k8s-guard-lock", "", {"spec": spec})
+        for spec in (BINDING["spec"], BINDING["spec"] | change)
+    )
+    assert judge(*sides).advisories == ["unpreviewed-update"] * lifts
 
 
 def test_audit_shows_the_label(tmp_path, capsys):

@@ -58,7 +58,7 @@ def _grouped(inventory: Inventory, world: World, group: Group) -> Iterator[Effec
 def _scales_down(cause: Cause) -> bool:
     """The one kind of edit that the lock denies."""
     why = cause.why if isinstance(cause, GivenUp) else cause
-    return isinstance(why, ScaledDown) or (isinstance(why, SpecChanged) and why.path in SCALES)
+    return isinstance(why, ScaledDown) or (isinstance(why, SpecChanged) and why.path[-1] in SCALES)
 
 
 def _edited(inventory: Inventory, world: World, edit: Edit) -> Iterator[Effect | Unread]:

@@ -1,17 +1,17 @@
 """The lock as the pack meets it: what it covers, what it would deny, and the edits that lift it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ...model import lock
 from ...model.causes import LockLifted
-from ...model.changes import Edit, KubeObject, Removal, look, unusable
+from ...model.changes import Edit, KubeObject, Removal, look, object_of, unusable
 from ...model.effects import Effect, Fate, Harm, Unread
 from ...model.inventory import Inventory
 from ...model.kinds import CLAIM, NAMESPACE, RELEASE, Kind, ObjectRef, is_cluster_wide
 from ...model.resources import Deployed
 from ...model.run import Run
-from ...model.values import UNKNOWN, Props, get, list_at, map_at, text_at
+from ...model.values import SEALED, UNKNOWN, Props, get, holds, list_at, map_at, put, text_at
 from ...model.world import Answer, Found, Gone, Unreadable, World
 from . import operated
 from .cluster import Cluster
@@ -43,37 +43,32 @@ def switch_in_state(inventory: Inventory, ref: ObjectRef) -> Props | None:
 def covers(inventory: Inventory, world: World, run: Run, entry: Deployed) -> bool:
     """Only by what the cluster shows now, and only if this very update cannot delete the lock."""
     settings = inventory.state.settings_of(entry)
-    binding = _read(world, settings, lock.API_VERSION, lock.BINDING)
-    if not (isinstance(binding, Found) and _denies_where_labelled(binding.value)):
+
+    def read(api_version: str, ref: ObjectRef) -> Props:
+        found = _read(world, settings, api_version, ref)
+        return found.value if isinstance(found, Found) else {}
+
+    if not _denies_where_labelled(read(lock.API_VERSION, lock.BINDING)):
         return False
-    policy = _read(world, settings, lock.API_VERSION, lock.POLICY)
-    own = (r for r in inventory.holders if r.ref in (lock.POLICY, lock.BINDING))
-    patches = (r for r in inventory.watched if r.is_patch and lock.is_labelled(r.inputs))
-    may_go = [
-        r
-        for r in (*own, *patches)
-        if not (r.retain_on_delete or (r.protect and not run.ignore_protect))
-    ]
-    in_release = any(
-        lock.BINDING in inventory.named_in_release(r, every=True) for r in inventory.watched
+    lifts = not all(
+        r.retain_on_delete or (r.protect and not run.ignore_protect) for r in inventory.of_the_lock
     )
-    if may_go or in_release or not isinstance(policy, Found):
-        return False
+    written_for = map_at(read(lock.API_VERSION, lock.POLICY), "metadata", "annotations")
+
+    def is_on(ref: ObjectRef, known: Props) -> bool:
+        api_version = text_at(known, "apiVersion")
+        kinds = text_at(
+            written_for, lock.LISTED_KEY if ref.kind in inventory.listed else lock.KINDS_KEY
+        )
+        switch = read("v1" if ref.namespace else api_version, _switch(ref))
+        if not (lock.spell(ref.kind) in kinds.split() and lock.is_labelled(switch)):
+            return False
+        return not (lock.is_unlocked(switch) or lock.is_unlocked(read(api_version, ref)))
+
     objects = (
         inventory.named_in_release(entry) if entry.kind == RELEASE else {entry.ref: entry.outputs}
     )
-
-    def is_on(ref: ObjectRef, known: Props) -> bool:
-        api_version = "v1" if ref.namespace else text_at(known, "apiVersion")
-        switch = _read(world, settings, api_version, _switch(ref))
-        kinds = text_at(policy.value, "metadata", "annotations", lock.KINDS_KEY).split()
-        return (
-            isinstance(switch, Found)
-            and lock.is_labelled(switch.value)
-            and lock.spell(ref.kind) in kinds
-        )
-
-    return bool(objects) and all(is_on(ref, known) for ref, known in objects.items())
+    return not lifts and bool(objects) and all(is_on(ref, known) for ref, known in objects.items())
 
 
 def _denies_where_labelled(binding: Props) -> bool:
@@ -93,7 +88,7 @@ def with_locked(
     inventory: Inventory,
     world: World,
     effect: Effect | Unread,
-    items: Iterable[KubeObject],
+    items: Sequence[KubeObject],
     *,
     deleted: bool,
 ) -> Effect | Unread:
@@ -101,7 +96,13 @@ def with_locked(
     if isinstance(effect, Unread) or effect.fate not in (Fate.DELETED, Fate.REPLACED):
         return effect
     found: dict[ObjectRef, str] = {}
-    for item in items:
+    # The engine deletes the stack's own objects one by one, before the CRD that takes them along.
+    entries = (inventory.state.by_urn.get(stake.urn) for stake in effect.stakes if deleted)
+    along = [
+        object_of(r, inventory.state.settings_of(r)) for r in entries if r and r.kind != RELEASE
+    ]
+    refs = {stake.ref for stake in effect.stakes} - {item.ref for item in items}
+    for item in (*items, *(each for each in along if each.ref in refs)):
         if item.settings is None or ObjectRef(NAMESPACE, "", item.ref.namespace) in found:
             continue
         api_version = text_at(item.recorded, "apiVersion")
@@ -148,11 +149,11 @@ def lifted_by_edit(inventory: Inventory, world: World, edit: Edit) -> Iterator[E
         change = Comparison(
             Cluster(inventory, world, target), stake_of(target, current), current, edit
         )
-        path, on = (lock.LABEL, "true") if has_label else (_ACTIONS, "Deny")
-        was, now = (
-            v if isinstance(v, list) else [v] for v in (change.before(path), change.merged(path))
+        path, is_on = (
+            (lock.LABEL, lock.is_labelled) if has_label else (("spec",), _denies_where_labelled)
         )
-        if on in was and on not in now and UNKNOWN not in now:
+        after = put({}, path, change.merged(path))
+        if is_on(current) and not (is_on(after) or holds(after, UNKNOWN) or holds(after, SEALED)):
             yield replace(
                 change.effect(Fate.UNLOCKED, LockLifted(has_label)), in_result=edit.in_result
             )

@@ -17,7 +17,7 @@ Names = tuple[tuple[str, Value], ...]
 # Among the values of a setting: whatever it is set to.
 ANY = object()
 # The counts that the lock watches.
-SCALES: tuple[Path, ...] = (("spec", "replicas"), ("spec", "shards"))
+SCALES = ("replicas", "shards")
 
 
 @dataclass(frozen=True)

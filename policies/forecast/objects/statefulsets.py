@@ -58,6 +58,13 @@ def claims_of(manifest: Props, ordinals: Sequence[int] | None = None) -> list[tu
     return [claim for row in zip(*columns, strict=True) for claim in row]
 
 
+def left_over(manifest: Props) -> Iterator[list[str]]:
+    """For each ordinal past its replicas, the claims that an earlier scale-down may have left."""
+    end = _ordinals(lambda path: get(manifest, *path)).stop
+    for ordinal in range(end, end + _MOST_LISTED):
+        yield [name for name, _ in claims_of(manifest, [ordinal])]
+
+
 def with_claims(stake: Stake, found: Iterable[tuple[str, Value]]) -> Stake:
     held = tuple(LiveClaim(ObjectRef(CLAIM, stake.ref.namespace, n), size) for n, size in found)
     contents = (

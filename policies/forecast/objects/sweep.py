@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...model.causes import SpecChanged
-from ...model.changes import KubeObject, Removal, look, object_of
+from ...model.changes import KubeObject, Removal, look, object_of, unusable
 from ...model.effects import Harm, LiveClaim, Stake, Unread
 from ...model.inventory import Inventory
 from ...model.kinds import CLAIM, CRD, NAMESPACE, RELEASE, ObjectRef, is_custom, manifest_ref
 from ...model.resources import Deployed
-from ...model.values import Props, text_at
-from ...model.world import World, same_server
+from ...model.values import Props, get, text_at, under
+from ...model.world import Found, World, same_server
 from . import crds, operated
 from .cluster import Cluster
 from .deployers import DEPLOYERS
 from .operators import OPERATORS
 from .specs import are_on
 from .stakes import stake_of
-from .table import traits_of
+from .table import Claims, traits_of
 
 Stakes = Generator[Unread, None, list[Stake]]
 
@@ -55,7 +55,11 @@ class Sweep:
         along = [*self._taken_along(item, current, orphans)]
         own = self._stake(item, current)
         if claims and (orphans or claims.stay(current)):
-            own = replace(own, leaves_claims=True)
+            own = (
+                replace(own, leaves_claims=True)
+                if orphans
+                else self._still_owned(item, current, own, claims)
+            )
         if comes_back and (own.leaves_claims or own.harm is Harm.LEFT):
             own = replace(own, harm=Harm.NONE)
         own = yield from self._with_claims(item, current, own, along)
@@ -80,6 +84,26 @@ class Sweep:
             in_id=kind in self.inventory.counted,
             leaves_claims=bool(operator and operator.deletes is None),
         )
+
+    def _still_owned(self, item: KubeObject, current: Props, own: Stake, claims: Claims) -> Stake:
+        """A set's controller takes itself off the claims of its present replicas only."""
+        uid, found = text_at(current, "metadata", "uid"), list[Props]()
+        for names in (
+            claims.left_over(current)
+            if item.settings is not None and not unusable(item.settings)
+            else ()
+        ):
+            refs = (ObjectRef(CLAIM, item.ref.namespace, name) for name in names)
+            answers = [self.world.read(item.settings or {}, "v1", ref) for ref in refs]
+            if not (there := [answer.value for answer in answers if isinstance(answer, Found)]):
+                break
+            found += (
+                c for c in there if uid in under(get(c, "metadata", "ownerReferences"), ("uid",))
+            )
+        if not found:
+            return replace(own, leaves_claims=True)
+        lost = Cluster(self.inventory, self.world, item).described(found)
+        return replace(own, contents=tuple(f"{c.ref.name}" for c in lost), holds=(), claims=lost)
 
     def _with_claims(
         self, item: KubeObject, current: Props, own: Stake, along: list[Stake]

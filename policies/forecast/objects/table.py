@@ -23,6 +23,8 @@ class Claims:
     # The stake, with the claims that this manifest gives it.
     listed: Callable[[Stake, Props], Stake]
     stay: Callable[[Props], bool]
+    # Where to look for claims that it no longer uses and may still own, until a place has none.
+    left_over: Callable[[Props], Iterable[list[str]]]
     # Whether a successor of the same name finds them, and what then does not carry over.
     found_again: Callable[[Props, Props], bool | NotKnown]
     recreated: Callable[[Comparison], Iterable[Effect]]
@@ -60,6 +62,7 @@ KINDS: Mapping[Kind, Traits] = {
                 stake, statefulsets.claims_of(manifest)
             ),
             statefulsets.leaves_claims,
+            statefulsets.left_over,
             statefulsets.finds_claims,
             statefulsets.recreated,
             statefulsets.NAMING,

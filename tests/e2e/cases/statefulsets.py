@@ -2,6 +2,7 @@ import json
 import re
 
 from ..case import ABANDONS, FAILS, HARMLESS, allow, case, refuse, refuse_in_preview, stages, wait
+from ..cluster import wait_for
 from ..trial import CLAIMS, SETS
 
 LEFT_BEHIND = refuse("no-replace", "behind, with nothing to use them", unguarded=ABANDONS)
@@ -227,3 +228,30 @@ def stop_ignoring(trial):
 def set_is_recreated_with_its_templates_ignored(s):
     ignored = s.edit(*[["spec.volumeClaimTemplates"]] * 2, None)
     s.stateful_set(spec={"serviceName": s.edit("db", "other", "third")}, ignore_changes=ignored)
+
+
+def scaled_down_and_then_retained(trial):
+    for stage in (2, 3):
+        trial.deploy(stage)
+        trial.settle()
+    wait_for(lambda: "ownerReferences" not in trial.claim("data-db-0")["metadata"], "the policy")
+
+
+def free_them(trial):
+    trial.follow_steps()
+    trial.deploy(1)
+
+
+@case(
+    refuse("no-replace", "and with it the claims data-db-1"),
+    prepare=scaled_down_and_then_retained,
+    route=free_them,
+)
+def set_that_retains_still_owns_the_claims_of_a_scale_down(s):
+    policy = s.edit("Delete", "Retain", "Delete", "Retain")
+    s.stateful_set(replicas=s.edit(2, 1), whenDeleted=policy, app=s.edit("a", "b", "a"))
+
+
+@case(allow(), prepare=lambda t: (t.deploy(2), t.settle()))
+def set_that_has_always_retained_is_recreated_after_a_scale_down(s):
+    s.stateful_set(replicas=s.edit(2, 1), app=s.edit("a", "b", "a"))

@@ -1,0 +1,121 @@
+"""A seed is a program with its edit, a history, and a command.
+
+A family is a module. The first of each of its `CHOICES` is that of its plain program.
+"""
+
+import json
+import random
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tools.toolbox import NEW_CLI, OLD_CLI
+
+from . import charts, customs, groups, typed
+
+FAMILIES = {"typed": typed, "helm": charts, "yaml and patches": groups, "crds and volumes": customs}
+# Seeds that share a stack share its command.
+BATCH = 40
+COMMANDS = (
+    (NEW_CLI, ""),
+    (NEW_CLI, "--refresh"),
+    (OLD_CLI, ""),
+    (NEW_CLI, "--target"),
+    (NEW_CLI, ""),
+    (NEW_CLI, "--replace"),
+    (NEW_CLI, "--target-dependents --target"),
+    (NEW_CLI, "--exclude"),
+    (OLD_CLI, "--refresh"),
+    (NEW_CLI, "--exclude-dependents --exclude"),
+)
+_ONLY_IN_AN_EDIT = ("alias", "unknown")
+
+
+@dataclass(frozen=True)
+class Draw:
+    seed: int
+    family: str
+    # The choices of an earlier update, which may fail; those that are deployed; and the edit.
+    stages: tuple
+    history: str
+    # Whether `pulumi refresh` follows the history.
+    refreshed: bool
+    # The resource that the command's last flag names.
+    named: str
+    command: tuple
+    # Tells the candidates of a shrinking apart.
+    variant: int = 0
+
+    @property
+    def name(self):
+        return f"s{self.seed:07d}v{self.variant:02d}x"
+
+    def __str__(self):
+        module, (earlier, before, after) = FAMILIES[self.family], self.stages
+        unusual = {k: v for k, v in before.items() if v != module.CHOICES[k][0]}
+        parts = {
+            "deployed": unusual,
+            "earlier": _changes(before, earlier),
+            "then": " and ".join(filter(None, (self.history, "refresh" * self.refreshed))),
+            "edited to": _changes(before, after),
+            "with": self.command[1] and f"{self.command[1]} {self.named}",
+        }
+        said = ", ".join(f"{key} {value}" for key, value in parts.items() if value)
+        return f"seed {self.seed} ({self.family}, CLI {self.command[0]}): {said}"
+
+
+def _changes(one, other):
+    return {key: value for key, value in other.items() if value != one[key]}
+
+
+def _edited(dice, module, choices, most):
+    after = dict(choices)
+    keys = [key for key in module.CHOICES if module.in_use(key, choices)]
+    for key in dice.sample(keys, dice.randint(1, most)):
+        after[key] = dice.choice(
+            [choice for choice in module.CHOICES[key] if choice != choices[key]]
+        )
+        # Half of the renames are done properly.
+        alias = f"{key.partition('.')[0]}.alias"
+        if key.endswith((".resource", ".in_group")) and alias in after and dice.random() < 0.5:
+            after[alias] = True
+    return after
+
+
+def draw(seed):
+    dice, family = random.Random(seed), [*FAMILIES][seed % len(FAMILIES)]
+    module = FAMILIES[family]
+    before = {
+        key: dice.choice(choices[1:])
+        if dice.random() < module.ODDS.get(key, 1 / 6) and not key.endswith(_ONLY_IN_AN_EDIT)
+        else choices[0]
+        for key, choices in module.CHOICES.items()
+    }
+    earlier = _edited(dice, module, before, 1) if dice.random() < 0.2 else before
+    earlier = earlier | {key: before[key] for key in before if key.endswith(_ONLY_IN_AN_EDIT)}
+    has_history = dice.random() < getattr(module, "HISTORY_ODDS", 0.3)
+    history = dice.choice([*module.HISTORIES]) if has_history else ""
+    stages, command = (
+        (earlier, before, _edited(dice, module, before, 4)),
+        COMMANDS[seed // BATCH % len(COMMANDS)],
+    )
+    refreshed = has_history and dice.random() < 0.3
+    return Draw(seed, family, stages, history, refreshed, dice.choice(module.RESOURCES), command)
+
+
+def simpler(found):
+    """Each draw that is one step plainer."""
+    (earlier, before, after), plain = found.stages, FAMILIES[found.family].CHOICES
+    stages = [(before, before, after)] * (earlier != before)
+    stages += [(earlier, before, after | {key: before[key]}) for key in _changes(before, after)]
+    for key in (k for k, v in before.items() if v != plain[k][0] and after[k] == v):
+        stages.append(tuple(side | {key: plain[key][0]} for side in found.stages))
+    others = [replace(found, stages=each) for each in stages]
+    others += [replace(found, history="")] * bool(found.history)
+    others += [replace(found, refreshed=False)] * found.refreshed
+    return [replace(each, variant=number) for number, each in enumerate(others)]
+
+
+def declare(s):
+    """The program of every seed. The batch has written down its choices."""
+    family, stages = json.loads(Path(s.world["scratch"], f"{s.name}.json").read_text())
+    FAMILIES[family].declare(s, stages[max(s.stage - 1, 0)], stages[s.stage])

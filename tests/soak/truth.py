@@ -1,0 +1,75 @@
+"""What the clusters hold for each seed, and what of that is gone later."""
+
+import re
+import time
+from collections import defaultdict
+
+from policies.model.values import get, list_at
+
+from ..e2e.cluster import CRDS, PROVISIONED
+from ..e2e.trial import CLAIMS, SETS
+
+NAME = re.compile(r"s\d{7}v\d\dx")
+_VOLUMES = "/api/v1/persistentvolumes"
+
+
+def _items(world, path):
+    for cluster in world.clusters.values():
+        for item in cluster.items(path):
+            metadata = item["metadata"]
+            name = NAME.search(metadata.get("namespace", metadata["name"]))
+            if name and "deletionTimestamp" not in metadata:
+                yield name[0], item
+
+
+def is_settled(world):
+    sets = all(s["status"].get("replicas") == s["spec"]["replicas"] for _, s in _items(world, SETS))
+    return sets and all(c["status"]["phase"] != "Pending" for _, c in _items(world, CLAIMS))
+
+
+def stored(world):
+    """For each seed: its objects, the fields of its custom objects, and its volumes' phases."""
+    found = defaultdict(set)
+    for path in ("/api/v1/namespaces", CLAIMS, CRDS, _VOLUMES):
+        for name, item in _items(world, path):
+            metadata, phase = item["metadata"], get(item, "status", "phase")
+            if not metadata["name"].startswith(PROVISIONED):
+                found[name].add((metadata["uid"], metadata["name"]))
+            if path == _VOLUMES and phase in ("Bound", "Released"):
+                found[name].add((metadata["uid"], f"a volume that is {phase}"))
+    return found
+
+
+def fields(world, name):
+    """For each custom object, the fields that it is read back with."""
+    paths = (f"/apis/{name}.example.com/{version}/things" for version in ("v1", "v2"))
+    return {
+        o["metadata"]["uid"]: set(o.get("spec", {}))
+        for path in paths
+        for _, o in _items(world, path)
+    }
+
+
+def once_quiet(world):
+    """What is stored, when the controllers have stopped deleting."""
+    now, earlier = stored(world), None
+    while now != earlier:
+        time.sleep(2)
+        now, earlier = stored(world), now
+    return now
+
+
+def in_use(world):
+    """For each seed: the claim templates of its sets, and the claims that its Deployments mount."""
+    namespaces = {
+        n["metadata"]["name"]: n["metadata"]["uid"] for _, n in _items(world, "/api/v1/namespaces")
+    }
+    templates, mounted = defaultdict(set), defaultdict(set)
+    for name, item in _items(world, SETS):
+        place = (namespaces.get(item["metadata"]["namespace"]), item["metadata"]["name"])
+        own = list_at(item, "spec", "volumeClaimTemplates")
+        templates[name] |= {(*place, template["metadata"]["name"]) for template in own}
+    for name, item in _items(world, "/apis/apps/v1/deployments"):
+        volumes = list_at(item, "spec", "template", "spec", "volumes")
+        mounted[name] |= {get(v, "persistentVolumeClaim", "claimName") for v in volumes} - {None}
+    return templates, mounted
