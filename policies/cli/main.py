@@ -25,8 +25,6 @@ PASSED, REFUSED, NOT_JUDGED = 0, 1, 2
 
 
 def _preview(given: argparse.Namespace) -> int:
-    document = None if given.config is None else files.read(given.config)
-    inputs.checked({} if given.config is None else document)
     name = os.environ.get(VARIABLE)
 
     def save(stack: str, report: Report) -> None:
@@ -34,6 +32,8 @@ def _preview(given: argparse.Namespace) -> int:
             file.write(formats.verdict(report, stack, file.format))
 
     save("", of_a_run([], finished=False))
+    document = None if given.config is None else files.read(given.config)
+    inputs.checked({} if given.config is None else document)
     stack, report = preview.run(document, given.flags)
     print(formats.verdict(report, stack, given.format, _has_colour()))
     save(stack, report)

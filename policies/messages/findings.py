@@ -71,7 +71,8 @@ def _outcome(effect: Effect) -> str:
             if in_place
             else "deleted"
         )
-    return "recreated" if effect.fate is Fate.REATTACHED else effect.fate.name.lower()
+    words = {Fate.REATTACHED: "recreated", Fate.REJECTED: "update fails"}
+    return words.get(effect.fate, effect.fate.name.lower())
 
 
 def _of_effect(effect: Effect, ruling: Ruling, say: Spelling) -> list[str]:

@@ -1,4 +1,4 @@
-"""The kubectl commands that routes give. Each runs as it is printed."""
+"""The kubectl commands that routes give. They name no context, and show no secret."""
 
 import json
 from collections.abc import Sequence

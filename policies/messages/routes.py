@@ -7,7 +7,7 @@ from ..model import lock, paths, quantity
 from ..model.effects import Effect, Fate, Harm, Stake
 from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET
 from ..model.urn import name_of, parent_type_of, renaming
-from ..model.values import show
+from ..model.values import HIDDEN, show
 from . import kubectl
 from .languages import Spelling
 from .sentences import shell_word
@@ -99,8 +99,9 @@ def past_the_preview(effect: Effect, urn: str) -> list[str]:
     if not (in_spec and effect.fate in (Fate.REPLACED, Fate.REATTACHED)):
         return []
     lead = 'If the preview fails by itself with "Forbidden", deletions were not checked.'
-    # A target has no way to spell a star, which would let it match other resources.
-    if "*" in urn:
+    # Growth has a route that leaves the pods running. And a star would match other resources.
+    is_growth = effect.fate is Fate.REATTACHED and isinstance(cause, c.FieldChanged) and cause.grown
+    if is_growth or "*" in urn:
         return [lead]
     command = f"pulumi up --skip-preview --target {shell_word(urn)}"
     return [f"{lead} Deploy only this resource, then preview again: {command}"]
@@ -124,11 +125,14 @@ def _steps(effect: Effect, stake: Stake, change: c.FieldChanged) -> list[str]:
     commands.append(kubectl.orphan(stake.ref))
     commands += [] if effect.upgrade else [f"pulumi refresh --yes --target {shell_word(stake.urn)}"]
     lead = (
-        "To grow the disks, run these, then the update. The pods go on running."
+        "To grow the disks, run these on this stack's cluster, then the update. The pods go on "
+        "running. Stop if one fails: the StorageClass must have allowVolumeExpansion."
         if change.grown
         else "To give only new replicas that template, run this, then the update. To move a "
         "present one, restore its data to a new claim of the same name."
     )
+    is_hidden = any(HIDDEN in command for command in commands)
+    lead += f" Write the real value in place of each {HIDDEN}." * is_hidden
     return [lead, *(f"  {command}" for command in commands)]
 
 
@@ -156,7 +160,8 @@ def _route(effect: Effect, stake: Stake, say: Spelling) -> str | None:  # noqa: 
                 f"provider first, then change the {setting}. To leave the cluster, {retain}."
             )
         case c.ProviderChanged(setting=setting):
-            return f"keep the {say.name(setting)} as it was. To leave the cluster, {retain}."
+            name = setting if setting.islower() else say.name(setting)
+            return f"keep the {name} as it was. To leave the cluster, {retain}."
         case c.LegacyMove(old_urn, may_alias=True):
             return f"upgrade the CLI. Or, if the provider was renamed, give it {say.alias(old_urn)}"
         case c.LegacyMove():

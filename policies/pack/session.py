@@ -10,6 +10,7 @@ from ..assembly import build_judge
 from ..forecast.engine.secrets import needs_secrets
 from ..forecast.objects.table import take_stock
 from ..model.errors import GuardError
+from ..model.resources import State
 from ..model.run import Run
 from ..model.values import conceal
 from ..sources import cli
@@ -70,18 +71,24 @@ def open_session(config: Config, told: Announced | None) -> Judge:
 def _with_state(config: Config, run: Run, starter: cli.Cli, stack: Announced) -> Judge:
     """Decrypts only if a verdict can need it, and now: later, the update has begun to write."""
     kinds, values = config.settings.kinds, stack.config
+
+    def sealed() -> State:
+        try:
+            return export(starter, stack.name, kinds, secrets=False)
+        except cli.CallError as error:
+            raise GuardError(f"{error}\n{_FIX_EXPORT}") from None
+
     world = Live(starter, stack.name, kinds, reads=config.settings.live_cluster)
-    try:
-        state = export(starter, stack.name, kinds, secrets=False)
-    except cli.CallError as error:
-        raise GuardError(f"{error}\n{_FIX_EXPORT}") from None
+    state = sealed()
     if from_stack_config(values) and not stack.by_call:
         plain = plain_config_keys(starter, stack.name)
         values = {key: text if key in plain else conceal(text) for key, text in values.items()}
     why_sealed = ""
     if needs_secrets(take_stock(state, config.settings.listed)):
+        # Two large states at once would be the peak of the pack's memory.
+        del state
         try:
             state = export(starter, stack.name, kinds, secrets=True)
         except GuardError as error:
-            why_sealed = f"{error}\n{_FIX_SECRETS}"
+            state, why_sealed = sealed(), f"{error}\n{_FIX_SECRETS}"
     return build_judge(config, run, world, state, values, why_sealed)

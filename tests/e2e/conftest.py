@@ -36,5 +36,9 @@ def begin(world, tmp_path):
 
 @pytest.fixture(scope="session")
 def depot(world, request, tmp_path_factory):
-    options = map(request.config.getoption, ("--unguarded", "--all-plans", "--locked"))
-    return Depot(world, request.session.items, tmp_path_factory, together=not any(options))
+    options = map(request.config.getoption, ("--unguarded", "--all-plans"))
+    if is_locked := request.config.getoption("--locked"):
+        lock.apply(world.clusters["a"])
+    return Depot(
+        world, request.session.items, tmp_path_factory, together=not any(options), locked=is_locked
+    )

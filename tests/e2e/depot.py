@@ -6,7 +6,7 @@ import pytest
 
 from tools.workspace import STACK, Outcome, Workspace
 
-from . import selection
+from . import lock, selection
 from .case import FAILS
 from .plans import SHARED, plan
 from .stacks import copy_part
@@ -48,14 +48,14 @@ class Start:
 
 
 class Depot:
-    def __init__(self, world, selected, folders, *, together):
+    def __init__(self, world, selected, folders, *, together, locked):
         self._world, self._folders, self._together = world, folders, together
         self._batches = {
             item.callspec.params["case"].id: (item.callspec.params["case"], mark.args[0])
             for item in selected
             if "depot" in item.fixturenames and (mark := item.get_closest_marker("xdist_group"))
         }
-        self._starts = {}
+        self._starts, self._locked = {}, locked
 
     def take(self, case):
         if case.alone:
@@ -84,7 +84,10 @@ class Depot:
         deployed.must("up", "--skip-preview", _PARALLEL, env=_plan(starts.values(), 0))
         for start in starts.values():
             start.trial.settle()
-        if self._together and (plain := [*filter(_previews_together, cases)]):
+        if self._locked:
+            plain = [starts[case.id] for case in cases if not (case.prepare or case.flags)]
+            _update_locked(deployed, self._stack(cases[0].cli), plain)
+        elif self._together and (plain := [*filter(_previews_together, cases)]):
             stack = self._stack(cases[0].cli)
             _preview(deployed, stack, [starts[case.id] for case in plain])
             harmless = (starts[case.id] for case in plain if case.verdict.update == ())
@@ -130,3 +133,23 @@ def _update(deployed, stack, starts):
         for start in starts:
             start.source = stack
             start.update = replace(_share(outcome, start.trial), code=outcome.code)
+
+
+def _update_locked(deployed, stack, starts):
+    """With no pack. A case that fails is taken out, in case it has held the others up."""
+    for start in starts:
+        start.before = start.trial.objects()
+        lock.label(start.trial)
+    copy_part(deployed, stack, [SHARED, *(start.trial.name for start in starts)])
+    while starts:
+        command = ("up", "--skip-preview", "--continue-on-error", _PARALLEL)
+        outcome = stack.pulumi(*command, env=_plan(starts, 1))
+        for start in starts:
+            own = [e for e in outcome.errors if start.trial.name in e and "cancel" not in e.lower()]
+            start.update = replace(outcome, code=int(bool(own)), output="".join(own))
+        rest = [start for start in starts if not start.update.code]
+        if rest == starts:
+            assert not outcome.code, outcome.output
+            return
+        starts = rest
+        copy_part(stack, stack, [SHARED, *(start.trial.name for start in starts)])

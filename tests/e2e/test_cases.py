@@ -24,7 +24,7 @@ def test_case(case, depot, request):
         check_unguarded(case, trial, flags, before)
         return
     if request.config.getoption("--locked"):
-        check_locked(case, trial, flags, before)
+        check_locked(case, start, flags, before)
         return
     checked = None
     if case.with_plan or request.config.getoption("--all-plans"):
@@ -83,16 +83,17 @@ def check_unguarded(case, trial, flags, before):
     assert bool(in_use - trial.claims_in_use()) == (case.verdict.unguarded == ABANDONS)
 
 
-def check_locked(case, trial, flags, before):
-    lock.apply(trial.world.clusters["a"])
-    lock.label(trial)
-    update = trial.run(1, "up", "--skip-preview", *flags, guarded=False)
+def check_locked(case, start, flags, before):
+    trial, update = start.trial, start.update
+    if update is None:
+        lock.label(trial)
+        update = trial.run(1, "up", "--skip-preview", *flags, guarded=False)
     if case.id in lock.STILL_LOST:
         wait_for(lambda: trial.lost(before), f"a loss after:\n{update.output}")
         return
     if case.verdict.unguarded == LOST and "k8s-guard: " not in update.output:
         # Helm swallows a denial, and the garbage collector takes its time.
-        time.sleep(2)
+        time.sleep(1)
     assert trial.lost(before) == [], update.output
     if case.verdict.unguarded == HARMLESS and not case.remedied:
         assert bool(update.code) == (case.id in lock.DENIED_THOUGH_HARMLESS), update.output

@@ -9,8 +9,9 @@ from tools.toolbox import NEW_CLI, OLD_CLI
 
 from .cases import statefulsets
 from .cases.mounts import workload
+from .cases.releases import with_set
 from .templates import claim, only_if
-from .trial import SETS, fails_its_dry_run
+from .trial import fails_its_dry_run
 
 
 @pytest.mark.parametrize("cli", [pytest.param(NEW_CLI, marks=pytest.mark.ci), OLD_CLI])
@@ -28,17 +29,50 @@ def grown_while_a_claim_is_removed(s):
         s.claim()
 
 
+def class_changed_while_a_claim_is_removed(s):
+    s.claim("cache", "cache", storage_class=s.edit("fast", "slow"))
+    if not s.stage:
+        s.claim()
+
+
 @pytest.mark.ci
-def test_the_way_past_a_failed_preview_deletes_nothing_else(begin):
+def test_growth_beside_a_deletion_deletes_nothing(begin):
     trial = begin(grown_while_a_claim_is_removed)
     before = trial.objects()
     assert fails_its_dry_run(trial.run(1, "preview"))
     assert "deletions were not checked" in trial.messages
+    assert "--skip-preview" not in trial.messages
+    trial.follow_steps()
+    assert trial.run(1, "up", "--yes").refused_by == ["no-delete"]
+    assert trial.lost(before) == []
+
+
+@pytest.mark.ci
+def test_the_way_past_a_failed_preview_deletes_nothing_else(begin):
+    trial = begin(class_changed_while_a_claim_is_removed)
+    before = trial.objects()
+    trial.run(1, "preview")
+    trial.follow("pulumi config set")
+    assert fails_its_dry_run(trial.run(1, "preview"))
     trial.workspace.env |= trial.at(1)
     trial.follow("pulumi up --skip-preview", shell=True)
-    assert "20Gi" in json.dumps(trial.mine(SETS)[0]["spec"])
-    assert trial.lost(before) == []
+    assert trial.lost(before) == ["persistentvolumeclaims/cache"]
     assert trial.run(1, "preview").refused_by == ["no-delete"]
+
+
+def scaled_down_and_grown(s):
+    s.release(with_set(replicas=s.edit(2, 2, 1), size=s.edit("10Gi", "20Gi", "10Gi", "")))
+
+
+def test_growth_reaches_the_claims_of_a_scale_down_and_the_gap_is_guarded(begin):
+    trial = begin(scaled_down_and_grown)
+    trial.deploy(2)
+    assert trial.run(1, "preview").refused_by == ["no-helm-data-loss"]
+    trial.follow_steps()
+    assert trial.run(3, "preview").refused_by == ["no-helm-data-loss"]
+    assert "behind, with nothing to use them" in trial.messages
+    assert trial.deploy(1).violations == ()
+    assert trial.claim("data-app-1")["spec"]["resources"]["requests"]["storage"] == "20Gi"
 
 
 def mounted(trial):

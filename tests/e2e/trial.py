@@ -79,11 +79,16 @@ class Trial:
         """With a preview and the pack, which must let it through."""
         outcome = self.run(stage, "up", "--yes", *flags)
         if fails_its_dry_run(outcome) and not outcome.refused_by:
-            _, *printed = shlex.split(re.findall(r"pulumi up --skip-preview .*", self.messages)[-1])
-            assert self.run(stage, *printed).code == 0
+            self._get_past_the_preview(stage, "".join(f"{v.message}\n" for v in outcome.violations))
             outcome = self.run(stage, "up", "--yes", *flags)
         assert outcome.code == 0, outcome.output
         return outcome
+
+    def _get_past_the_preview(self, stage, said):
+        if command := re.search(r"pulumi (up --skip-preview .*)", said):
+            assert self.run(stage, *shlex.split(command[1])).code == 0
+        else:
+            self.follow_steps(said)
 
     def state(self):
         return json.loads(self.workspace.must("stack", "export").output)
@@ -120,10 +125,10 @@ class Trial:
         tool, *arguments = shlex.split(line)
         return self.kubectl(*arguments) if tool == "kubectl" else self.workspace.must(*arguments)
 
-    def follow_steps(self):
-        """Run the commands that the last message has on lines of their own, in a shell."""
+    def follow_steps(self, said=None):
+        """Run the commands that the messages have on lines of their own, in a shell."""
         lines = dict.fromkeys(
-            re.findall(r"^  ((?:kubectl|pulumi) .*)", self.messages, re.MULTILINE)
+            re.findall(r"^  ((?:kubectl|pulumi) .*)", said or self.messages, re.MULTILINE)
         )
         assert lines, self.messages
         cache = self.workspace.root / "kubectl"

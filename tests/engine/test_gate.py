@@ -84,6 +84,12 @@ def test_bad_input(deployed, gate, line, words):
     assert words in done.stderr
 
 
+def test_bad_input_leaves_no_earlier_report(deployed, gate):
+    (deployed.project / "r.json").write_text('{"verdict": "passed"}')
+    assert gate("--config missing.json", K8S_GUARD_REPORT="r.json").returncode == 2
+    assert json.loads((deployed.project / "r.json").read_text())["verdict"] == "not-judged"
+
+
 def test_a_gate_that_is_stopped_says_so_and_leaves_nothing(deployed, gate):
     append(deployed, "import time\nopen('waiting', 'w').close()\ntime.sleep(60)")
     where = {"cwd": deployed.project, "env": deployed.env, "stderr": subprocess.DEVNULL}

@@ -53,6 +53,17 @@ class Cluster:
         found = yield from self.items("v1", CLAIM.name, namespace)
         return [claim for claim in found if not _is_ephemeral(claim)]
 
+    def named_claims(self, groups: Iterable[list[str]]) -> list[Props]:
+        """Read one by one, up to the first group of which the cluster shows none."""
+        settings, found = self.item.settings, list[Props]()
+        for names in groups if settings is not None and not unusable(settings) else ():
+            refs = (ObjectRef(CLAIM, self.item.ref.namespace, name) for name in names)
+            answers = [self.world.read(settings or {}, "v1", ref) for ref in refs]
+            if not (there := [answer.value for answer in answers if isinstance(answer, Found)]):
+                break
+            found += there
+        return found
+
     def owned(
         self, claims: Iterable[Props], is_root: Test, goes: Test, *, anywhere: bool
     ) -> Objects:

@@ -71,9 +71,13 @@ def _edited(inventory: Inventory, world: World, edit: Edit) -> Iterator[Effect |
         return
     needed = not edit.in_state or traits.needs_live(target.recorded, edit.declared)
     current = yield from look(world, target, needed=needed)
-    if current and "spec" in current and inventory.holds_data(target.ref.kind, current):
-        cluster, stake = Cluster(inventory, world, target), stake_of(target, current)
-        for found in traits.edited(Comparison(cluster, stake, current, edit)):
+    cluster, recorded = Cluster(inventory, world, target), target.recorded
+    if current is None and traits.claims and "spec" in recorded:
+        yield from traits.claims.made_again(
+            Comparison(cluster, stake_of(target, recorded), recorded, edit)
+        )
+    elif current and "spec" in current and inventory.holds_data(target.ref.kind, current):
+        for found in traits.edited(Comparison(cluster, stake_of(target, current), current, edit)):
             if isinstance(found, Unread):
                 yield found
             # A smaller size fails whichever way an unknown turns out.

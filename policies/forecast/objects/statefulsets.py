@@ -6,8 +6,8 @@ from dataclasses import replace
 from ...model import paths, quantity
 from ...model.causes import FieldChanged, NotKnown, Renumbered, ScaledDown, Smaller
 from ...model.effects import Effect, Fate, LiveClaim, Stake
-from ...model.kinds import CLAIM, ObjectRef
-from ...model.values import UNKNOWN, Path, Props, Value, get, holds, list_at, need, text_at
+from ...model.kinds import CLAIM, ObjectRef, manifest_ref
+from ...model.values import UNKNOWN, Path, Props, Value, get, holds, list_at, need, put, text_at
 from . import claims
 from .comparison import Comparison
 
@@ -87,6 +87,12 @@ def finds_claims(old: Props, new: Props) -> bool | NotKnown:
     return _by_name(get(old, *TEMPLATES)).keys() <= _by_name(templates).keys() - {""}
 
 
+def _all_claims(change: Comparison, template: Props) -> tuple[str, ...]:
+    """With those that a scale-down has left, which a scale-up would use again."""
+    past = change.cluster.named_claims(left_over(put(change.current, TEMPLATES, [template])))
+    return (*_names(change.current, template), *(manifest_ref(claim).name for claim in past))
+
+
 def _template_changes(change: Comparison, otherwise: Fate) -> Iterator[Effect]:
     """Every template that shrinks; failing that, the first other change, with fate `otherwise`."""
     before, after = _by_name(change.before(TEMPLATES)), change.after(TEMPLATES)
@@ -103,7 +109,7 @@ def _template_changes(change: Comparison, otherwise: Fate) -> Iterator[Effect]:
                 shrunk.append(change.effect(Fate.SHRUNK, Smaller(path, old, new)))
             elif quantity.parse(old) != quantity.parse(new) if field == claims.SIZE else old != new:
                 others.append(FieldChanged(path, old, new))
-                grown += [(tuple(_names(change.current, was)), new)] * (field == claims.SIZE)
+                grown += [(_all_claims(change, was), new)] if field == claims.SIZE else []
     if otherwise is Fate.REJECTED and before.keys() != _by_name(after).keys():
         others.append(FieldChanged(TEMPLATES, [*before], [*_by_name(after)]))
     if others and len(grown) == len(others):
@@ -116,6 +122,20 @@ def _template_changes(change: Comparison, otherwise: Fate) -> Iterator[Effect]:
 def edited(change: Comparison) -> Iterator[Effect]:
     yield from _template_changes(change, Fate.REJECTED)
     yield from _replica_changes(change)
+
+
+def made_again(change: Comparison) -> Iterator[Effect]:
+    """The set was deleted outside this run, and its claims may be waiting for it."""
+    old, new = ([*_by_name(read(TEMPLATES))] for read in (change.before, change.after))
+    dropped = [
+        t for t in list_at(change.current, *TEMPLATES) if get(t, "metadata", "name") not in new
+    ]
+    left = change.cluster.named_claims(
+        [[name for t in dropped for name in _names(change.current, t)]]
+    )
+    if left and finds_claims(change.current, change.edit.declared) is False:
+        stake = replace(change.stake, leaves_claims=True)
+        yield Effect(Fate.DELETED, FieldChanged(TEMPLATES, old, new), (stake,))
 
 
 def recreated(change: Comparison) -> Iterator[Effect]:

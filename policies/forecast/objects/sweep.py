@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...model.causes import SpecChanged
-from ...model.changes import KubeObject, Removal, look, object_of, unusable
+from ...model.changes import KubeObject, Removal, look, object_of
 from ...model.effects import Harm, LiveClaim, Stake, Unread
 from ...model.inventory import Inventory
 from ...model.kinds import CLAIM, CRD, NAMESPACE, RELEASE, ObjectRef, is_custom, manifest_ref
 from ...model.resources import Deployed
 from ...model.values import Props, get, text_at, under
-from ...model.world import Found, World, same_server
+from ...model.world import World, same_server
 from . import crds, operated
 from .cluster import Cluster
 from .deployers import DEPLOYERS
@@ -87,22 +87,15 @@ class Sweep:
 
     def _still_owned(self, item: KubeObject, current: Props, own: Stake, claims: Claims) -> Stake:
         """A set's controller takes itself off the claims of its present replicas only."""
-        uid, found = text_at(current, "metadata", "uid"), list[Props]()
-        for names in (
-            claims.left_over(current)
-            if item.settings is not None and not unusable(item.settings)
-            else ()
-        ):
-            refs = (ObjectRef(CLAIM, item.ref.namespace, name) for name in names)
-            answers = [self.world.read(item.settings or {}, "v1", ref) for ref in refs]
-            if not (there := [answer.value for answer in answers if isinstance(answer, Found)]):
-                break
-            found += (
-                c for c in there if uid in under(get(c, "metadata", "ownerReferences"), ("uid",))
-            )
+        cluster, uid = (
+            Cluster(self.inventory, self.world, item),
+            text_at(current, "metadata", "uid"),
+        )
+        there = cluster.named_claims(claims.left_over(current))
+        found = [c for c in there if uid in under(get(c, "metadata", "ownerReferences"), ("uid",))]
         if not found:
             return replace(own, leaves_claims=True)
-        lost = Cluster(self.inventory, self.world, item).described(found)
+        lost = cluster.described(found)
         return replace(own, contents=tuple(f"{c.ref.name}" for c in lost), holds=(), claims=lost)
 
     def _with_claims(

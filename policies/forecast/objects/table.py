@@ -28,6 +28,8 @@ class Claims:
     # Whether a successor of the same name finds them, and what then does not carry over.
     found_again: Callable[[Props, Props], bool | NotKnown]
     recreated: Callable[[Comparison], Iterable[Effect]]
+    # The same, for an edit of one that is gone from the cluster.
+    made_again: Callable[[Comparison], Iterable[Effect]]
     # The fields that decide whether it finds them.
     naming: tuple[Path, ...]
 
@@ -65,6 +67,7 @@ KINDS: Mapping[Kind, Traits] = {
             statefulsets.left_over,
             statefulsets.finds_claims,
             statefulsets.recreated,
+            statefulsets.made_again,
             statefulsets.NAMING,
         ),
     ),
