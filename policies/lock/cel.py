@@ -71,6 +71,6 @@ def is_on(setting: Setting, root: str = OLD) -> str:
             test = _decided(setting, root, path, test)
         else:
             items = f"{_optional(root, path[:split])}.orValue([])"
-            each = _decided(setting, "item", path[split + 1 :], test)
+            each = _decided(setting, "dyn(item)", path[split + 1 :], test)
             test = f"(size({items}) > 0 ? {items}.exists(item, {each}) : {test})"
     return test

@@ -79,7 +79,7 @@ def _conditions(allowed: Sequence[str]) -> dict[str, str]:
         field(_OBJECT, f"metadata.{key}", []) for key in ("managedFields", "ownerReferences")
     )
     # A Patch that only grows a claim has not deployed it.
-    made_it = any_of((f"!({_IS_CLAIM})", has("m", _MODES)))
+    made_it = any_of((f"!({_IS_CLAIM})", has("dyn(m)", _MODES)))
     is_deployed = (
         f'{managers}.exists(m, {field("m", "manager", "")}.matches("^(pulumi|helm)") && {made_it})'
     )

@@ -29,10 +29,10 @@ def test_a_claim_that_only_hooks_use_is_theirs_to_delete(begin):
 
 
 def post_rendered(s):
-    hangs = s.script("sleep 600")
+    hangs, fails = s.script("sleep 600"), s.script("echo canary >&2; exit 1")
     s.own_release(
         {"a.yaml": claim(hook("pre-install")), "b.yaml": claim(name="b")},
-        postrender=s.edit("cat", "cat", hangs),
+        postrender=s.edit("cat", "cat", hangs, fails),
     )
 
 
@@ -50,6 +50,10 @@ def test_a_render_changes_neither_the_chart_nor_the_cluster(begin, world):
     trial.workspace.env["K8S_GUARD_TIMEOUT"] = "10"
     assert trial.run(2, "up", "--skip-preview").refused_by == ["no-helm-data-loss"]
     assert "its post-renderer did not finish in 10 s" in trial.messages
+    assert trial.run(3, "up", "--skip-preview").refused_by == ["no-helm-data-loss"]
+    assert "its post-renderer failed" in trial.messages
+    assert "canary" not in trial.messages
+    assert written()[1:] == before[1:]
     leftovers.assert_none(trial.workspace)
 
 

@@ -133,12 +133,14 @@ def test_a_secret_appears_in_no_output_and_no_file(begin, cli):
     # The engine's own plugin keeps a copy of the kubeconfig, which is not the pack's doing.
     trial.pack = trial.workspace.pack_after(f"os.environ['TMPDIR'] = {str(root / 'pack-tmp')!r}")
     (root / "pack-tmp").mkdir()
+    trial.workspace.env["K8S_GUARD_REPORT"] = str(root / "report.json")
     refused = trial.run(1, "preview")
     assert refused.refused_by == ["no-helm-data-loss", "no-replace"], refused.output
     key = trial.messages.partition("pulumi config set ")[2].split()[0]
     trial.workspace.must("config", "set", "--secret", key, CANARY)
     approved = trial.run(1, "preview")
     assert "): [secret]" in trial.messages
+    assert "): [secret]" in (root / "report.json").read_text()
     assert CANARY not in refused.output + approved.output + trial.messages
     leftovers.assert_none(trial.workspace)
     assert list((root / "pack-tmp").iterdir()) == []
@@ -176,3 +178,17 @@ def test_a_forbidden_list_is_said_once(begin, world):
     spoil_the_packs_reads(trial, world, user="nobody")
     assert [v.policy for v in trial.run(2, "preview").violations] == ["undecided-change"]
     assert "the cluster refused the list" in trial.messages
+
+
+_SLOW_LISTS = """from policies.sources import lists
+lists._FILES["templates/a.yaml"] = "{{ range until 99999 }}" * 3 + "{{ end }}" * 3
+"""
+
+
+def test_a_slow_list_costs_one_deadline_and_leaves_nothing(begin):
+    trial = begin(many_things)
+    trial.pack = trial.workspace.pack_after(_SLOW_LISTS)
+    trial.workspace.env["K8S_GUARD_TIMEOUT"] = "5"
+    assert [v.policy for v in trial.run(2, "preview").violations] == ["undecided-change"]
+    assert "did not answer in 5 s" in trial.messages
+    leftovers.assert_none(trial.workspace)
