@@ -136,14 +136,14 @@ def _update(deployed, stack, starts):
 
 
 def _update_locked(deployed, stack, starts):
-    """With no pack. A case that fails is taken out, in case it has held the others up."""
+    """With no pack. A case that fails is taken out, and the others go on."""
     for start in starts:
         start.before = start.trial.objects()
         lock.label(start.trial)
     copy_part(deployed, stack, [SHARED, *(start.trial.name for start in starts)])
     while starts:
-        command = ("up", "--skip-preview", "--continue-on-error", _PARALLEL)
-        outcome = stack.pulumi(*command, env=_plan(starts, 1))
+        # With --continue-on-error, the engine hangs once a replacement's delete has failed.
+        outcome = stack.pulumi("up", "--skip-preview", _PARALLEL, env=_plan(starts, 1))
         for start in starts:
             own = [e for e in outcome.errors if start.trial.name in e and "cancel" not in e.lower()]
             start.update = replace(outcome, code=int(bool(own)), output="".join(own))

@@ -78,7 +78,7 @@ class Batch:
             lock.apply(cluster)
             for seed in self.records:
                 lock.label(self._trial(deployed, seed), name)
-        self._until_it_passes(deployed, set(self.records), *_UPDATE, guarded=False)
+        self._until_it_passes(deployed, set(self.records), "up", "--skip-preview", guarded=False)
         self._note_losses(before, "lost_guarded")
         return list(self.records.values())
 

@@ -4,6 +4,7 @@ import pulumi_kubernetes as k8s
 
 from ..case import RELEASES, allow, case, refuse, stages
 from ..cluster import wait_for
+from ..site import NO_WAIT
 
 
 def volume(s, policy="Retain", claim=None):
@@ -17,7 +18,10 @@ def volume(s, policy="Retain", claim=None):
     }
     s.ns = s.namespace()
     k8s.core.v1.PersistentVolume(
-        s.named("volume"), metadata={"name": s.name}, spec=spec, opts=s.options()
+        s.named("volume"),
+        metadata={"name": s.name, "annotations": NO_WAIT},
+        spec=spec,
+        opts=s.options(),
     )
 
 
