@@ -44,6 +44,7 @@ def _arguments():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=2000)
     parser.add_argument("--seeds", type=int, nargs="+", help="just these, each shown in full")
+    parser.add_argument("--verbose", action="store_true", help="show each seed in full")
     parser.add_argument("--shrink", action="store_true", help="reduce each disagreement")
     parser.add_argument("--locked", action="store_true", help="the lock in place of the pack")
     parser.add_argument("--pack", type=Path, default=ROOT, help="another checkout's pack")
@@ -61,13 +62,14 @@ def main():
         for graded in pool.map(partial(run, given), batches):
             for record, outcome in graded:
                 tally[outcome, record.draw.family] += 1
-                if given.seeds or outcome in (*WRONG, NOISE):
+                if given.seeds or given.verbose or outcome in (*WRONG, NOISE):
                     reduces = given.shrink and outcome in WRONG
                     print(details(shrunk(given, record, outcome) if reduces else record, outcome))
             print(f"{tally.total()} of {len(seeds)}", flush=True)
-    print(" | ".join(FAMILIES))
-    for outcome in sorted({*WRONG, *(outcome for outcome, _ in tally)}):
-        print(" | ".join(f"{tally[outcome, family]:{len(family)}}" for family in FAMILIES), outcome)
+    for family in (*FAMILIES, ""):
+        counts = collections.Counter(o for o, f in tally.elements() if family in (f, ""))
+        print(f"{family or 'all'}: {counts.total()}")
+        print("".join(f"  {count:5} {outcome}\n" for outcome, count in sorted(counts.items())))
     return any(outcome in WRONG for outcome, _ in tally)
 
 

@@ -14,7 +14,7 @@ from ..e2e.plans import SHARED, plan
 from ..e2e.stacks import copy_part
 from ..e2e.trial import Trial, prepared_workspace
 from . import truth
-from .draws import FAMILIES, Draw, declare
+from .draws import PROGRAMS, Draw, declare
 
 _UPDATE = ("up", "--skip-preview", "--continue-on-error")
 _EARLIER, _DEPLOYED, _EDITED = range(3)
@@ -86,7 +86,7 @@ class Batch:
         stack, scratch = self._stack(), self._world.kubeconfig.parent
         for name, record in self.records.items():
             (scratch / f"{name}.json").write_text(
-                json.dumps([record.draw.family, record.draw.stages])
+                json.dumps([record.draw.program, record.draw.stages])
             )
         stack.must("stack", "init", STACK)
         for stage in (_EARLIER, _DEPLOYED):
@@ -98,7 +98,7 @@ class Batch:
                 subprocess.CalledProcessError, urllib.error.HTTPError, StopIteration
             ):
                 if record.draw.history:
-                    FAMILIES[record.draw.family].HISTORIES[record.draw.history](
+                    PROGRAMS[record.draw.program].HISTORIES[record.draw.history](
                         self._trial(stack, name)
                     )
         self._settle()
@@ -138,7 +138,7 @@ class Batch:
         # One in four of those that the preview refused shows that an update without one is too.
         at_a_resource = any(v.policy != "no-delete" for v in record.refusals)
         return record.preview_failed or (
-            at_a_resource and record.draw.seed // len(FAMILIES) % 4 == 0
+            at_a_resource and record.draw.seed // len(PROGRAMS) % 4 == 0
         )
 
     def _stack(self):

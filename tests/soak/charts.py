@@ -37,6 +37,13 @@ CHOICES = {
     "web.policy": ("Retain", "Delete"),
 }
 ODDS = {"app.form": 0.3, "app.present": 0, "claim.enabled": 0.1, "web.volume": 0.4}
+FAMILIES = {
+    "Helm hooks": ("claim.hook",),
+    "Helm lookups": ("claim.lookup",),
+    "post-renderers": ("app.post",),
+    "the helm CLI": ("upgraded with helm", "rolled back"),
+    "other Releases and Charts": ("",),
+}
 RESOURCES = ("release", "ns")
 HISTORIES = {
     "claim grown": lambda t: t.grow("30Gi", "app-data"),

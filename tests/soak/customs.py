@@ -30,6 +30,7 @@ CHOICES = {
 }
 ODDS = {"crd.present": 0, "crd.schema": 0.6, "crd.second": 0, "thing.present": 0, "thing.name": 0}
 ODDS |= {"volume.policy": 0, "volume.claim": 0, "second.present": 0}
+FAMILIES = {"owners": ("owns", "shares"), "volumes": ("volume ",), "CRDs": ("",)}
 RESOURCES = ("thing", "crd", "volume")
 HISTORIES = {
     "owns a claim": owners.owns_a_claim,

@@ -1,6 +1,7 @@
 """A seed is a program with its edit, a history, and a command.
 
-A family is a module. The first of each of its `CHOICES` is that of its plain program.
+A program is a module. The first of each of its `CHOICES` is the plain one. Its `FAMILIES` sort its
+edits, each into the first that has the start of the history or of an unusual choice.
 """
 
 import json
@@ -12,7 +13,8 @@ from tools.toolbox import NEW_CLI, OLD_CLI
 
 from . import charts, customs, groups, typed
 
-FAMILIES = {"typed": typed, "helm": charts, "yaml and patches": groups, "crds and volumes": customs}
+PROGRAMS = {"typed": typed, "helm": charts, "groups": groups, "customs": customs}
+FAMILIES = [name for module in PROGRAMS.values() for name in module.FAMILIES]
 # Seeds that share a stack share its command.
 BATCH = 40
 COMMANDS = (
@@ -33,7 +35,7 @@ _ONLY_IN_AN_EDIT = ("alias", "unknown")
 @dataclass(frozen=True)
 class Draw:
     seed: int
-    family: str
+    program: str
     # The choices of an earlier update, which may fail; those that are deployed; and the edit.
     stages: tuple
     history: str
@@ -49,8 +51,23 @@ class Draw:
     def name(self):
         return f"s{self.seed:07d}v{self.variant:02d}x"
 
+    @property
+    def family(self):
+        module, (_, *sides) = PROGRAMS[self.program], self.stages
+        signs = [
+            f"{key}={value}"
+            for side in sides
+            for key, value in side.items()
+            if value != module.CHOICES[key][0] and module.in_use(key, side)
+        ]
+        return next(
+            name
+            for name, starts in module.FAMILIES.items()
+            if any(sign.startswith(starts) for sign in (self.history, *signs))
+        )
+
     def __str__(self):
-        module, (earlier, before, after) = FAMILIES[self.family], self.stages
+        module, (earlier, before, after) = PROGRAMS[self.program], self.stages
         unusual = {k: v for k, v in before.items() if v != module.CHOICES[k][0]}
         parts = {
             "deployed": unusual,
@@ -82,8 +99,8 @@ def _edited(dice, module, choices, most):
 
 
 def draw(seed):
-    dice, family = random.Random(seed), [*FAMILIES][seed % len(FAMILIES)]
-    module = FAMILIES[family]
+    dice, program = random.Random(seed), [*PROGRAMS][seed % len(PROGRAMS)]
+    module = PROGRAMS[program]
     before = {
         key: dice.choice(choices[1:])
         if dice.random() < module.ODDS.get(key, 1 / 6) and not key.endswith(_ONLY_IN_AN_EDIT)
@@ -99,12 +116,12 @@ def draw(seed):
         COMMANDS[seed // BATCH % len(COMMANDS)],
     )
     refreshed = has_history and dice.random() < 0.3
-    return Draw(seed, family, stages, history, refreshed, dice.choice(module.RESOURCES), command)
+    return Draw(seed, program, stages, history, refreshed, dice.choice(module.RESOURCES), command)
 
 
 def simpler(found):
     """Each draw that is one step plainer."""
-    (earlier, before, after), plain = found.stages, FAMILIES[found.family].CHOICES
+    (earlier, before, after), plain = found.stages, PROGRAMS[found.program].CHOICES
     stages = [(before, before, after)] * (earlier != before)
     stages += [(earlier, before, after | {key: before[key]}) for key in _changes(before, after)]
     for key in (k for k, v in before.items() if v != plain[k][0] and after[k] == v):
@@ -117,5 +134,5 @@ def simpler(found):
 
 def declare(s):
     """The program of every seed. The batch has written down its choices."""
-    family, stages = json.loads(Path(s.world["scratch"], f"{s.name}.json").read_text())
-    FAMILIES[family].declare(s, stages[max(s.stage - 1, 0)], stages[s.stage])
+    program, stages = json.loads(Path(s.world["scratch"], f"{s.name}.json").read_text())
+    PROGRAMS[program].declare(s, stages[max(s.stage - 1, 0)], stages[s.stage])

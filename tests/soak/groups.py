@@ -26,6 +26,11 @@ CHOICES = {
 }
 ODDS = {"claim.form": 0.5, "set.whenScaled": 0.5, "patch.replicas": 0.5, "set.replicas": 0.4}
 HISTORIES = typed.HISTORIES
+FAMILIES = {
+    "reads": ("claim.form=read",),
+    "Patches": ("patch.replicas", "patch.whenScaled", "grower.size"),
+    "YAML groups": ("",),
+}
 RESOURCES = ("data", "db", "patch")
 
 

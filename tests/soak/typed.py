@@ -226,6 +226,7 @@ def _claim(s, before, choices, place, settings):
 
 
 ODDS = {"provider.own": 0.25, "set.present": 0.4, "ns.present": 0, "claim.present": 0.05}
+FAMILIES = {"providers": ("provider.",), "StatefulSets": ("set.",), "claims and Namespaces": ("",)}
 RESOURCES = ("data", "ns", "db", "settings")
 HISTORIES = {
     "claim grown": lambda t: t.grow("30Gi"),
