@@ -12,7 +12,6 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 STACK = "dev"
-_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,7 @@ class Outcome:
 class Workspace:
     def __init__(self, root: Path, path: Sequence[Path], name: str = "shop") -> None:
         self.root = root
+        self.seconds = 600
         self.project = root / "project"
         self.checkpoint = root / "state" / ".pulumi" / "stacks" / name / f"{STACK}.json"
         for folder in ("project", "state", "home", "bin", "tmp"):
@@ -104,7 +104,7 @@ class Workspace:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            timeout=_SECONDS,
+            timeout=self.seconds,
         )
         events = [*map(json.loads, log.read_text().splitlines())] if log.exists() else []
         return Outcome(done.returncode, done.stdout, _violations(events), _errors(events))
@@ -131,7 +131,7 @@ class Workspace:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=_SECONDS,
+            timeout=self.seconds,
         )
 
     def pack_after(self, prelude: str) -> Path:

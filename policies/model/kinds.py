@@ -14,7 +14,9 @@ RENDER_TO = "renderYamlToDirectory"
 HELM_HOOK: Path = ("metadata", "annotations", "helm.sh/hook")
 # The keys under which an object or a chart names the claim that it mounts.
 CLAIM_KEYS = ("claimName", "existingClaim")
+CLAIM_SIZE: Path = ("spec", "resources", "requests", "storage")
 HELM_POLICY: Path = ("metadata", "annotations", "helm.sh/resource-policy")
+FIXED_MANAGER: Path = ("metadata", "annotations", "pulumi.com/patchFieldManager")
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,11 @@ def manifest_kind(manifest: Props) -> Kind:
 def manifest_ref(manifest: Props) -> ObjectRef:
     place = (text_at(manifest, "metadata", key) for key in ("namespace", "name"))
     return ObjectRef(manifest_kind(manifest), *place)
+
+
+def outlives_uninstall(manifest: Props) -> bool:
+    """An uninstall reads `keep` from the stored manifest, and however it is spelled."""
+    return text_at(manifest, *HELM_POLICY).strip().lower() == "keep"
 
 
 def name_path(kind: Kind | None) -> Path:

@@ -23,12 +23,12 @@ class Apply:
 
 @dataclass(frozen=True, repr=False)
 class Update:
+    """Also a create that lands on an object that is there."""
+
     old: Deployed
     new: Proposed
     # Those of the provider that reaches the object.
     settings: Props
-    # It is a create, which lands on the object that is there.
-    by_create: bool = False
     # An unknown decides whether the object is replaced instead.
     tentative: bool = False
     apply: Apply | None = None

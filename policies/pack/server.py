@@ -1,7 +1,6 @@
 """Serves the pack on loopback for as long as the CLI that started it lives."""
 
 import contextlib
-import gc
 import os
 import sys
 import time
@@ -51,8 +50,6 @@ def start(servicer: Servicer) -> tuple[grpc.Server, int]:
 def serve() -> None:
     # The CLI, and whatever stands between it and the pack. One that is killed sends no signal.
     starters = starting_chain()
-    # The state is millions of objects without a cycle, which the collector would scan in vain.
-    gc.set_threshold(100_000)
     _server, port = start(Servicer())
     sys.stdout.buffer.write(f"{port}\n".encode())
     sys.stdout.flush()

@@ -6,7 +6,7 @@ No verdict of the pack rests on it. `tests/e2e/test_imitation.py` holds it to th
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..forecast.engine.providers import cluster_fields
+from ..forecast.engine.providers import CLUSTER_SETTINGS, cluster_fields
 from ..model import kinds
 from ..model.differences import changed_values, differences, object_differences
 from ..model.kinds import PROVIDER_TYPE, RELEASE, RENDER_TO, Kind, name_path, namespace_path
@@ -16,7 +16,6 @@ from ..model.values import UNKNOWN, Path, Props, get, is_true, merge
 from ..model.world import Diff, Found
 from ..sources.offline import Offline
 
-_CLUSTER_SETTINGS = ("kubeconfig", "context", "cluster")
 _IDENTIFIER = "clusterIdentifier"
 _VOLUME_SOURCES = """awsElasticBlockStore azureDisk azureFile cephfs cinder csi fc flexVolume
     flocker gcePersistentDisk glusterfs hostPath iscsi local nfs photonPersistentDisk
@@ -84,14 +83,14 @@ class Imitation(Offline):
         keys = [k for k in {**before, **after} if before.get(k) != after.get(k) and k[:2] != "__"]
         both = None not in (before.get(_IDENTIFIER), after.get(_IDENTIFIER))
         replaces = [_IDENTIFIER] if both and _IDENTIFIER in keys else []
-        if unknown := [key for key in _CLUSTER_SETTINGS if after.get(key) is UNKNOWN]:
+        if unknown := [key for key in CLUSTER_SETTINGS if after.get(key) is UNKNOWN]:
             replaces += unknown[:1]
         else:
             replaces += [RENDER_TO] * (RENDER_TO in keys)
-            names = [side.get(key) for side in (before, after) for key in _CLUSTER_SETTINGS]
+            names = [side.get(key) for side in (before, after) for key in CLUSTER_SETTINGS]
             given = before.get("kubeconfig") and after.get("kubeconfig") and "" not in names
             if given and cluster_fields(self, before, after):
-                replaces += [key for key in _CLUSTER_SETTINGS if key in keys]
+                replaces += [key for key in CLUSTER_SETTINGS if key in keys]
         is_pinned = both and _IDENTIFIER not in keys
         return Diff(tuple((k,) for k in keys), () if is_pinned else tuple((k,) for k in replaces))
 

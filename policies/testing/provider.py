@@ -4,11 +4,17 @@ import base64
 import hashlib
 from collections.abc import Mapping
 
-from ..forecast.engine.managers import FIXED
-from ..forecast.objects import claims
 from ..model import kinds
 from ..model.differences import differences, pruned
-from ..model.kinds import CLAIM, RELEASE, SECRET, name_path, namespace_path
+from ..model.kinds import (
+    CLAIM,
+    CLAIM_SIZE,
+    FIXED_MANAGER,
+    RELEASE,
+    SECRET,
+    name_path,
+    namespace_path,
+)
 from ..model.resources import Deployed
 from ..model.urn import name_of
 from ..model.values import (
@@ -77,7 +83,7 @@ def patched(new: Deployed, old: Deployed | None, target: Props, life: str) -> Pr
 
 
 def _managed(outputs: Props, new: Deployed, old: Deployed | None, live: Props, life: str) -> Props:
-    name = get(new.inputs, *FIXED) or (old.field_manager if old else _manager(life))
+    name = get(new.inputs, *FIXED_MANAGER) or (old.field_manager if old else _manager(life))
     others = [m for m in list_at(live, *_MANAGERS) if m.get("manager") != name]
     own = [{**entry, "manager": name} for entry in _owner(new, life)]
     return {**put(outputs, _MANAGERS, [*_without(others, new, live), *own]), "__fieldManager": name}
@@ -100,7 +106,7 @@ def applied(new: Deployed, old: Deployed | None, life: str) -> Props:
         return {**(old.outputs if old and new.kind is None else {}), **new.inputs}
     outputs = merge(new.inputs, {"metadata": {"uid": old.uid if old else f"uid-{life}"}})
     if new.kind == CLAIM:
-        capacity = {"storage": get(new.inputs, *claims.SIZE)}
+        capacity = {"storage": get(new.inputs, *CLAIM_SIZE)}
         outputs["status"] = {"phase": "Bound", "capacity": capacity}
     return _managed(outputs, new, old, old.outputs if old else {}, life)
 

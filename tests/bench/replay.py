@@ -35,7 +35,7 @@ for name in {_CALLS}:
 """
 # The real pack, with files in place of the CLI.
 PLAYER = """
-import pathlib, sys
+import pathlib, pulumi, sys
 from policies.pack.server import serve
 from policies.sources import cli, flags
 folder = pathlib.Path(sys.argv[1])

@@ -1,3 +1,6 @@
+import os
+from unittest import mock
+
 import pytest
 
 from policies.forecast.objects.deployers import DEPLOYERS
@@ -6,18 +9,15 @@ from policies.forecast.objects.operators import OPERATORS
 from . import lock
 from .depot import Depot
 from .trial import Trial
-from .world import started
+from .world import THRIFTY_GO, started
 
 
 @pytest.fixture(scope="session")
 def world(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        # The suite starts thousands of short Go programs. These save an eighth of its time.
-        patch.setenv("GOGC", "400")
-        patch.setenv("GOMAXPROCS", "1")
-        with started(tmp_path_factory.mktemp("world")) as running:
-            running.clusters["a"].define({**OPERATORS, **DEPLOYERS})
-            yield running
+    folder = tmp_path_factory.mktemp("world")
+    with mock.patch.dict(os.environ, THRIFTY_GO), started(folder) as running:
+        running.clusters["a"].define({**OPERATORS, **DEPLOYERS})
+        yield running
 
 
 @pytest.fixture

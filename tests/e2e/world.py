@@ -9,6 +9,9 @@ from pathlib import Path
 from .cluster import Cluster, kubeconfig
 from .registry import VERSIONS, Registry
 
+# The tests start thousands of short Go programs. These save an eighth of their time.
+THRIFTY_GO = {"GOGC": "400", "GOMAXPROCS": "1"}
+
 
 @dataclass(frozen=True)
 class World:

@@ -3,18 +3,19 @@
 import argparse
 import collections
 import itertools
+import os
+import subprocess
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
 from tools.workspace import ROOT
 
-from ..e2e.world import started
+from ..e2e.world import THRIFTY_GO, started
 from .batch import Batch
 from .draws import BATCH, FAMILIES, draw, simpler
-from .grading import NOISE, WRONG, details, grade, grade_locked
+from .grading import NOISE, NOT_RUN, WRONG, details, grade, grade_locked
 
 
 def run(given, draws):
@@ -39,6 +40,20 @@ def shrunk(given, record, outcome):
     return record
 
 
+def reported(given, draws):
+    """Prints what needs a look, and gives each draw's grade and family."""
+    try:
+        graded = run(given, draws)
+    except (AssertionError, subprocess.TimeoutExpired) as error:
+        print(f"{NOT_RUN}: seeds {draws[0].seed} to {draws[-1].seed}: {str(error)[-3000:]}")
+        return [(NOT_RUN, each.family) for each in draws]
+    for record, outcome in graded:
+        if given.seeds or given.verbose or outcome in (*WRONG, NOISE):
+            reduces = given.shrink and outcome in WRONG
+            print(details(shrunk(given, record, outcome) if reduces else record, outcome))
+    return [(outcome, record.draw.family) for record, outcome in graded]
+
+
 def _arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
@@ -47,6 +62,7 @@ def _arguments():
     parser.add_argument("--verbose", action="store_true", help="show each seed in full")
     parser.add_argument("--shrink", action="store_true", help="reduce each disagreement")
     parser.add_argument("--locked", action="store_true", help="the lock in place of the pack")
+    parser.add_argument("--jobs", type=int, default=3, help="batches at a time")
     parser.add_argument("--pack", type=Path, default=ROOT, help="another checkout's pack")
     return parser.parse_args()
 
@@ -58,19 +74,16 @@ def main():
         [*map(draw, each)] for _, each in itertools.groupby(seeds, lambda seed: seed // BATCH)
     ]
     tally = collections.Counter()
-    with ProcessPoolExecutor(2) as pool:
-        for graded in pool.map(partial(run, given), batches):
-            for record, outcome in graded:
-                tally[outcome, record.draw.family] += 1
-                if given.seeds or given.verbose or outcome in (*WRONG, NOISE):
-                    reduces = given.shrink and outcome in WRONG
-                    print(details(shrunk(given, record, outcome) if reduces else record, outcome))
+    os.environ |= THRIFTY_GO
+    with ProcessPoolExecutor(given.jobs) as pool:
+        for done in as_completed([pool.submit(reported, given, draws) for draws in batches]):
+            tally.update(done.result())
             print(f"{tally.total()} of {len(seeds)}", flush=True)
     for family in (*FAMILIES, ""):
         counts = collections.Counter(o for o, f in tally.elements() if family in (f, ""))
         print(f"{family or 'all'}: {counts.total()}")
         print("".join(f"  {count:5} {outcome}\n" for outcome, count in sorted(counts.items())))
-    return any(outcome in WRONG for outcome, _ in tally)
+    return any(outcome in (*WRONG, NOT_RUN) for outcome, _ in tally)
 
 
 if __name__ == "__main__":

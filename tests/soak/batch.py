@@ -15,6 +15,7 @@ from ..e2e.stacks import copy_part
 from ..e2e.trial import Trial, prepared_workspace
 from . import truth
 from .draws import PROGRAMS, Draw, declare
+from .interruption import interrupt
 
 _UPDATE = ("up", "--skip-preview", "--continue-on-error")
 _EARLIER, _DEPLOYED, _EDITED = range(3)
@@ -63,11 +64,10 @@ class Batch:
             if self.records[name].refusals:
                 self._attempt(stack, {name}, _UPDATE, guarded=False)
         self._note_losses(before, "lost")
-        for key, was, now in zip(
-            ("abandoned", "unmounted"), in_use, truth.in_use(self._world), strict=True
-        ):
-            for name, record in self.records.items():
-                setattr(record, key, bool(was[name] - now[name]))
+        now = truth.in_use(self._world)
+        for name, record in self.records.items():
+            record.abandoned = bool(in_use[name].templates - now[name].templates)
+            record.unmounted = bool(in_use[name].mounted & now[name].ignored)
         return list(self.records.values())
 
     def run_locked(self):
@@ -89,8 +89,9 @@ class Batch:
                 json.dumps([record.draw.program, record.draw.stages])
             )
         stack.must("stack", "init", STACK)
-        for stage in (_EARLIER, _DEPLOYED):
-            stack.pulumi(*_UPDATE, "--parallel=64", env=self._plan(self.records, stage))
+        ending = [(SHARED, interrupt, 0)] * next(iter(self.records.values())).draw.interrupted
+        for stage, more in ((_EARLIER, ()), (_DEPLOYED, ending)):
+            stack.pulumi(*_UPDATE, "--parallel=64", env=self._plan(self.records, stage, more))
             self._settle()
         for name, record in self.records.items():
             # The program may not have the object that the history is about.
@@ -143,15 +144,17 @@ class Batch:
 
     def _stack(self):
         self._stacks += 1
-        return prepared_workspace(self._folder / str(self._stacks), self._world, self._cli)
+        stack = prepared_workspace(self._folder / str(self._stacks), self._world, self._cli)
+        stack.seconds = 240
+        return stack
 
     def _part(self, source, names):
         stack = self._stack()
         copy_part(source, stack, [*names, SHARED])
         return stack
 
-    def _plan(self, names, stage):
-        return plan((name, declare, stage) for name in sorted(names))
+    def _plan(self, names, stage, more=()):
+        return plan([*((name, declare, stage) for name in sorted(names)), *more])
 
     def _until_it_passes(self, deployed, names, *command, guarded=True):
         stack = self._part(deployed, names)

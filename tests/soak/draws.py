@@ -15,7 +15,7 @@ from . import charts, customs, groups, typed
 
 PROGRAMS = {"typed": typed, "helm": charts, "groups": groups, "customs": customs}
 FAMILIES = [name for module in PROGRAMS.values() for name in module.FAMILIES]
-# Seeds that share a stack share its command.
+# Seeds that share a stack share its command, and its interruption.
 BATCH = 40
 COMMANDS = (
     (NEW_CLI, ""),
@@ -44,6 +44,8 @@ class Draw:
     # The resource that the command's last flag names.
     named: str
     command: tuple
+    # Whether the update that deploys it is stopped before its deletions.
+    interrupted: bool
     # Tells the candidates of a shrinking apart.
     variant: int = 0
 
@@ -69,10 +71,11 @@ class Draw:
     def __str__(self):
         module, (earlier, before, after) = PROGRAMS[self.program], self.stages
         unusual = {k: v for k, v in before.items() if v != module.CHOICES[k][0]}
+        events = ("Ctrl-C" * self.interrupted, self.history, "refresh" * self.refreshed)
         parts = {
             "deployed": unusual,
             "earlier": _changes(before, earlier),
-            "then": " and ".join(filter(None, (self.history, "refresh" * self.refreshed))),
+            "then": " and ".join(filter(None, events)),
             "edited to": _changes(before, after),
             "with": self.command[1] and f"{self.command[1]} {self.named}",
         }
@@ -107,7 +110,8 @@ def draw(seed):
         else choices[0]
         for key, choices in module.CHOICES.items()
     }
-    earlier = _edited(dice, module, before, 1) if dice.random() < 0.2 else before
+    interrupted = seed // BATCH % 7 == 6
+    earlier = _edited(dice, module, before, 3) if interrupted or dice.random() < 0.2 else before
     earlier = earlier | {key: before[key] for key in before if key.endswith(_ONLY_IN_AN_EDIT)}
     has_history = dice.random() < getattr(module, "HISTORY_ODDS", 0.3)
     history = dice.choice([*module.HISTORIES]) if has_history else ""
@@ -116,7 +120,8 @@ def draw(seed):
         COMMANDS[seed // BATCH % len(COMMANDS)],
     )
     refreshed = has_history and dice.random() < 0.3
-    return Draw(seed, program, stages, history, refreshed, dice.choice(module.RESOURCES), command)
+    named = dice.choice(module.RESOURCES)
+    return Draw(seed, program, stages, history, refreshed, named, command, interrupted)
 
 
 def simpler(found):

@@ -2,11 +2,7 @@
 
 MISS, FALSE_ALARM, NOISE = "MISS", "FALSE ALARM", "harmless, with an advisory"
 WRONG = (MISS, FALSE_ALARM)
-# Words of a refusal, and its entry in docs/limits.md.
-_DOCUMENTED = {
-    "smaller claim template": "a smaller template",
-    "behind, with nothing to use them": "a set that leaves its claims",
-}
+NOT_RUN = "NOT RUN"
 
 
 def grade(record):
@@ -22,7 +18,7 @@ def grade(record):
     if record.abandoned:
         return MISS
     if record.unmounted:
-        return "allowed, and leaves a claim unmounted"
+        return "advised, and leaves a claim unmounted" if "abandoned-data" in advised else MISS
     return NOISE if advised else "allowed, and harmless"
 
 
@@ -38,6 +34,7 @@ def _refused(record):
 
 
 def _documented(record, message):
+    """Its entry in docs/limits.md."""
     _, before, after = record.draw.stages
     options = ("claim.replace_on", "claim.replace_with", "claim.deleted_with")
     if any(before.get(key) and before[key] != after[key] for key in options):
@@ -46,7 +43,7 @@ def _documented(record, message):
         return "a Chart with an unknown value"
     if after.get("claim.form") == "read":
         return "a read that nothing uses"
-    return next((entry for words, entry in _DOCUMENTED.items() if words in message), None)
+    return "a smaller template" if "smaller claim template" in message else None
 
 
 def grade_locked(record):

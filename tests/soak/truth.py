@@ -3,6 +3,7 @@
 import re
 import time
 from collections import defaultdict
+from dataclasses import dataclass, field
 
 from policies.model.values import get, list_at
 
@@ -59,17 +60,30 @@ def once_quiet(world):
     return now
 
 
+@dataclass(frozen=True)
+class Use:
+    """What a seed's workloads make of its claims."""
+
+    templates: set = field(default_factory=set)
+    mounted: set = field(default_factory=set)
+    # Those that no workload mounts, though there is one.
+    ignored: set = field(default_factory=set)
+
+
 def in_use(world):
-    """For each seed: the claim templates of its sets, and the claims that its Deployments mount."""
+    uses, claims = defaultdict(Use), defaultdict(set)
     namespaces = {
         n["metadata"]["name"]: n["metadata"]["uid"] for _, n in _items(world, "/api/v1/namespaces")
     }
-    templates, mounted = defaultdict(set), defaultdict(set)
-    for name, item in _items(world, SETS):
+    for name, item in _items(world, CLAIMS):
+        claims[name].add(item["metadata"]["name"])
+    for name, item in (*_items(world, SETS), *_items(world, "/apis/apps/v1/deployments")):
         place = (namespaces.get(item["metadata"]["namespace"]), item["metadata"]["name"])
         own = list_at(item, "spec", "volumeClaimTemplates")
-        templates[name] |= {(*place, template["metadata"]["name"]) for template in own}
-    for name, item in _items(world, "/apis/apps/v1/deployments"):
+        uses[name].templates.update((*place, template["metadata"]["name"]) for template in own)
         volumes = list_at(item, "spec", "template", "spec", "volumes")
-        mounted[name] |= {get(v, "persistentVolumeClaim", "claimName") for v in volumes} - {None}
-    return templates, mounted
+        uses[name].mounted.update(get(v, "persistentVolumeClaim", "claimName") for v in volumes)
+    for name, use in uses.items():
+        use.mounted.intersection_update(claims[name])
+        use.ignored.update(claims[name] - use.mounted)
+    return uses

@@ -31,7 +31,7 @@ def landings(
 def landing_on(known: Known, holder: Deployed, new: Proposed) -> Step:
     """A create adopts an object that exists, and the delete of its old URN then removes it."""
     if _stays(known, holder):
-        return Update(holder, new, known.settings_for(holder), by_create=True)
+        return Update(holder, new, known.settings_for(holder))
     parent = known.state.by_urn.get(holder.parent)
     protected = parent.urn if parent and parent.protect else ""
     cause = TakenOver(holder.urn, new.urn, missing_component(known, holder), protected)

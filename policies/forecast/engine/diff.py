@@ -43,14 +43,14 @@ def _answer(world: World, old: Deployed, new: Proposed) -> Found[Diff] | Unreada
     if step := new.planned:
         fields = tuple(paths.parse(field) for field in step.fields if field not in _ENGINES_OWN)
         return Found(Diff(fields or ((),), fields if step.replaces else ()))
-    if is_same(old, new.props):
+    if _is_same(old, new.props):
         return Found(Diff())
     old, inputs = _without_sealed(old, new.props)
     settings = inputs if old.type == PROVIDER_TYPE else new.settings
     return world.diff(settings, old, inputs, new.ignore_changes)
 
 
-def is_same(old: Deployed, inputs: Props) -> bool:
+def _is_same(old: Deployed, inputs: Props) -> bool:
     """The proof of no change. The provider compares with the outputs, so those must agree too."""
     before, after = _own(old.inputs), _own(inputs)
     if before != after or holds(after, SEALED):

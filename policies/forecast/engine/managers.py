@@ -1,5 +1,6 @@
 """Field managers. A previewed create shows as a dry run on the live object, under a new one."""
 
+from ...model.kinds import FIXED_MANAGER
 from ...model.resources import Deployed
 from ...model.run import provider_env
 from ...model.steps import Apply
@@ -8,7 +9,6 @@ from .known import Known
 
 _GENERATED = "pulumi-kubernetes"
 _SECTIONS = (("spec",), ("metadata", "labels"), ("metadata", "annotations"))
-FIXED: Path = ("metadata", "annotations", "pulumi.com/patchFieldManager")
 
 
 def _names(manifest: Props) -> list[str]:
@@ -25,7 +25,7 @@ def is_managed(old: Deployed) -> bool:
 
 
 def would_show(declared: Props) -> bool:
-    return bool(_fields(declared)) and get(declared, *FIXED) is None
+    return bool(_fields(declared)) and get(declared, *FIXED_MANAGER) is None
 
 
 def is_new_in(old: Deployed, declared: Props, outputs: Props) -> bool:

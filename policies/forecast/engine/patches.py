@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from ...model import lock
-from ...model.kinds import RENDER_TO, ObjectRef, placed
+from ...model.kinds import FIXED_MANAGER, RENDER_TO, ObjectRef, placed
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Apply, Patch
 from ...model.values import get, text_at
 from ...model.world import World
 from .identity import holders
 from .known import Known
-from .managers import FIXED, applies_on_server
+from .managers import applies_on_server
 
 
 def applied(known: Known, world: World, old: Deployed | None, new: Proposed) -> Iterator[Patch]:
@@ -37,7 +37,7 @@ def given_up(known: Known, going: Sequence[Deployed]) -> Iterator[Patch]:
         leaving = {r.field_manager for r in others if r.ref == old.ref and not r.retain_on_delete}
         # What was applied under the same manager is given up as well.
         before = known.applied.get(old.ref, ())
-        earlier = tuple(new for new in before if get(new.props, *FIXED) not in leaving)
+        earlier = tuple(new for new in before if get(new.props, *FIXED_MANAGER) not in leaving)
         settings, managers = known.settings_for(old), _managers(known, earlier) | leaving
         yield Patch(old, None, old.urn, old.ref, holder, settings, Apply(managers, earlier))
 

@@ -9,7 +9,7 @@ from ...model.world import Found, Unreadable, World
 from .diff import Compared, compare
 from .known import Known
 
-_CLUSTER_SETTINGS = ("kubeconfig", "context", "cluster")
+CLUSTER_SETTINGS = ("kubeconfig", "context", "cluster")
 
 
 def cause_of(world: World, old: Deployed, new: Proposed, compared: Compared) -> Cause | None:
@@ -22,9 +22,9 @@ def cause_of(world: World, old: Deployed, new: Proposed, compared: Compared) -> 
     if all(change.sealed for change in compared.replaces) and not new.planned:
         raise SealedError
     named = [f"{change.path[0]}" for change in compared.replaces]
-    others = (setting for setting in named if setting not in _CLUSTER_SETTINGS)
-    setting = next(others, None) or min(named, key=_CLUSTER_SETTINGS.index)
-    fields = cluster_fields(world, old.inputs, new.props) if setting in _CLUSTER_SETTINGS else ()
+    others = (setting for setting in named if setting not in CLUSTER_SETTINGS)
+    setting = next(others, None) or min(named, key=CLUSTER_SETTINGS.index)
+    fields = cluster_fields(world, old.inputs, new.props) if setting in CLUSTER_SETTINGS else ()
     return ProviderChanged(old.urn, new.urn, setting, fields)
 
 

@@ -70,7 +70,7 @@ def decide(
             case Compared(differences, _, first) as compared:
                 changed = bool(differences) or old.failed
                 causes.append((_by_provider(known, world, old, new, compared), first))
-                causes.append((by_replace_on_changes(old, compared), False))
+                causes.append((_by_replace_on_changes(old, compared), False))
             case Unreadable(reason):
                 causes.append((c.NotAnswered(old.label, reason), False))
     found = [(cause, first) for cause, first in causes if cause]
@@ -152,7 +152,7 @@ def _doubt(known: Known, old: Deployed, new: Proposed, change: Difference) -> No
     return next(filter(None, map(known.undecided.get, sources)), None)
 
 
-def by_replace_on_changes(old: Deployed, compared: Compared) -> Cause | None:
+def _by_replace_on_changes(old: Deployed, compared: Compared) -> Cause | None:
     """The engine does not show the option, so the one in the state stands in for it."""
     if old.failed and paths.covered(("#initerror",), old.replace_on_changes):
         return c.OptionTriggered("replaceOnChanges", "its last update failed")

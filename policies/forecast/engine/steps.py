@@ -97,7 +97,7 @@ def _replaced(known: Known, world: World, plan: Replacement) -> Decision:
     elif old.kind and (spared or first.undecided):
         # A skipped delete leaves the object there for the create.
         settings = known.settings_for(old)
-        steps.append(Update(old, new, settings, by_create=True, tentative=not spared))
+        steps.append(Update(old, new, settings, tentative=not spared))
     if not first.undecided:
         steps += creates.helm_run(
             known, None, new, new.settings, frees=plan.delete_first and not spared

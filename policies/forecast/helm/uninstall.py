@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from ...model.changes import KubeObject, look
 from ...model.effects import Unread
-from ...model.kinds import HELM_POLICY, STATEFUL_SET
+from ...model.kinds import STATEFUL_SET, outlives_uninstall
 from ...model.steps import Delete
-from ...model.values import text_at
 from . import hooks
 from .records import Helm
 
@@ -35,7 +34,6 @@ def foreseen(helm: Helm) -> Parts:
         return ()
     latest = history.latest
     held = named_only or helm.holders(latest.objects)
-    # An uninstall reads `keep` from the stored manifest, and however it is spelled.
-    unkept = {r: o for r, o in held.items() if text_at(o, *HELM_POLICY).strip().lower() != "keep"}
+    unkept = {r: o for r, o in held.items() if not outlives_uninstall(o)}
     by_hooks = yield from hooks.victims(helm, hooks.UNINSTALL, latest.hooks, latest.objects)
     return (*helm.parts(unkept), *(v.item for v in by_hooks if v.item.ref not in unkept))

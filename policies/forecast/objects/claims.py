@@ -6,10 +6,10 @@ from ...model import paths, quantity
 from ...model.causes import FieldChanged, NotKnown, Smaller
 from ...model.differences import differences, pruned
 from ...model.effects import Effect, Fate
+from ...model.kinds import CLAIM_SIZE, FIXED_MANAGER
 from ...model.values import UNKNOWN, Path, Props, Value, get, holds, text_at
 from .comparison import Comparison
 
-SIZE: Path = ("spec", "resources", "requests", "storage")
 _CAPACITY: Path = ("status", "capacity", "storage")
 _VOLUME_MODE: Path = ("spec", "volumeMode")
 # These two may still be filled in while they are empty.
@@ -26,7 +26,7 @@ _IMMUTABLE: tuple[Path, ...] = (
 
 
 def facts(claim: Props) -> tuple[str, ...]:
-    size = get(claim, *SIZE)
+    size = get(claim, *CLAIM_SIZE)
     known = (quantity.spell(size),) if quantity.parse(size) is not None else ()
     return known + (("bound",) if get(claim, "status", "phase") == "Bound" else ())
 
@@ -54,18 +54,18 @@ def edited(claim: Comparison) -> Iterator[Effect]:
 
 
 def _size(claim: Comparison) -> Iterator[Effect]:
-    old, new = claim.before(SIZE), claim.after(SIZE)
+    old, new = claim.before(CLAIM_SIZE), claim.after(CLAIM_SIZE)
     if new is UNKNOWN:
-        yield claim.effect(Fate.UNDECIDED, NotKnown(paths.spell(SIZE)))
+        yield claim.effect(Fate.UNDECIDED, NotKnown(paths.spell(CLAIM_SIZE)))
     # A request that was never met may come down, as long as it stays above the capacity.
     elif is_smaller(new, old) and not is_smaller(get(claim.current, *_CAPACITY), new):
-        yield claim.effect(Fate.SHRUNK, Smaller(SIZE, old, new, _grown_outside(claim, old)))
+        yield claim.effect(Fate.SHRUNK, Smaller(CLAIM_SIZE, old, new, _grown_outside(claim, old)))
 
 
 def _grown_outside(claim: Comparison, size: Value) -> bool:
-    managers = [text_at(owner, "manager") for owner in claim.owners(SIZE)]
-    own = text_at(claim.edit.declared, "metadata", "annotations", "pulumi.com/patchFieldManager")
+    managers = [text_at(owner, "manager") for owner in claim.owners(CLAIM_SIZE)]
+    own = text_at(claim.edit.declared, *FIXED_MANAGER)
     names = ("pulumi", own or "pulumi")
-    declared = get(claim.edit.declared_before, *SIZE)
+    declared = get(claim.edit.declared_before, *CLAIM_SIZE)
     by_others = bool(managers) and not any(m.startswith(names) for m in managers)
     return is_smaller(declared, size) or (declared is not None and by_others)

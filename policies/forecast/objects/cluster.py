@@ -7,7 +7,7 @@ from ...model import quantity
 from ...model.changes import KubeObject, unusable
 from ...model.effects import LiveClaim, Unread
 from ...model.inventory import Inventory
-from ...model.kinds import CLAIM, NAMESPACE, POD, ObjectRef, manifest_kind, manifest_ref
+from ...model.kinds import CLAIM, CLAIM_SIZE, NAMESPACE, POD, ObjectRef, manifest_kind, manifest_ref
 from ...model.values import (
     SEALED,
     Props,
@@ -23,7 +23,6 @@ from ...model.world import Found, Unreadable, World
 
 Objects = Generator[Unread, None, list[Props]]
 Test = Callable[[ObjectRef], bool]
-_SIZE = ("spec", "resources", "requests", "storage")
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,7 +119,7 @@ class Cluster:
         names += [leaf for leaf in inputs if isinstance(leaf, Secret)]
 
         def describe(claim: Props) -> LiveClaim:
-            ref, size = manifest_ref(claim), get(claim, *_SIZE)
+            ref, size = manifest_ref(claim), get(claim, *CLAIM_SIZE)
             place = conceal_derived([ref.namespace, ref.name], names)
             is_secret = SEALED in inputs or quantity.parse(size) in secret
             return LiveClaim(ObjectRef(CLAIM, *place), conceal(size) if is_secret else size)

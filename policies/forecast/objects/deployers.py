@@ -8,10 +8,19 @@ from ...model import paths
 from ...model.causes import SpecChanged
 from ...model.changes import KubeObject, unusable
 from ...model.effects import Unread
-from ...model.kinds import CRD, HELM_POLICY, RELEASE, Kind, ObjectRef, manifest_ref, placed
+from ...model.kinds import (
+    CRD,
+    HELM_POLICY,
+    RELEASE,
+    Kind,
+    ObjectRef,
+    manifest_ref,
+    outlives_uninstall,
+    placed,
+)
 from ...model.values import Mark, Path, Props, get, list_at, map_at, reveal, text_at
 from ...model.world import Found, Gone, Unreadable, World
-from .specs import Setting
+from .specs import DEPLOY_FIRST, Setting
 
 # Each with as much of its manifest as is known, which is at least its API version.
 Applied = Generator[Unread, None, dict[ObjectRef, Props]]
@@ -87,7 +96,7 @@ def _in_release(world: World, item: KubeObject, manifest: Props) -> Applied:
     release = ObjectRef(RELEASE, storage, text_at(latest, "name") or name)
     match unusable(item.settings) or world.history(item.settings, release):
         case Found(history):
-            unkept = (o for o in history.latest.objects if not _is_kept(o))
+            unkept = (o for o in history.latest.objects if not outlives_uninstall(o))
             return {
                 placed(manifest_ref(o), text_at(latest, "namespace") or target): o for o in unkept
             }
@@ -96,10 +105,6 @@ def _in_release(world: World, item: KubeObject, manifest: Props) -> Applied:
         case Unreadable(reason):
             yield Unread(item.ref, reason, is_list=True)
             return (yield from _in_inventory(world, item, manifest))
-
-
-def _is_kept(manifest: Props) -> bool:
-    return text_at(manifest, *HELM_POLICY).strip().lower() == "keep"
 
 
 def _other_release(before: Props, after: Props) -> Iterator[SpecChanged]:
@@ -156,7 +161,6 @@ def _argo_is_remote(manifest: Props) -> bool:
 
 
 _RUNS = Setting(("spec.suspend",), off=(True,), default=True)
-_FIRST = "and deploy that on its own first"
 _ARGO_CD = "Argo CD 3.5.1 (37ee0097cf)"
 DEPLOYERS: Mapping[Kind, Deployer] = {
     Kind(_FLUX, "Kustomization"): Deployer(
@@ -169,7 +173,7 @@ DEPLOYERS: Mapping[Kind, Deployer] = {
             ),
             _RUNS,
         ),
-        f"set spec.deletionPolicy to Orphan, {_FIRST}",
+        f"set spec.deletionPolicy to Orphan, {DEPLOY_FIRST}",
         _in_inventory,
         _flux_spares,
         reinstalls=_moves(
@@ -179,7 +183,7 @@ DEPLOYERS: Mapping[Kind, Deployer] = {
     Kind("helm.toolkit.fluxcd.io", "HelmRelease"): Deployer(
         "Flux helm-controller 1.6.3 (0f61a86)",
         (_RUNS,),
-        f"set spec.suspend to true, {_FIRST}",
+        f"set spec.suspend to true, {DEPLOY_FIRST}",
         _in_release,
         reinstalls=_other_release,
     ),
@@ -190,7 +194,7 @@ DEPLOYERS: Mapping[Kind, Deployer] = {
                 ("metadata.finalizers",), on=(_ARGO, f"{_ARGO}/foreground", f"{_ARGO}/background")
             ),
         ),
-        f"remove the finalizer {_ARGO}, {_FIRST}",
+        f"remove the finalizer {_ARGO}, {DEPLOY_FIRST}",
         _in_resources,
         _argo_spares,
         _argo_is_remote,
@@ -200,7 +204,7 @@ DEPLOYERS: Mapping[Kind, Deployer] = {
     Kind("argoproj.io", "ApplicationSet"): Deployer(
         _ARGO_CD,
         (),
-        f"set spec.syncPolicy.preserveResourcesOnDeletion to true, {_FIRST}",
+        f"set spec.syncPolicy.preserveResourcesOnDeletion to true, {DEPLOY_FIRST}",
         _in_resources,
     ),
 }

@@ -6,12 +6,22 @@ from dataclasses import replace
 from ...model.effects import Fate
 from ...model.kinds import Kind
 from .clickhouse import HostsLost
-from .specs import ANY, Becomes, Changed, Disk, Dropped, Fewer, Hazard, Operator, Setting
+from .specs import (
+    ANY,
+    DEPLOY_FIRST,
+    Becomes,
+    Changed,
+    Disk,
+    Dropped,
+    Fewer,
+    Hazard,
+    Operator,
+    Setting,
+)
 
 _APP, _INSTANCE = "app.kubernetes.io/name", "app.kubernetes.io/instance"
 _PURGES = "deletes its claims"
 _LEAVES = "leaves its claims, and starts on others"
-_FIRST = "and deploy that on its own first"
 _SIZE = "resources.requests.storage"
 
 
@@ -62,7 +72,7 @@ _CRUNCHY = Operator(
 )
 _PSMDB_FINALIZER = _finalizer("percona.com/delete-psmdb-pvc", "delete-psmdb-pvc")
 _PROXYSQL_FINALIZERS = ("percona.com/delete-proxysql-pvc", "delete-proxysql-pvc")
-_NO_FINALIZER = f"remove that finalizer, {_FIRST}"
+_NO_FINALIZER = f"remove that finalizer, {DEPLOY_FIRST}"
 
 _STRIMZI = "Strimzi 1.2.0 (8541da1e33)"
 _NEW_POOL = "add a second node pool, move the partitions to it, then remove this one"
@@ -83,7 +93,7 @@ def _delete_claim(storage: str) -> tuple[Setting]:
 
 
 def _strimzi_hazards(part: str) -> tuple[Hazard, ...]:
-    storage, keep = f"{part}.storage", f"set deleteClaim to false, {_FIRST}"
+    storage, keep = f"{part}.storage", f"set deleteClaim to false, {DEPLOY_FIRST}"
     return (
         Hazard(
             Dropped(f"{storage}.volumes.{{id}}"),
@@ -100,7 +110,7 @@ def _strimzi_hazards(part: str) -> tuple[Hazard, ...]:
 
 _TEMPLATE = "spec.storage.volumeClaimTemplate"
 _RETENTION = "spec.persistentVolumeClaimRetentionPolicy"
-_RETAIN = f"set {_RETENTION}.whenDeleted to Retain, {_FIRST}"
+_RETAIN = f"set {_RETENTION}.whenDeleted to Retain, {DEPLOY_FIRST}"
 _OTHER_DISK = (
     Dropped(_TEMPLATE),
     Becomes("spec.storage.emptyDir"),
@@ -173,7 +183,7 @@ _CLEANUP = Setting(
     default=True,
     of_new=True,
 )
-_RECLAIM_RETAIN = f"set reclaimPolicy to Retain on each claim template, {_FIRST}"
+_RECLAIM_RETAIN = f"set reclaimPolicy to Retain on each claim template, {DEPLOY_FIRST}"
 _CLICKHOUSE = Operator(
     "Altinity clickhouse-operator 0.25.6 (50e8d0490)",
     "clickhouseinstallations",
@@ -220,7 +230,7 @@ _BACKUP = Operator(
     _LONGHORN,
     "backups",
     deletes=(_unless(f'metadata.labels["{_ONLY_RESOURCE}"]', ANY),),
-    keep=f"give it the label {_ONLY_RESOURCE}, {_FIRST}",
+    keep=f"give it the label {_ONLY_RESOURCE}, {DEPLOY_FIRST}",
 )
 _RABBIT_DISKS = "spec.override.statefulSet.spec.volumeClaimTemplates.{metadata/name}"
 _VM_DISKS = "spec.dataVolumeTemplates.{metadata/name}"
@@ -248,7 +258,7 @@ OPERATORS: Mapping[Kind, Operator] = {
         "databases",
         holds=(_unless("spec.ensure", "absent"),),
         deletes=(Setting(("spec.databaseReclaimPolicy",), on=("delete",)),),
-        keep=f"set spec.databaseReclaimPolicy to retain, {_FIRST}",
+        keep=f"set spec.databaseReclaimPolicy to retain, {DEPLOY_FIRST}",
         hazards=(
             Hazard(
                 Becomes("spec.ensure", "absent"),
@@ -270,7 +280,7 @@ OPERATORS: Mapping[Kind, Operator] = {
         source="Percona Operator for PostgreSQL 3.0.0 (adafb34ff)",
         plural="perconapgclusters",
         deletes=(_finalizer("percona.com/delete-pvc", "percona.com/delete-backups"),),
-        keep=f"remove the finalizers percona.com/delete-pvc and delete-backups, {_FIRST}",
+        keep=f"remove the finalizers percona.com/delete-pvc and delete-backups, {DEPLOY_FIRST}",
         hazards=(
             replace(_PG_SET, does=_LEAVES, fate=Fate.ABANDONED),
             *_PG_OTHERS,
@@ -294,7 +304,7 @@ OPERATORS: Mapping[Kind, Operator] = {
             )
         ),
         deletes=(_PSMDB_FINALIZER,),
-        keep=f"remove the finalizer percona.com/delete-psmdb-pvc, {_FIRST}",
+        keep=f"remove the finalizer percona.com/delete-psmdb-pvc, {DEPLOY_FIRST}",
         hazards=(
             *(
                 Hazard(
@@ -320,7 +330,8 @@ OPERATORS: Mapping[Kind, Operator] = {
         deletes=(
             _finalizer("percona.com/delete-pxc-pvc", "delete-pxc-pvc", *_PROXYSQL_FINALIZERS),
         ),
-        keep=f"remove the finalizers percona.com/delete-pxc-pvc and delete-proxysql-pvc, {_FIRST}",
+        keep="remove the finalizers percona.com/delete-pxc-pvc and delete-proxysql-pvc, "
+        + DEPLOY_FIRST,
         hazards=(
             Hazard(
                 Becomes("spec.proxysql.enabled", False, default=False),
@@ -375,7 +386,7 @@ OPERATORS: Mapping[Kind, Operator] = {
         _MARIADB,
         "databases",
         deletes=(_unless("spec.cleanupPolicy", "Skip"),),
-        keep=f"set spec.cleanupPolicy to Skip, {_FIRST}",
+        keep=f"set spec.cleanupPolicy to Skip, {DEPLOY_FIRST}",
     ),
     Kind("kafka.strimzi.io", "KafkaNodePool"): Operator(
         _STRIMZI,
@@ -384,7 +395,7 @@ OPERATORS: Mapping[Kind, Operator] = {
         holds=_is_persistent("spec.storage"),
         deletes=_delete_claim("spec.storage"),
         only_owns=True,
-        keep=f"set deleteClaim to false on each volume, {_FIRST}",
+        keep=f"set deleteClaim to false on each volume, {DEPLOY_FIRST}",
         hazards=_strimzi_hazards("spec"),
         smaller=_NEW_POOL,
         labels={"strimzi.io/pool-name": "NAME"},
@@ -404,14 +415,14 @@ OPERATORS: Mapping[Kind, Operator] = {
         _STRIMZI,
         "kafkatopics",
         deletes=(_unless('metadata.annotations["strimzi.io/managed"]', "false"),),
-        keep=f'give it the annotation strimzi.io/managed: "false", {_FIRST}',
+        keep=f'give it the annotation strimzi.io/managed: "false", {DEPLOY_FIRST}',
     ),
     Kind("elasticsearch.k8s.elastic.co", "Elasticsearch"): Operator(
         "ECK 3.5.0 (7b93383d8)",
         "elasticsearches",
         disks=(Disk("spec.nodeSets.{name}.volumeClaimTemplates.{metadata/name}.spec"),),
         deletes=(_unless("spec.volumeClaimDeletePolicy", "DeleteOnScaledownOnly"),),
-        keep=f"set spec.volumeClaimDeletePolicy to DeleteOnScaledownOnly, {_FIRST}",
+        keep=f"set spec.volumeClaimDeletePolicy to DeleteOnScaledownOnly, {DEPLOY_FIRST}",
         hazards=tuple(
             Hazard(edit, _SHARDS_MOVE, _HAS_ROOM, fate=Fate.UNDECIDED)
             for edit in (
@@ -507,13 +518,13 @@ OPERATORS: Mapping[Kind, Operator] = {
         _ROOK,
         "cephfilesystems",
         deletes=(_unless("spec.preserveFilesystemOnDelete", True),),
-        keep=f"set spec.preserveFilesystemOnDelete to true, {_FIRST}",
+        keep=f"set spec.preserveFilesystemOnDelete to true, {DEPLOY_FIRST}",
     ),
     Kind("ceph.rook.io", "CephObjectStore"): Operator(
         _ROOK,
         "cephobjectstores",
         deletes=(_unless("spec.preservePoolsOnDelete", True),),
-        keep=f"set spec.preservePoolsOnDelete to true, {_FIRST}",
+        keep=f"set spec.preservePoolsOnDelete to true, {DEPLOY_FIRST}",
     ),
     Kind("ceph.rook.io", "CephBlockPool"): Operator(_ROOK, "cephblockpools"),
     Kind("longhorn.io", "Volume"): Operator(_LONGHORN, "volumes", (Disk("spec", ("size",), ()),)),

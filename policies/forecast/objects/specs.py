@@ -15,6 +15,7 @@ from ...model.values import Mark, Path, Props, Value, get, list_at, merge
 
 Names = tuple[tuple[str, Value], ...]
 # Among the values of a setting: whatever it is set to.
+DEPLOY_FIRST = "and deploy that on its own first"
 ANY = object()
 # The counts that the lock watches.
 SCALES = ("replicas", "shards")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...model import paths, quantity
 from ...model.causes import FieldChanged, NotKnown, Renumbered, ScaledDown, Smaller
 from ...model.effects import Effect, Fate, LiveClaim, Stake
-from ...model.kinds import CLAIM, ObjectRef, manifest_ref
+from ...model.kinds import CLAIM, CLAIM_SIZE, ObjectRef, manifest_ref
 from ...model.values import UNKNOWN, Path, Props, Value, get, holds, list_at, need, put, text_at
 from . import claims
 from .comparison import Comparison
@@ -52,7 +52,7 @@ def _names(manifest: Props, template: Props, ordinals: Iterable[int] | None = No
 def claims_of(manifest: Props, ordinals: Sequence[int] | None = None) -> list[tuple[str, Value]]:
     """Each with its size, a replica at a time."""
     columns = (
-        [(name, get(template, *claims.SIZE)) for name in _names(manifest, template, ordinals)]
+        [(name, get(template, *CLAIM_SIZE)) for name in _names(manifest, template, ordinals)]
         for template in list_at(manifest, *TEMPLATES)
     )
     return [claim for row in zip(*columns, strict=True) for claim in row]
@@ -103,19 +103,19 @@ def _template_changes(change: Comparison, otherwise: Fate) -> Iterator[Effect]:
     for index, template in enumerate(list_at(after)):
         if (was := before.get(text_at(template, "metadata", "name"))) is None:
             continue
-        for field in (claims.SIZE, ("spec", "storageClassName"), ("spec", "accessModes")):
+        for field in (CLAIM_SIZE, ("spec", "storageClassName"), ("spec", "accessModes")):
             old, new, path = get(was, *field), get(template, *field), (*TEMPLATES, index, *field)
-            if field == claims.SIZE and claims.is_smaller(new, old):
+            if field == CLAIM_SIZE and claims.is_smaller(new, old):
                 shrunk.append(change.effect(Fate.SHRUNK, Smaller(path, old, new)))
-            elif quantity.parse(old) != quantity.parse(new) if field == claims.SIZE else old != new:
+            elif quantity.parse(old) != quantity.parse(new) if field == CLAIM_SIZE else old != new:
                 others.append(FieldChanged(path, old, new))
-                grown += [(_all_claims(change, was), new)] if field == claims.SIZE else []
+                grown += [(_all_claims(change, was), new)] if field == CLAIM_SIZE else []
     if otherwise is Fate.REJECTED and before.keys() != _by_name(after).keys():
         others.append(FieldChanged(TEMPLATES, [*before], [*_by_name(after)]))
     if others and len(grown) == len(others):
         others = [replace(others[0], grown=tuple(grown))]
     # Any other change comes first, as the route for growth does not carry it out.
-    others.sort(key=lambda cause: cause.path[-1] == claims.SIZE[-1])
+    others.sort(key=lambda cause: cause.path[-1] == CLAIM_SIZE[-1])
     yield from shrunk or (change.effect(otherwise, cause) for cause in others[:1])
 
 

@@ -7,7 +7,17 @@ from functools import partial
 from ...model.causes import NotKnown
 from ...model.effects import Effect, Stake, Unread
 from ...model.inventory import Inventory
-from ...model.kinds import CLAIM, CRD, NAMESPACE, STATEFUL_SET, VOLUME, Kind, ObjectRef, is_custom
+from ...model.kinds import (
+    CLAIM,
+    CLAIM_SIZE,
+    CRD,
+    NAMESPACE,
+    STATEFUL_SET,
+    VOLUME,
+    Kind,
+    ObjectRef,
+    is_custom,
+)
 from ...model.resources import Deployed, State
 from ...model.values import Path, Props, get
 from . import claims, crds, operated, statefulsets, volumes
@@ -52,7 +62,7 @@ class Traits:
 
 KINDS: Mapping[Kind, Traits] = {
     NAMESPACE: Traits(contains=lambda stock, ref, _: stock.by_namespace.get(ref.name, ())),
-    CLAIM: Traits(size=claims.SIZE, facts=claims.facts, edited=claims.edited),
+    CLAIM: Traits(size=CLAIM_SIZE, facts=claims.facts, edited=claims.edited),
     VOLUME: Traits(size=volumes.SIZE, edited=volumes.edited, needs_live=volumes.may_lose),
     CRD: Traits(contains=crds.instances, edited=crds.edited, needs_live=lambda *_: False),
     STATEFUL_SET: Traits(
