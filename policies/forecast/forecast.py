@@ -35,7 +35,8 @@ def foresee(known: Known, world: World, new: Proposed, *, wait: bool = True) -> 
     if decision.at_worst and _outlook(known, world, decision.at_worst).effects:
         raise SealedError
     taken = (*decision.steps, *rollouts.edited(known, new))
-    return replace(_outlook(known, world, taken), decision=decision)
+    found = _outlook(known, world, taken) if taken else Outlook()
+    return Outlook(found.effects, found.unread, decision)
 
 
 def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Outlook:

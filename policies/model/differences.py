@@ -1,6 +1,6 @@
 """Where two values differ."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from . import paths, quantity
@@ -39,7 +39,7 @@ class Difference:
 
 def pruned(live: Value, declared: Value) -> Value:
     """`live`, less what `declared` does not mention."""
-    if isinstance(live, Mapping) and isinstance(declared, Mapping):
+    if isinstance(live, dict) and isinstance(declared, dict):
         # The state spells a CRD's `x-kubernetes-*` keys with underscores.
         found = {k: live.get(k, live.get(k.replace("-", "_"))) for k in declared}
         return {k: pruned(item, declared[k]) for k, item in found.items() if item is not None}
@@ -50,7 +50,7 @@ def pruned(live: Value, declared: Value) -> Value:
 
 def differences(old: Value, new: Value, path: Path = ()) -> Iterator[Difference]:
     """Every place where the two differ or, because of a mark, may."""
-    if isinstance(old, Mapping) and isinstance(new, Mapping):
+    if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
             yield from differences(old.get(key), new.get(key), (*path, key))
     elif isinstance(old, list) and isinstance(new, list) and _are_records(old, new):
@@ -63,7 +63,7 @@ def differences(old: Value, new: Value, path: Path = ()) -> Iterator[Difference]
 
 
 def _are_records(*lists: list[Value]) -> bool:
-    return all(isinstance(item, Mapping) for items in lists for item in items)
+    return all(isinstance(item, dict) for items in lists for item in items)
 
 
 def baseline(old: Deployed) -> Props:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from .urn import name_of, type_of
 from .values import Path, Props, get, is_true, text_at
@@ -19,8 +20,7 @@ HELM_POLICY: Path = ("metadata", "annotations", "helm.sh/resource-policy")
 FIXED_MANAGER: Path = ("metadata", "annotations", "pulumi.com/patchFieldManager")
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     group: str
     name: str
 

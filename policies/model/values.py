@@ -71,14 +71,12 @@ def reveal(text: str) -> str:
 def get(value: Value, *path: str | int) -> Value:
     """The value at `path`: None if absent, or the mark that stands in its way."""
     for key in path:
-        if isinstance(value, Mark):
-            return value
-        if isinstance(value, Mapping):
+        if isinstance(value, dict):
             value = value.get(key)
         elif isinstance(value, list) and isinstance(key, int) and key < len(value):
             value = value[key]
         else:
-            return None
+            return value if isinstance(value, Mark) else None
     return value
 
 
@@ -102,14 +100,14 @@ def list_at(value: Value, *path: str | int) -> list[Value]:
 
 def map_at(value: Value, *path: str | int) -> Props:
     found = get(value, *path)
-    return found if isinstance(found, Mapping) else {}
+    return found if isinstance(found, dict) else {}
 
 
 def leaves(value: Value) -> Iterator[Value]:
     pending = [value]
     while pending:
         item = pending.pop()
-        if isinstance(item, Mapping):
+        if isinstance(item, dict):
             pending.extend(item.values())
         elif isinstance(item, list):
             pending.extend(item)
@@ -124,21 +122,21 @@ def holds(value: Value, mark: Mark) -> bool:
 def places(value: Value, mark: Mark | None, path: Path = ()) -> Iterator[Path]:
     if value is mark:
         yield path
-    elif isinstance(value, Mapping | list):
-        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from places(item, mark, (*path, key))
 
 
 def under(value: Value, keys: tuple[str, ...]) -> Iterator[Value]:
     """What stands under any of `keys`, at any depth."""
-    children = value.items() if isinstance(value, Mapping) else ()
+    children = value.items() if isinstance(value, dict) else ()
     for key, item in enumerate(value) if isinstance(value, list) else children:
         yield from [item] if key in keys and item else under(item, keys)
 
 
 def merge(base: Value, over: Value) -> Value:
     """`over` laid on `base`: maps merge, anything else replaces."""
-    if not (isinstance(base, Mapping) and isinstance(over, Mapping)):
+    if not (isinstance(base, dict) and isinstance(over, dict)):
         return over
     return {**base, **{key: merge(base.get(key), item) for key, item in over.items()}}
 
@@ -163,7 +161,7 @@ def show(value: Value) -> str:
         return "[unknown]" if value is UNKNOWN else HIDDEN
     if isinstance(value, list):
         return f"[{', '.join(show(item) for item in value)}]"
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return "{...}"
     if isinstance(value, float) and value.is_integer():
         return str(int(value))

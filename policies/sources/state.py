@@ -24,13 +24,14 @@ def unwrap(node: dict[str, Any]) -> Value:
     return conceal(json.loads(node["plaintext"], object_hook=unwrap))
 
 
-def deployed(entry: Props) -> Deployed:
-    def texts(*path: str) -> tuple[str, ...]:
-        return tuple(item for item in list_at(entry, *path) if isinstance(item, str))
+def _texts(items: Value) -> tuple[str, ...]:
+    return tuple(item for item in items if isinstance(item, str)) if isinstance(items, list) else ()
 
+
+def deployed(entry: Props) -> Deployed:
     if not (text_at(entry, "urn").startswith("urn:pulumi:") and text_at(entry, "type")):
         raise GuardError("a resource has no URN or no type.")
-    sources = "propertyDependencies"
+    sources = map_at(entry, "propertyDependencies")
     return Deployed(
         urn=entry["urn"],
         type=entry["type"],
@@ -40,16 +41,14 @@ def deployed(entry: Props) -> Deployed:
         outputs=map_at(entry, "outputs"),
         provider=text_at(entry, "provider"),
         parent=text_at(entry, "parent"),
-        dependencies=texts("dependencies"),
-        property_dependencies={
-            k: texts(sources, k) for k, v in map_at(entry, sources).items() if v
-        },
+        dependencies=_texts(entry.get("dependencies")),
+        property_dependencies={key: _texts(urns) for key, urns in sources.items() if urns},
         protect=bool(entry.get("protect")),
         retain_on_delete=bool(entry.get("retainOnDelete")),
         deleted_with=text_at(entry, "deletedWith"),
-        replace_with=texts("replaceWith"),
-        replace_on_changes=texts("replaceOnChanges"),
-        ignore_changes=texts("ignoreChanges"),
+        replace_with=_texts(entry.get("replaceWith")),
+        replace_on_changes=_texts(entry.get("replaceOnChanges")),
+        ignore_changes=_texts(entry.get("ignoreChanges")),
         trigger=entry.get("replacementTrigger"),
         tainted=bool(entry.get("taint")),
         external=bool(entry.get("external")),

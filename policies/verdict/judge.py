@@ -80,16 +80,17 @@ class Judge:
         if self.known:
             outlook = forecast.foresee(self.known, self.world, new)
             self.known.learn(new, outlook.decision)
+        subject = self._subject(new, outlook.effects)
         # First, as a lost provider's message accounts for the losses that it causes.
-        yield from self._checks(new, outlook.effects, informing=False)
+        yield from self._checks(subject, informing=False)
         yield from self._effects(outlook, new.urn, done=False)
-        yield from self._checks(new, outlook.effects, informing=True)
+        yield from self._checks(subject, informing=True)
 
     def _on_result(self, results: Sequence[Proposed]) -> Iterator[Ruling]:
         if self.known:
             outlook = forecast.conclude(self.known, self.world, results)
             yield from self._effects(outlook, "", done=not self.run.preview)
-            yield from self._checks(None, outlook.effects, informing=True)
+            yield from self._checks(self._subject(None, outlook.effects), informing=True)
 
     def _effects(self, outlook: forecast.Outlook, urn: str, *, done: bool) -> Iterator[Ruling]:
         self.unread += (u for u in outlook.unread if u.matters or not u.is_list)
@@ -104,18 +105,19 @@ class Judge:
             self.known.inventory, self.world, self.run, entry
         )
 
-    def _checks(
-        self, new: Proposed | None, effects: tuple[Effect, ...], *, informing: bool
-    ) -> Iterator[Ruling]:
+    def _subject(self, new: Proposed | None, effects: tuple[Effect, ...]) -> Subject:
         ledger, settings = self.ledger, self.ledger.config.settings
         # An approval may be for a step that this run leaves out or has not decided.
         settled = new is None and not (self.run.partial or self._undecided)
         unmatched = sorted(ledger.stack_approvals.keys() - ledger.matched_ids) if settled else []
         inventory = self.known.inventory if self.known else None
         rules = (settings.listed, settings.allow_existing_providers, settings.exempts)
-        subject = Subject(self.run, inventory, *rules, self._is_locked, new, effects, unmatched)
+        return Subject(self.run, inventory, *rules, self._is_locked, new, effects, unmatched)
+
+    def _checks(self, subject: Subject, *, informing: bool) -> Iterator[Ruling]:
+        new, ledger = subject.new, self.ledger
         for policy in POLICIES.values():
             for notice in policy.check(subject) if policy.informs == informing else ():
                 # An informing policy's notice is about other objects than the one at hand.
-                if informing or not (new and settings.exempts(policy.name, new.urn)):
+                if informing or not (new and subject.exempts(policy.name, new.urn)):
                     yield from ledger.on_notice(policy, new.urn if new else "", notice)
