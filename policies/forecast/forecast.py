@@ -54,7 +54,10 @@ def _outlook(known: Known, world: World, taken: Iterable[Step | Unread]) -> Outl
 def _less_moot(effects: Sequence[Effect]) -> tuple[Effect, ...]:
     """A claim that is deleted is not abandoned too."""
     gone = (Fate.DELETED, Fate.REPLACED)
-    lost = {stake.ref for effect in effects if effect.fate in gone for stake in effect.stakes}
+    stakes = [stake for effect in effects if effect.fate in gone for stake in effect.stakes]
+    lost = {stake.ref for stake in stakes} | {
+        claim.ref for stake in stakes for claim in stake.holds
+    }
     return tuple(e for e in effects if e.fate is not Fate.ABANDONED or e.stakes[0].ref not in lost)
 
 

@@ -216,6 +216,8 @@ def _route(effect: Effect, stake: Stake, say: Spelling) -> str | None:  # noqa: 
             )
         case c.Rebound(claim):
             return f"keep spec.claimRef at {claim.namespace}/{claim.name}, and add a second volume."
+        case c.OwnerMissing():
+            return "leave the reference out, or name an owner in its own namespace by its live UID."
         case c.Reclaimed():
             return "keep the policy at Retain until a claim is bound to it again."
         case c.Unmounted(was=was):

@@ -249,6 +249,11 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             return f"version {version} is dropped while status.storedVersions has it"
         case c.Rebound():
             return "spec.claimRef changes, so the volume is released and its claim becomes Lost"
+        case c.OwnerMissing(owner):
+            return (
+                f"its ownerReferences name {owner}, and the cluster has none with that UID beside "
+                "it, so the garbage collector deletes it"
+            )
         case c.Reclaimed(policy):
             return f"it is released, and its reclaim policy becomes {policy}, which acts at once"
         case c.LockLifted(by_label=True):

@@ -78,6 +78,11 @@ class OwnerReplaced:
 
 
 @dataclass(frozen=True)
+class OwnerMissing:
+    owner: ObjectRef
+
+
+@dataclass(frozen=True)
 class Interrupted:
     urn: str
 
@@ -269,7 +274,7 @@ class UntrustedRender:
 
 _ByInputs = FieldChanged | ProviderChanged | LegacyMove | TakenOver | Removed | ForeignChange
 _ByEngine = Requested | OptionTriggered | Cascade | Interrupted | SeenInResult | InPlan
-_InCluster = OwnerReplaced | Smaller | ScaledDown | Renumbered | GivenUp | LockLifted
+_InCluster = OwnerReplaced | OwnerMissing | Smaller | ScaledDown | Renumbered | GivenUp | LockLifted
 _InPlace = SpecChanged | SchemaPrunes | VersionDropped | Rebound | Reclaimed | Unmounted
 _ByHelm = DroppedByChart | HookRuns | Adopted
 _Hidden = NotKnown | HiddenTrigger | NoLongerIgnored | MayDeleteFirst

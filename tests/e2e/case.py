@@ -11,6 +11,7 @@ from tools.toolbox import NEW_CLI, OLD_CLI
 LOST = "an object is deleted"
 FAILS = "the update fails"
 ABANDONS = "a StatefulSet's claims are left behind"
+STARTS_EMPTY = "a StatefulSet that was gone comes back on new claims"
 BY_OPERATOR = "nothing, as its operator does not run here"
 PRUNES = "stored objects lose fields"
 RELEASES = "a volume is released from its claim, or reclaimed"

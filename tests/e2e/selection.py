@@ -18,6 +18,7 @@ CAUSES = {
     c.ForeignChange: ("another_providers_resource_deletes_first", "only its provider can judge"),
     c.Cascade: ("replaced_with_something_that_deletes_first", "deleted before its replacement"),
     c.OwnerReplaced: ("owner_of_a_claim_is_replaced", "deletes it with its owner"),
+    c.OwnerMissing: ("claim_gets_an_owner_in_another_namespace", "the garbage collector deletes"),
     c.Interrupted: ("interrupted_update_left_a_delete_pending", "stopped halfway"),
     c.Removed: ("everything_removed-old-cli", "the program no longer declares"),
     c.SeenInResult: ("replacement_trigger_changed", "a replacement that no input explains"),

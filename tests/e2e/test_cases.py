@@ -5,7 +5,7 @@ import time
 import pytest
 
 from . import lock, selection
-from .case import ABANDONS, FAILS, HARMLESS, LOST, PRUNES, RELEASES, load_all
+from .case import ABANDONS, FAILS, HARMLESS, LOST, PRUNES, RELEASES, STARTS_EMPTY, load_all
 from .cluster import wait_for
 from .depot import in_batches
 from .saved import check_the_plan, compare
@@ -67,9 +67,8 @@ def approval_lines(outcome):
 
 def check_unguarded(case, trial, flags, before):
     in_use = trial.claims_in_use()
-    changing = {PRUNES: trial.stored_specs, RELEASES: trial.volume_phases}.get(
-        case.verdict.unguarded
-    )
+    watched = {PRUNES: trial.stored_specs, RELEASES: trial.volume_phases}
+    changing = (watched | {STARTS_EMPTY: trial.objects}).get(case.verdict.unguarded)
     was = changing and changing()
     update = trial.run(1, "up", "--skip-preview", *flags, guarded=False)
     if changing:

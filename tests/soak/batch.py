@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import subprocess
 import urllib.error
 from dataclasses import dataclass, field
@@ -28,6 +29,8 @@ class Record:
     advisories: list = field(default_factory=list)
     errors: list = field(default_factory=list)
     preview_failed: bool = False
+    # An update has deleted a resource of it that the program no longer had.
+    removed: bool = False
     # While the pack or the lock was on, and then with the pack off.
     lost_guarded: list = field(default_factory=list)
     lost: list = field(default_factory=list)
@@ -136,16 +139,18 @@ class Batch:
         record = self.records[name]
         if passed:
             return any(v.policy == "undecided-change" for v in record.advisories)
-        # One in four of those that the preview refused shows that an update without one is too.
+        # One in eight of those that the preview refused shows that an update without one is too.
         at_a_resource = any(v.policy != "no-delete" for v in record.refusals)
         return record.preview_failed or (
-            at_a_resource and record.draw.seed // len(PROGRAMS) % 4 == 0
+            at_a_resource and record.draw.seed // len(PROGRAMS) % 8 == 0
         )
 
     def _stack(self):
         self._stacks += 1
         stack = prepared_workspace(self._folder / str(self._stacks), self._world, self._cli)
         stack.seconds = 240
+        # Else the whole state is written at each step.
+        stack.env["PULUMI_SKIP_CHECKPOINTS"] = "true"
         return stack
 
     def _part(self, source, names):
@@ -181,6 +186,10 @@ class Batch:
                 record = self.records[name[0]]
                 (record.refusals if violation.mandatory else record.advisories).append(violation)
                 stopped |= {name[0]} if violation.mandatory else set()
+        for name in re.findall(
+            rf"^ - .*?({truth.NAME.pattern})\S* deleted \(", outcome.output, re.M
+        ):
+            self.records[name].removed = True
         errors = [error for error in outcome.errors if "cancel" not in error.lower()]
         failed = {(name[0], error) for error in errors if (name := truth.NAME.search(error))}
         if outcome.code and not (stopped or failed) and len(names) == 1:

@@ -9,7 +9,7 @@ def grade(record):
     advised = {violation.policy for violation in record.advisories}
     if record.lost_guarded:
         # The preview had failed, and only `up --skip-preview` got as far as the deletion.
-        is_documented = record.preview_failed and "no-delete" in advised
+        is_documented = record.preview_failed and ("no-delete" in advised or record.removed)
         return "lost without a preview, as documented" if is_documented else MISS
     if record.refusals:
         return _refused(record)
@@ -18,8 +18,17 @@ def grade(record):
     if record.abandoned:
         return MISS
     if record.unmounted:
-        return "advised, and leaves a claim unmounted" if "abandoned-data" in advised else MISS
+        return _unmounted(record, advised)
     return NOISE if advised else "allowed, and harmless"
+
+
+def _unmounted(record, advised):
+    if "abandoned-data" in advised:
+        return "advised, and leaves a claim unmounted"
+    _, before, after = record.draw.stages
+    renamed = before["app.resource"] != after["app.resource"] and not after["app.alias"]
+    moves = before["app.form"] != after["app.form"] or (renamed and after["app.form"] == "Release")
+    return "unmounted by a move to or from a Release, as documented" if moves else MISS
 
 
 def _refused(record):

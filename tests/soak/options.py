@@ -7,7 +7,8 @@ import pulumi
 
 
 def _labelled(props):
-    return props | {"metadata": props["metadata"] | {"annotations": {"touched": "yes"}}}
+    metadata = pulumi.Output.from_input(props["metadata"])
+    return props | {"metadata": metadata.apply(lambda m: m | {"annotations": {"touched": "yes"}})}
 
 
 # One of each group is drawn for a resource, a provider and a Release.

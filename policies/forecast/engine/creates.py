@@ -9,7 +9,7 @@ from ...model.resources import Deployed, Proposed
 from ...model.steps import Deploy, Step, Update
 from ...model.values import Props
 from ...model.world import World
-from . import patches
+from . import managers, patches
 from .deletes import delete, is_spared
 from .identity import holders, missing_component
 from .known import Known
@@ -21,7 +21,11 @@ def landings(
     if new.is_patch:
         yield from patches.applied(known, world, None, new)
         return
-    for holder in holders(known, world, new):
+    found = [*holders(known, world, new)]
+    if not found and new.kind in known.inventory.kinds and managers.is_forced(known, new):
+        # It overwrites an object that the state does not have, as a Patch would.
+        yield from patches.applied(known, world, None, new)
+    for holder in found:
         if isinstance(holder, Unread):
             yield holder
         elif holder is not old and not holder.pending_delete:

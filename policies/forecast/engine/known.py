@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ...model.causes import Cascade, Cause, NotKnown
 from ...model.effects import Unread
 from ...model.inventory import Inventory
-from ...model.kinds import ObjectRef
+from ...model.kinds import Kind, ObjectRef
 from ...model.resources import Deployed, Proposed, State
 from ...model.run import Run
 from ...model.steps import Patch, Step, Update
@@ -59,6 +59,8 @@ class Known:
     proposals: dict[str, Proposed] = field(default_factory=dict)
     held: dict[str, Held] = field(default_factory=dict)
     maybe_migrated: dict[str, Proposed] = field(default_factory=dict)
+    # The kinds of which an object may be created.
+    created: set[Kind | None] = field(default_factory=set)
     # What has been applied to each object, in order.
     applied: dict[ObjectRef, list[Proposed]] = field(default_factory=dict)
     # Those that go in the steps at hand.
@@ -72,8 +74,10 @@ class Known:
 
     def settings_for(self, resource: Deployed) -> Props:
         """The provider settings that reach the object: the new ones, whose token may be fresher."""
-        new = self.proposals.get(resource.provider_urn)
-        if new and resource.provider_urn not in self.replaced and not holds(new.props, UNKNOWN):
+        old, new = self.state.provider_of(resource), self.proposals.get(resource.provider_urn)
+        # By this run, or by one that failed before it had moved the resource.
+        is_replaced = resource.provider_urn in self.replaced or (old and old.pending_delete)
+        if new and not (is_replaced or holds(new.props, UNKNOWN)):
             return new.props
         return self.state.settings_of(resource)
 
@@ -84,7 +88,10 @@ class Known:
                 self.applied.setdefault(target, []).append(new)
         if decision.maybe_migrated:
             self.maybe_migrated[decision.maybe_migrated] = new
-        if (old := self.state.match(new) or self.state.by_urn.get(decision.migrated)) is None:
+        old = self.state.match(new) or self.state.by_urn.get(decision.migrated)
+        if old is None or decision.cause or old not in self.inventory.watched:
+            self.created.add(new.kind)
+        if old is None:
             return
         self.continued[old.urn] = new.urn
         if old in self.inventory.watched:

@@ -42,8 +42,12 @@ def move(known: Known, world: World, old: Deployed, new: Proposed) -> Cause | No
     before, after = known.state.provider_of(old), new.provider
     if before is None or after is None:
         return None
-    if before.pending_delete or after.urn not in (before.urn, known.continued.get(before.urn)):
-        return _between(known, world, before, after)
+    # The engine compares by URN, so a provider that a failed update has replaced counts as the new.
+    latest = known.state.by_urn.get(before.urn, before)
+    if after.urn not in (before.urn, known.continued.get(before.urn)):
+        return _between(known, world, latest, after)
+    if before.pending_delete:
+        return _between(known, world, latest, after) if after.urn == before.urn else None
     cause = known.replaced.get(before.urn) or known.undecided.get(before.urn)
     return cause and for_users(known, world, before, after, cause)
 

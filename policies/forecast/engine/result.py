@@ -75,9 +75,11 @@ def _unforeseen_replacement(
     elif uid and known.run.preview:
         # Another UID alone may only mean that someone recreated the object outside Pulumi.
         proposal = known.proposals.get(old.urn)
-        replaced = managers.is_new_in(
-            old, proposal.props if proposal else old.inputs, outcome.props
-        )
+        sides = (old, proposal.props if proposal else old.inputs, outcome.props)
+        replaced = managers.is_new_in(*sides, *(r.outputs for r in known.inventory.views(old)))
+        if replaced:
+            live = yield from look(world, object_of(old, known.settings_for(old)), needed=False)
+            replaced = managers.is_new_in(*sides, live or {})
     elif uid:
         replaced = uid != old.uid and old.urn in known.unchanged
     elif _deletes_first_untried(known, old):

@@ -6,12 +6,12 @@ from dataclasses import replace
 from ...model import causes as c
 from ...model.effects import Unread
 from ...model.errors import SealedError
-from ...model.kinds import STACK_TYPE
+from ...model.kinds import STACK_TYPE, STATEFUL_SET
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Delete, Replacement, Step, Unclear, Update
 from ...model.values import Props
 from ...model.world import Found, Gone, Unreadable, World
-from . import creates, managers, migrations, patches, planned, replacement
+from . import creates, managers, migrations, owners, patches, planned, replacement
 from .deletes import delete, during, for_replacement, is_spared, outermost_first
 from .known import Decision, Known
 from .refresh import as_compared
@@ -37,7 +37,9 @@ def decide(known: Known, world: World, new: Proposed) -> Decision:
             return _continued(known, world, old, new, seen)
         case Gone():
             installs = creates.helm_run(known, None, new, new.settings)
-            return Decision((*creates.landings(known, world, old, new), *installs))
+            # The claims of a set that is gone may be waiting for it.
+            again = [Update(old, new, _settings(known, old, new))] * (old.kind == STATEFUL_SET)
+            return Decision((*creates.landings(known, world, old, new), *installs, *again))
         case Unreadable(reason):
             decision = _continued(known, world, old, new, old)
             return replace(decision, steps=(Unread(old.ref, reason), *decision.steps))
@@ -115,6 +117,7 @@ def _kept(known: Known, world: World, old: Deployed, new: Proposed, *, changed: 
         settings = _settings(known, old, new)
         update = Update(old, new, settings, apply=managers.for_update(known, old, settings))
         steps += creates.helm_run(known, old, new, settings) or [update]
+        steps += owners.collected(known, world, old, new)
     if old.trigger is not None and not (old.protect or new.planned) and _hides_trigger(known, old):
         steps.append(Unclear(old, c.HiddenTrigger()))
     same_provider = new.provider is None or new.provider.urn == old.provider_urn

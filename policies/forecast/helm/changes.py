@@ -21,7 +21,8 @@ def changes_of(
         case Deploy():
             yield from deploy.changes(inventory, run, world, step)
         case Update(old, new, settings):
-            if inventory.may_lose(old.kind) and inventory.owns_object(old):
+            is_made_again = old.pending_replacement and not old.is_patch
+            if inventory.may_lose(old.kind) and (inventory.owns_object(old) or is_made_again):
                 target = replace(
                     object_of(old, settings), recorded=inventory.views(old)[-1].outputs
                 )

@@ -8,6 +8,7 @@ from ...model.changes import Edit, Group, Remount, Removal, object_of
 from ...model.differences import changed_values
 from ...model.effects import Fate, Unread, Upgrade
 from ...model.inventory import Inventory
+from ...model.kinds import RELEASE
 from ...model.resources import Deployed, Proposed
 from ...model.run import Run
 from ...model.steps import Deploy
@@ -85,6 +86,7 @@ def _applied(
     inputs, before = step.new.props, history.deployed if history else Revision(())
     yield from upgrade.changes(helm, held, render, forced=bool(inputs.get("forceUpdate")))
     yield from upgrade.remounts(helm, before.objects, render.objects)
+    yield from _succeeded(helm, step, render)
     added = {ref: o for ref, o in helm.guarded(render.objects).items() if ref not in held}
     yield from adoption.changes(helm, added, step)
     # The provider passes each of these two options to Helm as "no hooks".
@@ -99,6 +101,17 @@ def _applied(
             yield Removal(
                 Fate.DELETED, HookRuns(each.event), (each.item,), successor=each.successor
             )
+
+
+def _succeeded(helm: Helm, step: Deploy, render: Render) -> Changes:
+    """Where the install replaces a Release, its workloads take the place of that one's."""
+    old = helm.inventory.state.match(step.new)
+    if old and old in step.leaving and old.kind == RELEASE:
+        theirs = replace(helm, release=old, settings=step.leaving[old])
+        history, _ = yield from theirs.history()
+        yield from upgrade.remounts(
+            theirs, history.deployed.objects if history else (), render.objects
+        )
 
 
 def _unrendered(run: Run, group: Group, reason: str) -> Iterator[Group]:

@@ -12,6 +12,7 @@ from . import claims
 from .comparison import Comparison
 
 TEMPLATES: Path = ("spec", "volumeClaimTemplates")
+_NAME: Path = ("metadata", "name")
 _REPLICAS: Path = ("spec", "replicas")
 _FIRST_ORDINAL: Path = ("spec", "ordinals", "start")
 _WHEN_DELETED: Path = ("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
@@ -126,16 +127,18 @@ def edited(change: Comparison) -> Iterator[Effect]:
 
 def made_again(change: Comparison) -> Iterator[Effect]:
     """The set was deleted outside this run, and its claims may be waiting for it."""
+    current, declared = change.current, change.edit.declared
     old, new = ([*_by_name(read(TEMPLATES))] for read in (change.before, change.after))
-    dropped = [
-        t for t in list_at(change.current, *TEMPLATES) if get(t, "metadata", "name") not in new
-    ]
-    left = change.cluster.named_claims(
-        [[name for t in dropped for name in _names(change.current, t)]]
-    )
-    if left and finds_claims(change.current, change.edit.declared) is False:
-        stake = replace(change.stake, leaves_claims=True)
-        yield Effect(Fate.DELETED, FieldChanged(TEMPLATES, old, new), (stake,))
+    was, now = (text_at(side, *_NAME) for side in (current, declared))
+    if is_renamed := now not in ("", was):
+        cause = FieldChanged(_NAME, was, now)
+    elif finds_claims(current, declared) is False:
+        cause = FieldChanged(TEMPLATES, old, new)
+    else:
+        return
+    dropped = (t for t in list_at(current, *TEMPLATES) if is_renamed or get(t, *_NAME) not in new)
+    if change.cluster.named_claims([[name for t in dropped for name in _names(current, t)]]):
+        yield Effect(Fate.DELETED, cause, (replace(change.stake, leaves_claims=True),))
 
 
 def recreated(change: Comparison) -> Iterator[Effect]:

@@ -2,7 +2,7 @@
 
 import json
 
-from ..case import allow, case, refuse, refuse_in_preview
+from ..case import STARTS_EMPTY, allow, case, refuse, refuse_in_preview
 from ..registry import NAME
 from ..trial import SETS
 from .releases import DROPPED, persistence, removed
@@ -105,3 +105,16 @@ def nothing_has_drifted(s):
     s.base()
     s.stateful_set(whenDeleted="Delete")
     s.release()
+
+
+def orphan_the_set(trial):
+    trial.kubectl("delete", "sts", "db", "--cascade=orphan")
+
+
+@case(
+    refuse("no-replace", "volumeClaimTemplates", unguarded=STARTS_EMPTY),
+    prepare=orphan_the_set,
+    flags=lambda _: ["--refresh"],
+)
+def set_that_is_gone_renames_its_template_under_refresh(s):
+    s.stateful_set(template=s.edit("data", "storage"))

@@ -102,3 +102,20 @@ def chart_stops_mounting_a_claim_of_the_stack(s):
 @case(allow(), real_only="a chart")
 def chart_renames_its_deployment(s):
     chart(s, workload(name=s.edit("web", "app")), {})
+
+
+def renamed_release(s, mounted):
+    name = "{{ .Release.Name }}"
+    found = workload({"persistentVolumeClaim": {"claimName": mounted}}, name=name)
+    templates = {"web.yaml": json.dumps(found, indent=1), "claim.yaml": claim(KEEP, name=name)}
+    s.own_release(templates, name=s.edit("data", "other"))
+
+
+@case(abandons("another claim"))
+def release_with_a_kept_claim_is_renamed(s):
+    renamed_release(s, "{{ .Release.Name }}")
+
+
+@case(allow())
+def release_is_renamed_and_mounts_its_kept_claim(s):
+    renamed_release(s, "data")
