@@ -18,6 +18,7 @@ CHOICES = {
     "grower.retain": YES,
     "set.replicas": (2, None, 1, 3),
     "set.whenScaled": ("Retain", "Delete"),
+    "set.forced": (True, False),
     "patch.replicas": (None, 1, 3),
     "patch.whenScaled": (None, "Retain", "Delete"),
     "patch.resource": ("patch", "renamed-patch"),
@@ -69,7 +70,11 @@ def declare(s, _before, choices):
                 depends_on=[claim],
                 retain_on_delete=choices["grower.retain"],
             )
-    made = s.stateful_set(replicas=choices["set.replicas"], whenScaled=choices["set.whenScaled"])
+    made = s.stateful_set(
+        replicas=choices["set.replicas"],
+        whenScaled=choices["set.whenScaled"],
+        annotations=typed.forced(choices),
+    )
     spec = {"replicas": choices["patch.replicas"]} if choices["patch.replicas"] else {}
     if choices["patch.whenScaled"]:
         spec["persistentVolumeClaimRetentionPolicy"] = {"whenScaled": choices["patch.whenScaled"]}

@@ -69,6 +69,7 @@ CHOICES = {
     "set.whenDeleted": ("Retain", "Delete"),
     "set.whenScaled": ("Retain", "Delete"),
     "set.env": ("a", "b", "from the settings"),
+    "set.forced": (True, False),
     "set.retain": YES,
     "set.delete_first": (None, True, False),
 }
@@ -122,8 +123,13 @@ def declare(s, before, choices):
             whenDeleted=choices["set.whenDeleted"],
             whenScaled=choices["set.whenScaled"],
             env=settings.metadata.name if env == "from the settings" else env,
+            annotations=forced(choices),
             **_options(s, "set", before, choices),
         )
+
+
+def forced(choices):
+    return {"pulumi.com/patchForce": "true"} if choices["set.forced"] else {}
 
 
 def _aliases(s, part, before, choices, **more):
@@ -219,7 +225,10 @@ def _claim(s, before, choices, place, settings):
         replace_on_changes=choices["claim.replace_on"] and [choices["claim.replace_on"]],
         replace_with=[settings] if choices["claim.replace_with"] else None,
         deleted_with={"ns": s.ns, "settings": settings}.get(choices["claim.deleted_with"]),
-        replacement_trigger=choices["claim.trigger"],
+        # The Python SDK fails on a transform of a resource with a trigger.
+        replacement_trigger=None
+        if choices["claim.option"] == "transforms"
+        else choices["claim.trigger"],
         **_options(s, "claim", before, choices, parent=old_parent),
         **options.chosen(options.RESOURCE, choices["claim.option"]),
     )
