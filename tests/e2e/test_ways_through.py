@@ -25,7 +25,8 @@ def test_an_approval_lets_the_loss_through_and_is_then_unused(begin, program, cl
     before = trial.objects()
     assert trial.run(1, "preview").code
     trial.follow("pulumi config set")
-    assert "): on purpose" in trial.deploy(1).output
+    trial.deploy(1)
+    assert "): on purpose" in trial.messages
     wait_for(lambda: trial.lost(before), "the approved loss")
     assert trial.run(1, "preview").advised_by == ["unused-approval"]
     trial.follow("pulumi config rm")

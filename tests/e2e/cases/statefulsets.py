@@ -239,7 +239,8 @@ def scaled_down_and_then_retained(trial):
 
 def free_them(trial):
     trial.follow_steps()
-    trial.deploy(1)
+    # The provider cannot preview a new selector.
+    assert trial.run(1, "up", "--skip-preview").code == 0
 
 
 @case(
