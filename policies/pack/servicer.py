@@ -63,6 +63,7 @@ class Servicer(_PolicyAnalyzerServicer):
         self._session: Future[Judge] | None = None
         self._lock = threading.Lock()
         self._remediated: dict[str, Any] = {}
+        self._declared: set[str] = set()
         self._reporter = Reporter()
         self._cancelled = False
         # At once, so that an earlier run's report does not stand for this one.
@@ -82,6 +83,7 @@ class Servicer(_PolicyAnalyzerServicer):
     def Analyze(self, request: Any, _context: Any) -> Any:
         with self._lock:
             new = protocol.proposed(request, self._remediated.pop(request.urn, None))
+            self._declared.add(new.urn)
             judge = self._ready()
             if isinstance(judge.world, Live) and not judge.run.preview:
                 judge.world.forget()
@@ -94,7 +96,11 @@ class Servicer(_PolicyAnalyzerServicer):
     def AnalyzeStack(self, request: Any, _context: Any) -> Any:
         with self._lock:
             judge = self._ready()
-            findings = judge.result([protocol.outcome(r) for r in request.resources])
+            # A refresh puts each entry into the result, even one that the run goes on to delete.
+            kept = (
+                r for r in request.resources if r.urn in self._declared or not judge.run.refresh
+            )
+            findings = judge.result([*map(protocol.outcome, kept)])
             if isinstance(judge.world, Live):
                 judge.world.close()
             unpreviewed = judge.run.skip_preview and not judge.run.preview

@@ -62,7 +62,7 @@ def _arguments():
     parser.add_argument("--verbose", action="store_true", help="show each seed in full")
     parser.add_argument("--shrink", action="store_true", help="reduce each disagreement")
     parser.add_argument("--locked", action="store_true", help="the lock in place of the pack")
-    parser.add_argument("--jobs", type=int, default=3, help="batches at a time")
+    parser.add_argument("--jobs", type=int, default=4, help="batches at a time")
     parser.add_argument("--pack", type=Path, default=ROOT, help="another checkout's pack")
     return parser.parse_args()
 

@@ -139,11 +139,10 @@ class Batch:
         record = self.records[name]
         if passed:
             return any(v.policy == "undecided-change" for v in record.advisories)
-        # One in eight of those that the preview refused shows that an update without one is too.
+        # Some of those that a preview stops show that an update without one loses nothing either.
         at_a_resource = any(v.policy != "no-delete" for v in record.refusals)
-        return record.preview_failed or (
-            at_a_resource and record.draw.seed // len(PROGRAMS) % 8 == 0
-        )
+        turn = record.draw.seed // len(PROGRAMS)
+        return (record.preview_failed and turn % 3 == 0) or (at_a_resource and turn % 8 == 0)
 
     def _stack(self):
         self._stacks += 1

@@ -46,7 +46,7 @@ def in_use(_key, _choices):
     return True
 
 
-def declare(s, _before, choices):
+def declare(s, before, choices):
     volumes.volume(s, choices["volume.policy"], choices["volume.claim"])
     if not choices["crd.present"]:
         return
@@ -58,7 +58,8 @@ def declare(s, _before, choices):
         s.custom(crd, "second", "second")
     if choices["thing.present"]:
         spec = {"instances": choices["thing.instances"]}
-        spec |= {"size": 1} if choices["thing.size"] and choices["crd.schema"] != "narrow" else {}
+        deployed = before if s.stage == 2 else choices
+        spec |= {"size": 1} if choices["thing.size"] and deployed["crd.schema"] != "narrow" else {}
         policy = (
             {"pulumi.com/deletionPropagationPolicy": "orphan"} if choices["thing.orphans"] else {}
         )

@@ -29,6 +29,7 @@ COMMANDS = (
     (OLD_CLI, "--refresh"),
     (NEW_CLI, "--exclude-dependents --exclude"),
 )
+_NEEDS_THE_NEW_CLI = {"claim.replace_with"}
 _ONLY_IN_AN_EDIT = ("alias", "unknown")
 
 
@@ -119,6 +120,10 @@ def draw(seed):
         (earlier, before, _edited(dice, module, before, 4)),
         COMMANDS[seed // BATCH % len(COMMANDS)],
     )
+    if command[0] == OLD_CLI:
+        stages = tuple(
+            side | dict.fromkeys(side.keys() & _NEEDS_THE_NEW_CLI, False) for side in stages
+        )
     refreshed = has_history and dice.random() < 0.3
     named = dice.choice(module.RESOURCES)
     return Draw(seed, program, stages, history, refreshed, named, command, interrupted)

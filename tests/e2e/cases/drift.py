@@ -2,6 +2,8 @@
 
 import json
 
+import pulumi
+
 from ..case import STARTS_EMPTY, allow, case, refuse, refuse_in_preview
 from ..registry import NAME
 from ..trial import SETS
@@ -118,3 +120,44 @@ def orphan_the_set(trial):
 )
 def set_that_is_gone_renames_its_template_under_refresh(s):
     s.stateful_set(template=s.edit("data", "storage"))
+
+
+@case(refuse_in_preview("no-delete", "no longer declares"), old=True, with_plan=True, **REFRESH)
+def claim_removed_under_refresh(s):
+    s.ns = s.namespace()
+    if not s.stage:
+        s.claim()
+
+
+@case(
+    refuse_in_preview("no-delete", "no longer declares"),
+    flags=lambda _: ["--refresh", "--run-program"],
+    real_only="a flag",
+)
+def claim_removed_under_a_refresh_that_runs_the_program(s):
+    claim_removed_under_refresh(s)
+
+
+@case(
+    allow(),
+    flags=lambda trial: ["--refresh", "--exclude", trial.urn("data")],
+    real_only="a refresh",
+)
+def removed_claim_is_excluded_under_refresh(s):
+    claim_removed_under_refresh(s)
+
+
+@case(allow(), **REFRESH)
+def claim_renamed_with_an_alias_under_refresh(s):
+    s.claim(s.edit("data", "disk"), aliases=s.edit(None, [pulumi.Alias(name=s.named("data"))]))
+
+
+def refresh_by_default(trial):
+    trial.workspace.configure_project(options={"refresh": "always"})
+
+
+@case(refuse_in_preview("no-delete", "would be uninstalled"), prepare=refresh_by_default)
+def release_removed_where_the_project_always_refreshes(s):
+    s.ns = s.namespace()
+    if not s.stage:
+        s.release()
