@@ -1,5 +1,6 @@
 """A Pulumi project with a home, a backend and a kubeconfig of its own, for the demo and tests."""
 
+import contextlib
 import json
 import os
 import shlex
@@ -9,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 ROOT = Path(__file__).resolve().parent.parent
 STACK = "dev"
@@ -96,7 +99,7 @@ class Workspace:
         log = self.root / "events.json"
         log.unlink(missing_ok=True)
         logged = ["--event-log", str(log)] if arguments[0] in ("preview", "up") else []
-        done = subprocess.run(
+        with psutil.Popen(
             ["pulumi", "--non-interactive", "--color=never", *arguments, *logged],
             cwd=self.project,
             env=self.env | dict(env or {}),
@@ -104,10 +107,16 @@ class Workspace:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            timeout=self.seconds,
-        )
+        ) as process:
+            try:
+                output, _ = process.communicate(timeout=self.seconds)
+            except subprocess.TimeoutExpired:
+                for each in (*process.children(recursive=True), process):
+                    with contextlib.suppress(psutil.NoSuchProcess):
+                        each.kill()
+                raise
         events = [*map(json.loads, log.read_text().splitlines())] if log.exists() else []
-        return Outcome(done.returncode, done.stdout, _violations(events), _errors(events))
+        return Outcome(process.returncode, output, _violations(events), _errors(events))
 
     def must(self, *arguments: str, env: Mapping[str, str] | None = None) -> Outcome:
         outcome = self.pulumi(*arguments, env=env)

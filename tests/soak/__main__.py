@@ -40,11 +40,14 @@ def shrunk(given, record, outcome):
     return record
 
 
-def reported(given, draws):
+def reported(given, draws, tries=2):
     """Prints what needs a look, and gives each draw's grade and family."""
     try:
         graded = run(given, draws)
     except (AssertionError, subprocess.TimeoutExpired) as error:
+        # Now and then the engine hangs under --continue-on-error.
+        if tries > 1 and isinstance(error, subprocess.TimeoutExpired):
+            return reported(given, draws, tries - 1)
         print(f"{NOT_RUN}: seeds {draws[0].seed} to {draws[-1].seed}: {str(error)[-3000:]}")
         return [(NOT_RUN, each.family) for each in draws]
     for record, outcome in graded:

@@ -147,7 +147,7 @@ class Batch:
     def _stack(self):
         self._stacks += 1
         stack = prepared_workspace(self._folder / str(self._stacks), self._world, self._cli)
-        stack.seconds = 240
+        stack.seconds = 180
         # Else the whole state is written at each step.
         stack.env["PULUMI_SKIP_CHECKPOINTS"] = "true"
         return stack
@@ -190,6 +190,8 @@ class Batch:
         ):
             self.records[name].removed = True
         errors = [error for error in outcome.errors if "cancel" not in error.lower()]
+        # The engine's own crashes have no event.
+        errors += re.findall(r"^Error: .*", outcome.output, re.MULTILINE)
         failed = {(name[0], error) for error in errors if (name := truth.NAME.search(error))}
         if outcome.code and not (stopped or failed) and len(names) == 1:
             failed = {(*names, outcome.output[-500:])}
