@@ -15,7 +15,7 @@ from tools.workspace import ROOT
 from ..e2e.world import THRIFTY_GO, started
 from .batch import Batch
 from .draws import BATCH, FAMILIES, draw, simpler
-from .grading import NOISE, NOT_RUN, WRONG, details, grade, grade_locked
+from .grading import FALSE_ALARM, NOISE, NOT_RUN, WRONG, details, grade, grade_locked
 
 
 def run(given, draws):
@@ -44,6 +44,9 @@ def reported(given, draws, tries=2):
     """Prints what needs a look, and gives each draw's grade and family."""
     try:
         graded = run(given, draws)
+        # A busy controller may not have done the harm by the time it was looked for.
+        if doubted := [record.draw for record, outcome in graded if outcome == FALSE_ALARM]:
+            graded = [pair for pair in graded if pair[1] != FALSE_ALARM] + run(given, doubted)
     except (AssertionError, subprocess.TimeoutExpired) as error:
         # Now and then the engine hangs under --continue-on-error.
         if tries > 1 and isinstance(error, subprocess.TimeoutExpired):

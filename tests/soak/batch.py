@@ -7,6 +7,7 @@ import subprocess
 import urllib.error
 from dataclasses import dataclass, field
 
+from tools.toolbox import OLD_CLI
 from tools.workspace import ROOT, STACK
 
 from ..e2e import lock
@@ -18,7 +19,7 @@ from . import truth
 from .draws import PROGRAMS, Draw, declare
 from .interruption import interrupt
 
-_UPDATE = ("up", "--skip-preview", "--continue-on-error")
+_UPDATE = ("up", "--skip-preview")
 _EARLIER, _DEPLOYED, _EDITED = range(3)
 
 
@@ -46,6 +47,8 @@ class Batch:
         self.records = {draw.name: Record(draw) for draw in draws}
         self._folder, self._world, self._pack = folder, world, pack
         self._cli, self._flags = draws[0].command
+        # The old CLI often hangs under that flag, and any does on a deletion that is denied.
+        self._update = _UPDATE + ("--continue-on-error",) * (self._cli != OLD_CLI)
         self._stacks = 0
 
     def run(self):
@@ -56,16 +59,16 @@ class Batch:
             record.preview_failed = name not in passed and not record.refusals
         # A refusal would stop the others midway, so an update that may be refused runs alone.
         alone = {name for name in names if self._updates_alone(name, name in passed)}
-        self._until_it_passes(deployed, passed - alone, *_UPDATE)
+        self._until_it_passes(deployed, passed - alone, *self._update)
         stacks = {name: self._part(deployed, {name}) for name in alone}
         for name, stack in stacks.items():
-            self._attempt(stack, {name}, _UPDATE, guarded=True)
+            self._attempt(stack, {name}, self._update, guarded=True)
         self._note_losses(before, "lost_guarded")
 
-        self._until_it_passes(deployed, names - passed - alone, *_UPDATE, guarded=False)
+        self._until_it_passes(deployed, names - passed - alone, *self._update, guarded=False)
         for name, stack in stacks.items():
             if self.records[name].refusals:
-                self._attempt(stack, {name}, _UPDATE, guarded=False)
+                self._attempt(stack, {name}, self._update, guarded=False)
         self._note_losses(before, "lost")
         now = truth.in_use(self._world)
         for name, record in self.records.items():
@@ -81,7 +84,7 @@ class Batch:
             lock.apply(cluster)
             for seed in self.records:
                 lock.label(self._trial(deployed, seed), name)
-        self._until_it_passes(deployed, set(self.records), "up", "--skip-preview", guarded=False)
+        self._until_it_passes(deployed, set(self.records), *_UPDATE, guarded=False)
         self._note_losses(before, "lost_guarded")
         return list(self.records.values())
 
@@ -94,7 +97,7 @@ class Batch:
         stack.must("stack", "init", STACK)
         ending = [(SHARED, interrupt, 0)] * next(iter(self.records.values())).draw.interrupted
         for stage, more in ((_EARLIER, ()), (_DEPLOYED, ending)):
-            stack.pulumi(*_UPDATE, "--parallel=64", env=self._plan(self.records, stage, more))
+            self._as_far_as_it_goes(stack, self._plan(self.records, stage, more))
             self._settle()
         for name, record in self.records.items():
             # The program may not have the object that the history is about.
@@ -109,6 +112,17 @@ class Batch:
         if targets := [f"--target=**{n}**" for n, r in self.records.items() if r.draw.refreshed]:
             stack.pulumi("refresh", "--yes", "--skip-preview", *targets)
         return stack
+
+    def _as_far_as_it_goes(self, stack, env):
+        """Where one seed's failure stops the others, they are run again without it."""
+        names, targets = set(self.records), []
+        while True:
+            outcome = stack.pulumi(*self._update, "--parallel=64", *targets, env=env)
+            failed = names & {name for name, _ in _failures(outcome)}
+            if not failed or self._update != _UPDATE:
+                return
+            names -= failed
+            targets = [f"--target=**{name}**" for name in (*names, SHARED)]
 
     def _settle(self):
         """A claim may wait for a class that a failed update has not made."""
@@ -189,14 +203,18 @@ class Batch:
             rf"^ - .*?({truth.NAME.pattern})\S* deleted \(", outcome.output, re.M
         ):
             self.records[name].removed = True
-        errors = [error for error in outcome.errors if "cancel" not in error.lower()]
-        # The engine's own crashes have no event.
-        errors += re.findall(r"^Error: .*", outcome.output, re.MULTILINE)
-        failed = {(name[0], error) for error in errors if (name := truth.NAME.search(error))}
+        failed = _failures(outcome)
         if outcome.code and not (stopped or failed) and len(names) == 1:
             failed = {(*names, outcome.output[-500:])}
         for name, error in failed if command != ("preview",) else ():
             self.records[name].errors.append(error)
         stopped |= {name for name, _ in failed}
-        assert stopped or not outcome.code, outcome.output
+        assert stopped & names or not outcome.code, outcome.output
         return stopped & names if outcome.code else set()
+
+
+def _failures(outcome):
+    """Each with the name of its seed. The engine's own crashes have no event."""
+    errors = [error for error in outcome.errors if "cancel" not in error.lower()]
+    errors += re.findall(r"^Error: .*", outcome.output, re.MULTILINE)
+    return {(name[0], error) for error in errors if (name := truth.NAME.search(error))}

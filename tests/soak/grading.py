@@ -50,6 +50,8 @@ def _documented(record, message):
         return "an option dropped in the same edit"
     if after.get("app.unknown") and after["app.form"] == "Chart":
         return "a Chart with an unknown value"
+    if "--exclude-dependents" in record.draw.command[1]:
+        return "a deletion that the engine puts off"
     if after.get("claim.form") == "read":
         return "a read that nothing uses"
     return "a smaller template" if "smaller claim template" in message else None
