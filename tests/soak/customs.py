@@ -1,5 +1,6 @@
 """A CRD with an object that may own claims, and a volume."""
 
+import pulumi
 import pulumi_kubernetes as k8s
 
 from ..e2e.cases import owners, volumes
@@ -47,7 +48,9 @@ def in_use(_key, _choices):
 
 
 def declare(s, before, choices):
-    volumes.volume(s, choices["volume.policy"], choices["volume.claim"])
+    # A volume that is bound stays until its claim is gone.
+    patience = pulumi.CustomTimeouts(delete="3s")
+    volumes.volume(s, choices["volume.policy"], choices["volume.claim"], custom_timeouts=patience)
     if not choices["crd.present"]:
         return
     schema, second = _SCHEMAS[choices["crd.schema"]], choices["crd.second"]

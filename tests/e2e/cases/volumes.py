@@ -7,7 +7,7 @@ from ..cluster import wait_for
 from ..site import NO_WAIT
 
 
-def volume(s, policy="Retain", claim=None):
+def volume(s, policy="Retain", claim=None, **options):
     spec = {
         "capacity": {"storage": "10Gi"},
         "accessModes": ["ReadWriteOnce"],
@@ -21,7 +21,7 @@ def volume(s, policy="Retain", claim=None):
         s.named("volume"),
         metadata={"name": s.name, "annotations": NO_WAIT},
         spec=spec,
-        opts=s.options(),
+        opts=s.options(**options),
     )
 
 
