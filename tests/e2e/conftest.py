@@ -38,7 +38,8 @@ def begin(world, tmp_path):
 def depot(world, request, tmp_path_factory):
     options = map(request.config.getoption, ("--unguarded", "--all-plans"))
     if is_locked := request.config.getoption("--locked"):
-        lock.apply(world.clusters["a"])
+        for cluster in world.clusters.values():
+            lock.apply(cluster)
     return Depot(
         world, request.session.items, tmp_path_factory, together=not any(options), locked=is_locked
     )

@@ -7,7 +7,7 @@ import pytest
 from tools.workspace import STACK, Outcome, Workspace
 
 from . import lock, selection
-from .case import FAILS
+from .case import FAILS, HARMLESS
 from .plans import SHARED, plan
 from .stacks import copy_part
 from .trial import Trial, prepared_workspace
@@ -85,8 +85,13 @@ class Depot:
         for start in starts.values():
             start.trial.settle()
         if self._locked:
-            plain = [starts[case.id] for case in cases if not (case.prepare or case.flags)]
-            _update_locked(deployed, self._stack(cases[0].cli), plain)
+            plain = [case for case in cases if not (case.prepare or case.flags)]
+            # Apart, since an edit may not be harmless once a denial has cut its update short.
+            for harmless in (True, False):
+                some = [
+                    starts[c.id] for c in plain if (c.verdict.unguarded == HARMLESS) == harmless
+                ]
+                _update_locked(deployed, self._stack(cases[0].cli), some)
         elif self._together and (plain := [*filter(_previews_together, cases)]):
             stack = self._stack(cases[0].cli)
             _preview(deployed, stack, [starts[case.id] for case in plain])

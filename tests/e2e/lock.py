@@ -14,9 +14,16 @@ from .cluster import CRDS, wait_for
 LABEL = {"k8s-guard/lock": "true"}
 _NAMESPACES, _PROBE = "/api/v1/namespaces", "lock-probe"
 
-# The cases on which the lock alone is wrong. `docs/lock.md` says why.
-STILL_LOST = set()
-DENIED_THOUGH_HARMLESS = set()
+# The cases that lose data with the lock alone. In each, the garbage collector deletes the claim.
+STILL_LOST = """
+    both_owners_removed claim_gets_an_owner_in_another_namespace
+    cluster_wide_owner_of_a_namespace_removed orphaned_set_is_recreated_with_fewer_replicas
+    owner_of_a_claim_is_replaced owner_that_a_patch_has_added_is_removed
+    release_with_an_unlisted_owner_removed resource_of_an_unlisted_owner_renamed
+    set_that_retains_still_owns_the_claims_of_a_scale_down unlisted_owner_of_a_claim_removed
+    unlisted_owner_of_a_claim_renamed unlisted_owner_of_the_owner_of_a_claim_removed
+    upgrade_drops_an_unlisted_owner
+"""
 
 
 def printed(*arguments):
@@ -59,10 +66,10 @@ def remove(cluster):
     wait_for(lambda: not _denies(cluster), "the lock to go")
 
 
-def label(trial, cluster="a"):
+def label(trial):
     """Under a field manager that Pulumi does not take over."""
-    cluster = trial.world.clusters[cluster]
-    for path in (_NAMESPACES, CRDS, "/api/v1/persistentvolumes"):
-        for name in (item["metadata"]["name"] for item in cluster.items(path)):
-            if trial.name in name:
-                cluster.call("PATCH", f"{path}/{name}", {"metadata": {"labels": LABEL}})
+    for cluster in trial.world.clusters.values():
+        for path in (_NAMESPACES, CRDS, "/api/v1/persistentvolumes"):
+            for name in (item["metadata"]["name"] for item in cluster.items(path)):
+                if trial.name in name:
+                    cluster.call("PATCH", f"{path}/{name}", {"metadata": {"labels": LABEL}})

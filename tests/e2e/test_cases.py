@@ -85,9 +85,12 @@ def check_unguarded(case, trial, flags, before):
 def check_locked(case, start, flags, before):
     trial, update = start.trial, start.update
     if update is None:
+        if trial.config and case.verdict.unguarded == LOST:
+            lock.remove(cluster := trial.world.clusters["a"])
+            lock.apply(cluster, "--config", trial.workspace.pack_flags(trial.config)[-1])
         lock.label(trial)
         update = trial.run(1, "up", "--skip-preview", *flags, guarded=False)
-    if case.id in lock.STILL_LOST:
+    if case.program.__name__ in lock.STILL_LOST.split():
         wait_for(lambda: trial.lost(before), f"a loss after:\n{update.output}")
         return
     if case.verdict.unguarded == LOST and "k8s-guard: " not in update.output:
@@ -95,4 +98,4 @@ def check_locked(case, start, flags, before):
         time.sleep(1)
     assert trial.lost(before) == [], update.output
     if case.verdict.unguarded == HARMLESS and not case.remedied:
-        assert bool(update.code) == (case.id in lock.DENIED_THOUGH_HARMLESS), update.output
+        assert not update.code, update.output

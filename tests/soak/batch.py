@@ -80,10 +80,10 @@ class Batch:
         """With the lock alone, and no preview."""
         deployed = self._deploy()
         before = self._stored()
-        for name, cluster in self._world.clusters.items():
+        for cluster in self._world.clusters.values():
             lock.apply(cluster)
-            for seed in self.records:
-                lock.label(self._trial(deployed, seed), name)
+        for name in self.records:
+            lock.label(self._trial(deployed, name))
         self._until_it_passes(deployed, set(self.records), *_UPDATE, guarded=False)
         self._note_losses(before, "lost_guarded")
         return list(self.records.values())

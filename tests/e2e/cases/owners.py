@@ -2,6 +2,8 @@
 
 import json
 
+import pulumi
+
 from ..case import BY_OPERATOR, allow, case, refuse, refuse_in_preview
 from ..trial import reference_to
 from .operator_edits import manifest
@@ -194,7 +196,9 @@ FINALIZER = {
 
 @case(PRUNES, prepare=has_applied(ARGO, RESOURCES))
 def application_with_the_finalizer_renamed(s):
-    s.operated(ARGO, {"project": "a"}, s.edit("db", "new"), FINALIZER)
+    # No Argo CD runs here to take the finalizer off.
+    patience = pulumi.CustomTimeouts(delete="3s")
+    s.operated(ARGO, {"project": "a"}, s.edit("db", "new"), FINALIZER, custom_timeouts=patience)
 
 
 @case(allow(), prepare=has_applied(ARGO, RESOURCES))
