@@ -116,7 +116,17 @@ def protect_dropped_and_class_changed(s):
     s.claim(storage_class=s.edit("fast", "slow"), protect=s.edit(True, False))
 
 
-@case(refuse("no-replace", "depends on StorageClass", "parameters.disk"), old=True, route=stages(2))
+def literal_and_then_the_class(trial):
+    trial.deploy(2)
+    assert trial.run(3, "up", "--skip-preview", "--target", trial.urn("class")).code == 0
+    trial.deploy(3)
+
+
+@case(
+    refuse("no-replace", "depends on StorageClass", "parameters.disk"),
+    old=True,
+    route=literal_and_then_the_class,
+)
 def storage_class_parameter_changed(s):
     storage_class = s.storage_class(s.edit("ssd", "hdd", "ssd", "hdd"))
     name = s.edit(storage_class.metadata.name, storage_class.metadata.name, s.name)

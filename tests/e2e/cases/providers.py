@@ -105,7 +105,7 @@ def cluster_setting_switched(s):
     s.base(s.provider(kubeconfig=json.dumps(config), cluster=s.edit(None, "twin")))
 
 
-@case(refuse("no-replace", "tls-server-name", "clusterIdentifier"), old=True, route=stages(2))
+@case(refuse("no-replace", "tls-server-name", "cluster_identifier"), old=True, route=stages(2))
 def tls_server_name_added(s):
     kubeconfig = s.kubeconfig(**s.edit({}, TLS_NAME, {}, TLS_NAME))
     s.base(s.provider(kubeconfig=kubeconfig, cluster_identifier=s.edit(None, None, "one")))
