@@ -114,12 +114,12 @@ class Batch:
         return stack
 
     def _as_far_as_it_goes(self, stack, env):
-        """Where one seed's failure stops the others, they are run again without it."""
+        """One seed's failure stops the others, so they are run again without it."""
         names, targets = set(self.records), []
         while True:
-            outcome = stack.pulumi(*self._update, "--parallel=64", *targets, env=env)
+            outcome = stack.pulumi(*_UPDATE, "--parallel=64", *targets, env=env)
             failed = names & {name for name, _ in _failures(outcome)}
-            if not failed or self._update != _UPDATE:
+            if not failed:
                 return
             names -= failed
             targets = [f"--target=**{name}**" for name in (*names, SHARED)]
