@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -73,7 +74,16 @@ class Cli:
                 words = processes.command_of(child)
                 found.append(words[: [Path(word).stem for word in words].index(PLUGIN_NAME) + 1])
         folder = f"resource-kubernetes-v{version}"
-        return min(found, key=lambda words: Path(words[-1]).parent.name != folder, default=None)
+        running = min(found, key=lambda words: Path(words[-1]).parent.name != folder, default=None)
+        return running or self._installed(folder)
+
+    def _installed(self, folder: str) -> list[str] | None:
+        """Where the CLI will look. It starts no plugin until the program has named a provider."""
+        cache = Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi", "plugins")
+        others = sorted(cache.glob("resource-kubernetes-v*"), reverse=True)
+        places = (*self.project.plugin_folders, *os.get_exec_path(), cache / folder, *others)
+        file = shutil.which(PLUGIN_NAME, path=os.pathsep.join(map(str, places)))
+        return [file] if file else None
 
 
 class CallError(GuardError):

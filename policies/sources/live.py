@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any, TypeVar
@@ -13,7 +12,7 @@ from ..model.resources import Deployed, State
 from ..model.values import SEALED, UNKNOWN, Props, get, holds, text_at
 from ..model.world import Answer, Diff, Found, Gone, History, Order, Render, Unreadable
 from . import helm_history, lists, questions
-from .cli import PLUGIN_NAME, Cli
+from .cli import Cli
 from .export import StackName, export
 from .helm_render import Renderer
 from .kubeconfig import Kubeconfigs
@@ -125,20 +124,22 @@ class Live:
         return _once(self._plugins, _key(usable), lambda: self._start(usable))
 
     def _start(self, settings: Props) -> Plugin:
-        on_path = shutil.which(PLUGIN_NAME)
-        command = self._cli.provider_command(text_at(settings, "version")) or (
-            on_path and [on_path]
-        )
-        if not command:
-            raise UnavailableError("the Kubernetes provider plugin was not found")
+        if not (command := self._cli.provider_command(text_at(settings, "version"))):
+            raise _NotInstalledError("the Kubernetes provider plugin was not found")
         return Plugin(command, self._cli.project.program_folder, settings)
 
 
+class _NotInstalledError(UnavailableError):
+    """The CLI may yet download it."""
+
+
 def _once(answers: dict[Hashable, Any], key: Hashable, ask: Callable[[], T]) -> T:
-    """Failures are remembered too."""
+    """Failures that will last are remembered too."""
     if key not in answers:
         try:
             answers[key] = ask()
+        except _NotInstalledError:
+            raise
         except UnavailableError as error:
             answers[key] = error
     answer: T | UnavailableError = answers[key]

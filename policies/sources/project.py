@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from ..model.errors import GuardError
-from ..model.values import Props, get, map_at, text_at
+from ..model.values import Props, get, list_at, map_at, text_at
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,6 +21,11 @@ class ProjectFile:
     @property
     def always_refreshes(self) -> bool:
         return bool(get(self.settings, "options", "refresh") == "always")
+
+    @property
+    def plugin_folders(self) -> list[Path]:
+        listed = list_at(self.settings, "plugins", "providers")
+        return [self.folder / text_at(plugin, "path") for plugin in listed]
 
     @property
     def program_folder(self) -> Path:

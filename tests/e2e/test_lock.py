@@ -254,6 +254,8 @@ def test_an_approved_loss_goes_through_with_the_packs_unlock_command(begin, prog
 @pytest.mark.ci
 def test_require_protect_takes_a_lock_that_is_in_force(begin, locked):
     trial = begin(everything, config={"setup": {"requireProtect": True}})
+    # The pack asks before the engine has started a plugin.
+    trial.use_installed_plugin()
 
     def is_refused():
         return trial.run(0, "up", "--skip-preview").refused_by == ["unpreviewed-update"]

@@ -6,6 +6,7 @@ import secrets
 import shlex
 import subprocess
 
+from policies.sources.cli import PLUGIN_NAME
 from tools import toolbox
 from tools.workspace import ROOT, STACK, Workspace
 
@@ -60,6 +61,13 @@ class Trial:
     def use_cli(self, version):
         self.workspace.use([*toolbox.pulumi(version), toolbox.provider()])
 
+    def use_installed_plugin(self):
+        """As `pulumi plugin install` leaves it, and not on PATH."""
+        folder = self.workspace.root / "home/plugins" / f"resource-kubernetes-v{toolbox.PROVIDER}"
+        folder.mkdir(parents=True)
+        (folder / PLUGIN_NAME).symlink_to(toolbox.provider() / PLUGIN_NAME)
+        self.workspace.use(toolbox.pulumi(toolbox.NEW_CLI))
+
     def at(self, stage):
         return plan([(self.name, self.program, stage)])
 
@@ -113,8 +121,7 @@ class Trial:
     def use_plugin(self, script):
         """The pack's own copy of the plugin is this script. The engine keeps the real one."""
         command = script and [str(self.workspace.script("plugin", script))]
-        prelude = _PLUGIN.format(command) + ("" if script else "os.environ['PATH'] = ''")
-        self.pack = self.workspace.pack_after(prelude)
+        self.pack = self.workspace.pack_after(_PLUGIN.format(command))
 
     def follow(self, program, shell=False):
         """Run the command that a message printed, as it stands."""

@@ -93,6 +93,8 @@ def test_a_misspelled_setting_reaches_the_pack(deployed):
 def test_levels_under_all(deployed, level, refused, advised):
     demo.lay_out(deployed, RENAME)
     outcome = deployed.pulumi("up", "--skip-preview", *deployed.pack_flags({"all": level}))
+    # The stand-in cannot list what a Namespace holds.
+    advised = sorted(advised + ["undecided-change"] * bool(advised))
     assert (outcome.refused_by, outcome.advised_by) == (refused, advised), outcome.output
     assert bool(outcome.code) == bool(refused)
 
@@ -134,3 +136,9 @@ def test_a_custom_resource_of_another_package(workspace):
     assert workspace.must("preview", *workspace.pack_flags()).violations == ()
     renamed = workspace.pulumi("preview", *workspace.pack_flags(), env={"NAME": "other"})
     assert renamed.refused_by == ["no-replace"], renamed.output
+
+
+def test_the_plugin_answers_in_an_update_that_asked_for_it_before_the_engine_had_one(deployed):
+    demo.lay_out(deployed, RENAME)
+    outcome = deployed.pulumi("up", "--skip-preview", *deployed.pack_flags())
+    assert 'metadata.name changes from "shop" to "store"' in outcome.output
