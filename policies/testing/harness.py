@@ -28,7 +28,7 @@ from .monitor import Program, Project, run_program
 Config = Mapping[str, object] | str | PathLike[str]
 _FLAGS = {
     *("skip-preview", "refresh", "ignore-protect", "yes", "y", "replace", "target-replace"),
-    *("target", "target-dependents", "exclude", "exclude-dependents"),
+    *("target", "target-dependents", "exclude", "exclude-dependents", "run-program"),
 }
 _WHY_SEALED = "Fix: give the harness the output of `pulumi stack export --show-secrets`."
 

@@ -110,7 +110,7 @@ def _replaced(known: Known, world: World, plan: Replacement) -> Decision:
 def _kept(known: Known, world: World, old: Deployed, new: Proposed, *, changed: bool) -> Decision:
     if old.kind is None:
         return Decision()
-    steps: list[Step] = []
+    steps: list[Step | Unread] = []
     if changed and new.is_patch:
         steps += patches.applied(known, world, old, new)
     elif changed:

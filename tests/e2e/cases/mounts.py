@@ -111,11 +111,11 @@ def renamed_release(s, mounted):
     s.own_release(templates, name=s.edit("data", "other"))
 
 
-@case(abandons("another claim"))
+@case(abandons("another claim"), real_only="a chart")
 def release_with_a_kept_claim_is_renamed(s):
     renamed_release(s, "{{ .Release.Name }}")
 
 
-@case(allow())
+@case(allow(), real_only="a chart")
 def release_is_renamed_and_mounts_its_kept_claim(s):
     renamed_release(s, "data")
