@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import traceback
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
@@ -47,11 +48,13 @@ def reported(given, draws, tries=2):
         # A busy controller may not have done the harm by the time it was looked for.
         if doubted := [record.draw for record, outcome in graded if outcome == FALSE_ALARM]:
             graded = [pair for pair in graded if pair[1] != FALSE_ALARM] + run(given, doubted)
-    except (AssertionError, subprocess.TimeoutExpired) as error:
+    except Exception as error:  # noqa: BLE001 - the other batches go on, and the run fails
         # Now and then the engine hangs under --continue-on-error.
         if tries > 1 and isinstance(error, subprocess.TimeoutExpired):
             return reported(given, draws, tries - 1)
-        print(f"{NOT_RUN}: seeds {draws[0].seed} to {draws[-1].seed}: {str(error)[-3000:]}")
+        print(
+            f"{NOT_RUN}: seeds {draws[0].seed} to {draws[-1].seed}: {traceback.format_exc()[-3000:]}"
+        )
         return [(NOT_RUN, each.family) for each in draws]
     for record, outcome in graded:
         if given.seeds or given.verbose or outcome in (*WRONG, NOISE):

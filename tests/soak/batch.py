@@ -1,6 +1,7 @@
 """Runs many seeds in one stack. A seed that stops a run is taken out, and the run is repeated."""
 
 import contextlib
+import itertools
 import json
 import re
 import subprocess
@@ -49,7 +50,7 @@ class Batch:
         self._cli, self._flags = draws[0].command
         # The old CLI often hangs under that flag, and any does on a deletion that is denied.
         self._update = _UPDATE + ("--continue-on-error",) * (self._cli != OLD_CLI)
-        self._stacks = 0
+        self._numbers = itertools.count(1)
 
     def run(self):
         deployed, names = self._deploy(), set(self.records)
@@ -130,7 +131,7 @@ class Batch:
             wait_for(lambda: truth.is_settled(self._world), "the claims to be bound", 20)
 
     def _trial(self, stack, name):
-        trial = Trial(self._folder / name, self._world, declare)
+        trial = Trial(self._new_folder(), self._world, declare)
         trial.name, trial.workspace = name, stack
         return trial
 
@@ -158,9 +159,11 @@ class Batch:
         turn = record.draw.seed // len(PROGRAMS)
         return (record.preview_failed and turn % 3 == 0) or (at_a_resource and turn % 8 == 0)
 
+    def _new_folder(self):
+        return self._folder / str(next(self._numbers))
+
     def _stack(self):
-        self._stacks += 1
-        stack = prepared_workspace(self._folder / str(self._stacks), self._world, self._cli)
+        stack = prepared_workspace(self._new_folder(), self._world, self._cli)
         stack.seconds = 180
         # Else the whole state is written at each step.
         stack.env["PULUMI_SKIP_CHECKPOINTS"] = "true"
