@@ -52,9 +52,8 @@ def reported(given, draws, tries=2):
         # Now and then the engine hangs under --continue-on-error.
         if tries > 1 and isinstance(error, subprocess.TimeoutExpired):
             return reported(given, draws, tries - 1)
-        print(
-            f"{NOT_RUN}: seeds {draws[0].seed} to {draws[-1].seed}: {traceback.format_exc()[-3000:]}"
-        )
+        print(f"{NOT_RUN}: seeds {draws[0].seed} to {draws[-1].seed}:")
+        print(traceback.format_exc()[-3000:])
         return [(NOT_RUN, each.family) for each in draws]
     for record, outcome in graded:
         if given.seeds or given.verbose or outcome in (*WRONG, NOISE):

@@ -137,4 +137,6 @@ def declare(s, before, choices):
         k8s.helm.v4.Chart(name, opts=opts, post_renderer=post and {"command": post}, **given)
     else:
         given |= options.chosen(options.RELEASE, choices["app.option"])
+        # An atomic one waits for its pods, which a cluster with no nodes never starts.
+        given["timeout"] = 5 if given.get("atomic") else None
         k8s.helm.v3.Release(name, opts=opts, postrender=post, **given)
