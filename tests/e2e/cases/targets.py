@@ -77,3 +77,10 @@ def target_in_the_environment(s):
     """An old CLI reads no options from there."""
     s.config_map("a")
     s.claim(storage_class=s.edit("fast", "slow"))
+
+
+@case(allow(), **WITH_DEPENDENTS)
+def new_release_is_no_dependent_of_the_target(s):
+    s.config_map(s.edit("a", "b"))
+    if s.stage:
+        s.release()
