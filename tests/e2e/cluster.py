@@ -155,6 +155,8 @@ class Cluster:
         for name, process in self._processes.items():
             assert process.poll() is None, (self.folder / f"{name}.log").read_text()[-2000:]
         try:
+            # The controller manager waits only 10 s for that, and then exits.
+            self._open("GET", "/healthz").close()
             return self.call("GET", "/api/v1/namespaces/default")
         except OSError:
             return False
