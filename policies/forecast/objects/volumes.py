@@ -29,7 +29,8 @@ def edited(volume: Comparison) -> Iterator[Effect]:
         old, new = ([get(side, key) for key in ("namespace", "name")] for side in (was, now))
         if holds(new, UNKNOWN):
             yield volume.effect(Fate.UNDECIDED, NotKnown(paths.spell(_CLAIM)))
-        elif old != new:
+        # Given only the UID, the controller writes the claim's name back.
+        elif old != new and (all(new) or is_freed):
             claim = ObjectRef(CLAIM, text_at(was, "namespace"), text_at(was, "name"))
             yield volume.effect(Fate.DELETED, Rebound(claim))
     elif phase in ("Released", "Failed") and not is_freed:

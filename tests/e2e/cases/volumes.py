@@ -52,7 +52,7 @@ def bound_volume_given_to_another_claim(s):
     volume(s, claim=s.edit("data", "other", "data"))
 
 
-@case(refuse("no-replace", "would be taken from", unguarded=RELEASES), prepare=bound)
+@case(allow(), prepare=bound)
 def bound_volume_loses_the_name_of_its_claim(s):
     volume(s, claim=s.edit("data", None))
 
