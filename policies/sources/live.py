@@ -42,6 +42,8 @@ class Live:
         self._answers: dict[Hashable, Any] = {}
         # These last for the run: a list is the dearest call for the API server.
         self._lists: dict[Hashable, Any] = {}
+        # So do these: the engine refreshes before its first step, and a Patch comes after one.
+        self._refreshed: dict[Hashable, Any] = {}
 
     def read(self, settings: Props, api_version: str, ref: ObjectRef) -> Answer[Props]:
         return _answer(lambda: self._object(settings, api_version, ref))
@@ -67,7 +69,9 @@ class Live:
     def refresh(self, settings: Props, old: Deployed) -> Answer[Props]:
         if old.kind == RELEASE:
             return _answer(lambda: self._release(settings, old.ref, old.outputs))
-        return self.read(settings, text_at(old.outputs, "apiVersion"), old.ref)
+        api_version = text_at(old.outputs, "apiVersion")
+        ask = partial(self._object, settings, api_version, old.ref)
+        return _answer(lambda: _once(self._refreshed, (_key(settings), api_version, old.ref), ask))
 
     def state(self) -> Found[State] | Unreadable:
         try:

@@ -5,7 +5,17 @@ import time
 import pytest
 
 from . import lock, selection
-from .case import ABANDONS, FAILS, HARMLESS, LOST, PRUNES, RELEASES, STARTS_EMPTY, load_all
+from .case import (
+    ABANDONS,
+    BY_OPERATOR,
+    FAILS,
+    HARMLESS,
+    LOST,
+    PRUNES,
+    RELEASES,
+    STARTS_EMPTY,
+    load_all,
+)
 from .cluster import wait_for
 from .depot import in_batches
 from .saved import check_the_plan, compare
@@ -78,6 +88,9 @@ def check_unguarded(case, trial, flags, before):
         wait_for(lambda: trial.lost(before), f"a loss after:\n{update.output}")
         return
     assert trial.lost(before) == []
+    if case.verdict.unguarded == BY_OPERATOR:
+        # The update may wait in vain for that operator's finalizer.
+        return
     assert bool(update.code) == (case.remedied or case.verdict.unguarded == FAILS), update.output
     assert bool(in_use - trial.claims_in_use()) == (case.verdict.unguarded == ABANDONS)
 

@@ -52,6 +52,17 @@ def _documented(record, message):
         return "a Chart with an unknown value"
     if "--exclude-dependents" in record.draw.command[1]:
         return "a deletion that the engine puts off"
+    if "prunes spec.size" in message and after["thing.size"] is None:
+        return "a field that goes from the schema and the object at once"
+    patches = [
+        {k: v for k, v in side.items() if k.startswith("patch.")} for side in (before, after)
+    ]
+    if (
+        "replicas are removed" in message
+        and after.get("patch.replicas")
+        and patches[0] != patches[1]
+    ):
+        return "a claim that the same update has made"
     if after.get("claim.form") == "read":
         return "a read that nothing uses"
     return "a smaller template" if "smaller claim template" in message else None

@@ -100,3 +100,17 @@ def set_and_patch_both_give_up_the_replicas(s):
     after = unsized(s, replicas=s.edit(3, None))
     if not s.stage:
         s.set_patch(THREE, **after)
+
+
+def takes_its_replicas_back(s):
+    return unsized(s, replicas=2, annotations={"pulumi.com/patchForce": "true"})
+
+
+@case(allow(), flags=lambda _: ["--refresh"], real_only="a refresh")
+def refresh_finds_a_patch_in_place_before_its_set_undoes_it(s):
+    s.set_patch({"replicas": 1}, **takes_its_replicas_back(s))
+
+
+@case(refuse("no-replace", "would lose the claims"), flags=lambda _: ["--refresh"])
+def patch_lowers_the_replicas_under_a_refresh(s):
+    s.set_patch({"replicas": s.edit(2, 1)}, **takes_its_replicas_back(s))
