@@ -14,8 +14,8 @@ NAME = re.compile(r"s\d{7}v\d\dx")
 _VOLUMES = "/api/v1/persistentvolumes"
 
 
-def _items(world, path):
-    for cluster in world.clusters.values():
+def _items(world, path, only=None):
+    for cluster in [only] if only else world.clusters.values():
         for item in cluster.items(path):
             metadata = item["metadata"]
             name = NAME.search(metadata.get("namespace", metadata["name"]))
@@ -70,15 +70,25 @@ class Use:
     ignored: set = field(default_factory=set)
 
 
+def _workloads(world):
+    """Each with its seed and its place. Both clusters may have a Namespace of one name."""
+    for cluster in world.clusters.values():
+        found = (n["metadata"] for _, n in _items(world, "/api/v1/namespaces", cluster))
+        uids = {metadata["name"]: metadata["uid"] for metadata in found}
+        for path in (SETS, "/apis/apps/v1/deployments"):
+            for name, item in _items(world, path, cluster):
+                yield (
+                    name,
+                    (uids.get(item["metadata"]["namespace"]), item["metadata"]["name"]),
+                    item,
+                )
+
+
 def in_use(world):
     uses, claims = defaultdict(Use), defaultdict(set)
-    namespaces = {
-        n["metadata"]["name"]: n["metadata"]["uid"] for _, n in _items(world, "/api/v1/namespaces")
-    }
     for name, item in _items(world, CLAIMS):
         claims[name].add(item["metadata"]["name"])
-    for name, item in (*_items(world, SETS), *_items(world, "/apis/apps/v1/deployments")):
-        place = (namespaces.get(item["metadata"]["namespace"]), item["metadata"]["name"])
+    for name, place, item in _workloads(world):
         own = list_at(item, "spec", "volumeClaimTemplates")
         uses[name].templates.update((*place, template["metadata"]["name"]) for template in own)
         volumes = list_at(item, "spec", "template", "spec", "volumes")
