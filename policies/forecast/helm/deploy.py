@@ -105,9 +105,11 @@ def _applied(
 
 def _succeeded(helm: Helm, step: Deploy, render: Render) -> Changes:
     """Where the install replaces a Release, its workloads take the place of that one's."""
-    old = helm.inventory.state.match(step.new)
-    if old and old in step.leaving and old.kind == RELEASE:
-        theirs = replace(helm, release=old, settings=step.leaving[old])
+    state = helm.inventory.state
+    old = None if step.old else state.match(step.new)
+    # Also one in which the state names no data: a hook may have made the claim.
+    if old and old.kind == RELEASE and helm.inventory.owns_object(old) and not old.retain_on_delete:
+        theirs = replace(helm, release=old, settings=step.leaving.get(old, state.settings_of(old)))
         history, _ = yield from theirs.history()
         yield from upgrade.remounts(
             theirs, history.deployed.objects if history else (), render.objects

@@ -6,7 +6,7 @@ import pulumi_kubernetes as k8s
 
 from ..case import HARMLESS, allow, case, refuse, stages
 from ..site import NO_WAIT
-from ..templates import KEEP, claim
+from ..templates import KEEP, claim, hook
 
 CLAIM = {"persistentVolumeClaim": {"claimName": "data"}}
 
@@ -104,16 +104,21 @@ def chart_renames_its_deployment(s):
     chart(s, workload(name=s.edit("web", "app")), {})
 
 
-def renamed_release(s, mounted):
+def renamed_release(s, mounted, marks=KEEP):
     name = "{{ .Release.Name }}"
     found = workload({"persistentVolumeClaim": {"claimName": mounted}}, name=name)
-    templates = {"web.yaml": json.dumps(found, indent=1), "claim.yaml": claim(KEEP, name=name)}
+    templates = {"web.yaml": json.dumps(found, indent=1), "claim.yaml": claim(marks, name=name)}
     s.own_release(templates, name=s.edit("data", "other"))
 
 
 @case(abandons("another claim"), real_only="a chart")
 def release_with_a_kept_claim_is_renamed(s):
     renamed_release(s, "{{ .Release.Name }}")
+
+
+@case(abandons("another claim"), real_only="a chart")
+def release_whose_hook_made_the_claim_is_renamed(s):
+    renamed_release(s, "{{ .Release.Name }}", hook("pre-install"))
 
 
 @case(allow(), real_only="a chart")
