@@ -46,7 +46,8 @@ def _documented(record, message):
     """Its entry in docs/limits.md."""
     _, before, after = record.draw.stages
     options = ("claim.replace_on", "claim.replace_with", "claim.deleted_with")
-    if any(before.get(key) and before[key] != after[key] for key in options):
+    dropped = any(before.get(key) and before[key] != after[key] for key in options)
+    if dropped or before.get("thing.option") == "replace_on_changes" != after["thing.option"]:
         return "an option dropped in the same edit"
     if after.get("app.unknown") and after["app.form"] == "Chart":
         return "a Chart with an unknown value"
