@@ -1,12 +1,11 @@
 """An update that leaves an object with owners of which the cluster has none."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ...model.causes import OwnerMissing
 from ...model.changes import unusable
 from ...model.effects import Unread
-from ...model.kinds import ObjectRef, is_cluster_wide, manifest_kind
+from ...model.kinds import ObjectRef, is_cluster_wide, manifest_kind, placed
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Delete
 from ...model.values import Props, list_at, text_at
@@ -26,26 +25,24 @@ def collected(
         return
     if set(old.owner_uids) - {text_at(owner, "uid") for owner in before}:
         return
-    answers = {_ref(old, owner): _look_up(known, world, old, settings, owner) for owner in declared}
-    if any(isinstance(answer, Found) for answer in answers.values()):
-        return
-    unread = [Unread(ref, a.reason) for ref, a in answers.items() if isinstance(a, Unreadable)]
+    named = [ObjectRef(manifest_kind(owner), "", text_at(owner, "name")) for owner in declared]
+    unread = []
+    for owner, unplaced in zip(declared, named, strict=True):
+        ref = placed(unplaced, old.ref.namespace)
+        answer = _look_up(known, world, settings, ref, owner)
+        if isinstance(answer, Found):
+            return
+        if isinstance(answer, Unreadable):
+            unread.append(Unread(ref, answer.reason))
     yield from unread
     if not unread:
-        yield Delete(OwnerMissing(replace(next(iter(answers)), namespace="")), {old: settings})
-
-
-def _ref(old: Deployed, owner: Props) -> ObjectRef:
-    kind = manifest_kind(owner)
-    return ObjectRef(
-        kind, "" if is_cluster_wide(kind) else old.ref.namespace, text_at(owner, "name")
-    )
+        yield Delete(OwnerMissing(named[0]), {old: settings})
 
 
 def _look_up(
-    known: Known, world: World, old: Deployed, settings: Props, owner: Props
+    known: Known, world: World, settings: Props, ref: ObjectRef, owner: Props
 ) -> Answer[Props]:
-    ref, uid = _ref(old, owner), text_at(owner, "uid")
+    uid = text_at(owner, "uid")
     # A preview gives what it would create a UID, and the collector leaves what it cannot look up.
     is_to_come = known.run.preview and ref.kind in known.created
     is_to_come = is_to_come and not any(r.uid == uid for r in known.state.resources)
