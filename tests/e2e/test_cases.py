@@ -88,10 +88,10 @@ def check_unguarded(case, trial, flags, before):
         wait_for(lambda: trial.lost(before), f"a loss after:\n{update.output}")
         return
     assert trial.lost(before) == []
-    if case.verdict.unguarded == BY_OPERATOR:
-        # The update may wait in vain for that operator's finalizer.
-        return
-    assert bool(update.code) == (case.remedied or case.verdict.unguarded == FAILS), update.output
+    # Otherwise the update may wait in vain for that operator's finalizer.
+    if case.verdict.unguarded != BY_OPERATOR:
+        fails = case.remedied or case.verdict.unguarded == FAILS
+        assert bool(update.code) == fails, update.output
     assert bool(in_use - trial.claims_in_use()) == (case.verdict.unguarded == ABANDONS)
 
 

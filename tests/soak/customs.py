@@ -68,7 +68,7 @@ def declare(s, before, choices):
         )
         name = choices["thing.option"]
         option = {name: ["spec"] if name == "replace_on_changes" else True} if name else {}
-        # The garbage collector stalls while other seeds' CRDs come and go.
+        # Its deletion sometimes stalls, which would time out the whole batch.
         option["custom_timeouts"] = pulumi.CustomTimeouts(delete="45s")
         k8s.apiextensions.CustomResource(
             s.named(choices["thing.resource"]),

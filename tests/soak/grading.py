@@ -55,18 +55,16 @@ def _documented(record, message):
         return "a deletion that the engine puts off"
     if "prunes spec.size" in message and after["thing.size"] is None:
         return "a field that goes from the schema and the object at once"
-    patches = [
-        {k: v for k, v in side.items() if k.startswith("patch.")} for side in (before, after)
-    ]
-    if (
-        "replicas are removed" in message
-        and after.get("patch.replicas")
-        and patches[0] != patches[1]
-    ):
+    if "replicas are removed" in message and _patch_undoes_the_set(before, after):
         return "a claim that the same update has made"
     if after.get("claim.form") == "read":
         return "a read that nothing uses"
     return "a smaller template" if "smaller claim template" in message else None
+
+
+def _patch_undoes_the_set(before, after):
+    changes = any(before[key] != after[key] for key in after if key.startswith("patch."))
+    return changes and 0 < (after["patch.replicas"] or 0) < (after["set.replicas"] or 0)
 
 
 def grade_locked(record):
