@@ -5,8 +5,7 @@ from functools import partial
 
 from .forecast.engine.known import at_the_start
 from .forecast.objects.table import take_stock
-from .messages.findings import word
-from .messages.languages import spelling_of
+from .model.findings import Finding, Ruling
 from .model.kinds import is_kubernetes
 from .model.resources import State
 from .model.run import Run
@@ -16,6 +15,12 @@ from .verdict.approvals import from_stack_config
 from .verdict.config import Config
 from .verdict.judge import Judge
 from .verdict.ledger import Ledger
+
+
+def _word(runtime: str, ruling: Ruling) -> Finding:
+    from .messages import findings, languages
+
+    return findings.word(languages.spelling_of(runtime), ruling)
 
 
 def build_judge(
@@ -37,7 +42,7 @@ def build_judge(
         ledger,
         run,
         world,
-        partial(word, spelling_of(run.runtime)),
+        partial(_word, run.runtime),
         known,
         failure,
         why_sealed,

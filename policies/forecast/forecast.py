@@ -1,20 +1,19 @@
 """Joins the three stages: a resource gives steps, a step gives changes, a change gives effects."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import TypeVar
 
 from ..model.causes import NotListed, NotRead
 from ..model.effects import Effect, Fate, Unread
 from ..model.errors import SealedError
+from ..model.frozen import dataclass
 from ..model.resources import Proposed
 from ..model.steps import Step
 from ..model.world import World
 from .engine import masked, result, rollouts, steps
 from .engine.known import Decision, Known
-from .helm.changes import changes_of
-from .objects.effects import effects_of
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -34,16 +33,20 @@ def foresee(known: Known, world: World, new: Proposed, *, wait: bool = True) -> 
         decision = masked.held_back(known, world, new, decision)
     if decision.at_worst and _outlook(known, world, decision.at_worst).effects:
         raise SealedError
-    taken = (*decision.steps, *rollouts.edited(known, new))
-    found = _outlook(known, world, taken) if taken else Outlook()
+    found = _outlook(known, world, (*decision.steps, *rollouts.edited(known, new)))
     return Outlook(found.effects, found.unread, decision)
 
 
 def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Outlook:
-    return _outlook(known, world, result.conclude(known, world, results))
+    return _outlook(known, world, [*result.conclude(known, world, results)])
 
 
-def _outlook(known: Known, world: World, taken: Iterable[Step | Unread]) -> Outlook:
+def _outlook(known: Known, world: World, taken: Sequence[Step | Unread]) -> Outlook:
+    if not taken:
+        return Outlook()
+    from .helm.changes import changes_of
+    from .objects.effects import effects_of
+
     changes = _through(taken, partial(changes_of, known.inventory, known.run, world))
     found = [*_through(changes, partial(effects_of, known.inventory, world))]
     effects = _less_moot([each for each in found if isinstance(each, Effect)])

@@ -1,12 +1,12 @@
 """What the lock denies, for each kind: a test on the request, and the words for what it saves."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ..forecast.objects.operators import OPERATORS
 from ..forecast.objects.specs import SCALES, Becomes, Fewer, Finder, Operator
 from ..model import paths
 from ..model.effects import Fate
+from ..model.frozen import dataclass
 from ..model.kinds import CLAIM, CRD, NAMESPACE, STATEFUL_SET, VOLUME, Kind, is_custom
 from .cel import NEW, OLD, all_of, any_of, field, is_on, literal, text
 

@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from ..model.frozen import dataclass
 from ..model.urn import Renaming
 
 

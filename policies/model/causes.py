@@ -1,7 +1,6 @@
 """Why something will happen to an object. `messages` has a sentence and a route for each."""
 
-from dataclasses import dataclass
-
+from .frozen import dataclass
 from .kinds import ObjectRef
 from .mounts import Mount
 from .values import Path, Value

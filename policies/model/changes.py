@@ -1,10 +1,11 @@
 """What is asked of the cluster's objects, whether a resource, a Patch or Helm asks it."""
 
 from collections.abc import Generator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from .causes import Cause
 from .effects import Fate, Unread, Upgrade
+from .frozen import dataclass
 from .kinds import ObjectRef
 from .resources import Deployed
 from .steps import Apply, Replacement

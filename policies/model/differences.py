@@ -1,9 +1,9 @@
 """Where two values differ."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from . import paths, quantity
+from .frozen import dataclass
 from .kinds import RELEASE, name_path, namespace_path
 from .resources import Deployed
 from .values import (

@@ -1,9 +1,9 @@
 """What the forecast says: the objects at stake, their fate, and the cause."""
 
-from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 
 from .causes import Cause
+from .frozen import dataclass
 from .kinds import ObjectRef
 from .values import Value
 

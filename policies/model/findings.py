@@ -1,9 +1,10 @@
 """What the user is told."""
 
-from dataclasses import dataclass
+import dataclasses
 from enum import Enum
 
 from .effects import Effect
+from .frozen import dataclass
 from .notices import Notice
 
 
@@ -45,7 +46,7 @@ class Ruling:
     done: bool = False
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class AtRisk:
     """An object that a finding is about, as it may be shown."""
 
@@ -55,7 +56,7 @@ class AtRisk:
     size: str | None
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Finding:
     policy: str
     mandatory: bool

@@ -1,10 +1,10 @@
 """The deployed stack, indexed by what holds data and what that depends on."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 from . import lock
+from .frozen import dataclass
 from .kinds import RELEASE, RENDER_TO, Kind, ObjectRef, is_custom, placed
 from .mounts import WORKLOADS, mounts_a_claim
 from .resources import Deployed, State

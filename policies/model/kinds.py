@@ -1,10 +1,10 @@
 """Kubernetes kinds, and the names of objects."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from .frozen import dataclass
 from .urn import name_of, type_of
 from .values import Path, Props, get, is_true, text_at
 

@@ -1,8 +1,8 @@
 """What the containers of a workload see of its claims."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from .frozen import dataclass
 from .kinds import POD, STATEFUL_SET, Kind, manifest_kind
 from .values import Mark, Path, Props, Value, conceal_like, get, leaves, list_at, map_at, text_at
 

@@ -1,8 +1,9 @@
 """What a policy reports besides effects. Notices that compare equal are explained once."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from .effects import Effect
+from .frozen import dataclass
 from .kinds import Kind, ObjectRef
 from .resources import Deployed, Proposed
 

@@ -1,9 +1,10 @@
 """Resources as they are deployed, and as the program proposes them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
+from .frozen import dataclass
 from .kinds import RELEASE, Kind, ObjectRef, object_kind
 from .urn import name_of, provider_urn
 from .values import HIDDEN, UNKNOWN, Props, SecretText, Value, get, holds, list_at, text_at

@@ -1,9 +1,9 @@
 """What the engine will have the provider do to objects that may exist."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from .causes import Cause, MayDeleteFirst, NotKnown
+from .frozen import dataclass
 from .kinds import ObjectRef
 from .resources import Deployed, Proposed
 from .values import Props

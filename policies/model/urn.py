@@ -1,8 +1,9 @@
 """URNs: `urn:pulumi:STACK::PROJECT::PARENT$TYPE::NAME`. Only the name may hold `::`."""
 
 import re
-from dataclasses import dataclass
 from itertools import takewhile
+
+from .frozen import dataclass
 
 # What the engine generates: `default`, then the plugin's version or download URL.
 _GENERATED = re.compile(r"default(_\d+_\d+_\d+.*|_\w+_/.*)?", re.DOTALL)

@@ -1,8 +1,9 @@
 """The questions that may be asked of the world outside the state, and their answers."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Generic, Protocol, TypeVar
 
+from .frozen import dataclass
 from .kinds import ObjectRef
 from .resources import Deployed, State
 from .values import Path, Props

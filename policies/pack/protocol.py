@@ -1,6 +1,7 @@
 """The analyzer protocol's messages, to and from the model."""
 
 from collections.abc import Mapping
+from functools import lru_cache, partial
 from typing import Any
 
 from google.protobuf import json_format, struct_pb2
@@ -27,6 +28,12 @@ def _lazy(message: Any, whole: bytes = b"", **more: Any) -> Proposed:
     return Proposed(message.urn, message.type, load, **more)
 
 
+@lru_cache
+def _provider(urn: str, type_token: str, data: bytes) -> Proposed:
+    """Each of its resources comes with a copy."""
+    return Proposed(urn, type_token, partial(structs.decode, data))
+
+
 def _restored(value: Value, whole: Value) -> Value:
     if isinstance(value, dict) and isinstance(whole, dict):
         left_out = {key: item for key, item in whole.items() if key.startswith("__")}
@@ -39,11 +46,12 @@ def _restored(value: Value, whole: Value) -> Value:
 def proposed(request: Any, remediated: Any = None) -> Proposed:
     """`Analyze` leaves out every key that starts with `__`. The `Remediate` before it has them."""
     options, earlier = request.options, remediated or request
+    on = earlier.provider
     has_more = remediated is not None and b"__" in remediated.properties
     return _lazy(
         request,
         earlier.properties if has_more else b"",
-        provider=_lazy(earlier.provider) if earlier.HasField("provider") else None,
+        provider=_provider(on.urn, on.type, on.properties) if on.urn else None,
         aliases=tuple(options.aliases),
         ignore_changes=tuple(options.ignoreChanges),
         delete_before_replace=(

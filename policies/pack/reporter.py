@@ -3,8 +3,6 @@
 import os
 from pathlib import Path
 
-from ..messages import formats
-from ..messages.report import of_a_run
 from ..model.errors import GuardError
 from ..model.findings import Finding
 from ..sources import cli
@@ -27,6 +25,9 @@ class Reporter:
         """Says why, if the file is asked for and cannot be written."""
         if not (name := os.environ.get(VARIABLE)):
             return None
+        from ..messages import formats
+        from ..messages.report import of_a_run
+
         is_first_refusal = not self._is_refused and any(finding.mandatory for finding in findings)
         self._findings += findings
         self._is_refused |= is_first_refusal

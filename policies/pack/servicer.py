@@ -118,7 +118,8 @@ class Servicer(_PolicyAnalyzerServicer):
         response = analyzer_pb2.RemediateResponse()
         with self._lock:
             self._remediated[request.urn] = request
-            if sizes := self._ready().sizes_to_keep(protocol.proposed(request)):
+            judge = self._ready()
+            if judge.remediates and (sizes := judge.sizes_to_keep(protocol.proposed(request))):
                 properties = protocol.with_sizes(request.properties, sizes)
                 response.remediations.add(**_about(no_shrink.POLICY), properties=properties)
         return response

@@ -2,14 +2,15 @@
 
 import json
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import field
 from pathlib import Path
 
 from ..assembly import build_judge
 from ..forecast.engine.secrets import needs_secrets
 from ..forecast.objects.table import take_stock
 from ..model.errors import GuardError
+from ..model.frozen import dataclass
 from ..model.resources import State
 from ..model.run import Run
 from ..model.values import conceal
@@ -72,19 +73,22 @@ def _with_state(config: Config, run: Run, starter: cli.Cli, stack: Announced) ->
     """Decrypts only if a verdict can need it, and now: later, the update has begun to write."""
     kinds, values = config.settings.kinds, stack.config
 
-    def sealed() -> State:
+    def hides_too_much(state: State) -> bool:
+        return needs_secrets(take_stock(state, config.settings.listed))
+
+    def sealed(enough: Callable[[State], bool] | None = None) -> State:
         try:
-            return export(starter, stack.name, kinds, secrets=False)
+            return export(starter, stack.name, kinds, secrets=False, enough=enough)
         except cli.CallError as error:
             raise GuardError(f"{error}\n{_FIX_EXPORT}") from None
 
     world = Live(starter, stack.name, kinds, reads=config.settings.live_cluster)
-    state = sealed()
+    state = sealed(enough=hides_too_much)
     if from_stack_config(values) and not stack.by_call:
         plain = plain_config_keys(starter, stack.name)
         values = {key: text if key in plain else conceal(text) for key, text in values.items()}
     why_sealed = ""
-    if needs_secrets(take_stock(state, config.settings.listed)):
+    if hides_too_much(state):
         # Two large states at once would be the peak of the pack's memory.
         del state
         try:

@@ -1,11 +1,11 @@
 """What a policy is, and what it is shown."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from ..model.effects import Effect
 from ..model.findings import Level
+from ..model.frozen import dataclass
 from ..model.inventory import Inventory
 from ..model.kinds import Kind
 from ..model.notices import Notice
@@ -47,4 +47,4 @@ class Policy:
     informs: bool = False
     # Every effect is reported by exactly one policy.
     reports: Callable[[Effect], bool] = lambda _: False
-    check: Callable[[Subject], Iterable[Notice]] = lambda _: ()
+    check: Callable[[Subject], Iterable[Notice]] | None = None

@@ -4,13 +4,14 @@ import contextlib
 import os
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import psutil
 
 from ..model.errors import GuardError
+from ..model.frozen import dataclass
 from ..model.run import Run, is_before, is_legacy
 from . import commands, flags, processes, project
 

@@ -6,10 +6,10 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures import TimeoutError as DeadlineError
-from dataclasses import dataclass
 from pathlib import Path
 
 from ..model.errors import GuardError
+from ..model.frozen import dataclass
 from . import leash
 
 DEADLINE_VARIABLE = "K8S_GUARD_TIMEOUT"

@@ -3,10 +3,10 @@
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeVar
 
 from ..model.errors import GuardError
+from ..model.frozen import dataclass
 from ..model.kinds import Kind
 from ..model.resources import State
 from . import state
@@ -26,9 +26,17 @@ class StackName:
     stack: str
 
 
-def export(cli: Cli, name: StackName, guarded: frozenset[Kind], *, secrets: bool) -> State:
+def export(
+    cli: Cli,
+    name: StackName,
+    guarded: frozenset[Kind],
+    *,
+    secrets: bool,
+    enough: Callable[[State], bool] | None = None,
+) -> State:
+    """Only its first entries, if those are `enough`."""
     arguments = ["stack", "export", *(["--show-secrets"] if secrets else [])]
-    return _by_any_spelling(name, lambda stack: _read(cli, [*arguments, *stack], guarded))
+    return _by_any_spelling(name, lambda stack: _read(cli, [*arguments, *stack], guarded, enough))
 
 
 def plain_config_keys(cli: Cli, name: StackName) -> frozenset[str]:
@@ -53,12 +61,18 @@ def _by_any_spelling(name: StackName, ask: Callable[[list[str]], T]) -> T:
         return ask(["--stack", name.stack])
 
 
-def _read(cli: Cli, arguments: list[str], guarded: frozenset[Kind]) -> State:
+def _read(
+    cli: Cli, arguments: list[str], guarded: frozenset[Kind], enough: Callable[[State], bool] | None
+) -> State:
     """Tried again if it is cut off, as it is when it meets a refresh that is writing."""
     failure = CallError("`pulumi stack export` gave JSON that is cut off or malformed.")
     for _ in range(_TRIES):
         try:
-            text = cli.call(arguments).decode()
+            output = cli.call(arguments)
+            if enough and enough(first := state.opening(output, guarded)):
+                return first
+            text = output.decode()
+            del output
             return state.from_document(json.loads(text, object_hook=state.pruning_hook(guarded)))
         except CallError as error:
             if "EOF" not in str(error) and "unexpected end" not in str(error):

@@ -3,8 +3,8 @@
 import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
+from ..model.frozen import dataclass
 from ..model.run import Run
 
 # Flags that take the next word. `--refresh` and the like take a value only after `=`.

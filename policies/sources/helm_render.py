@@ -6,9 +6,10 @@ import re
 import tarfile
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from ..model.frozen import dataclass
 from ..model.run import provider_env
 from ..model.values import Props, conceal_derived, leaves, reveal, text_at
 from ..model.world import Order, Render

@@ -3,11 +3,12 @@
 import contextlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 import yaml
 
+from ..model.frozen import dataclass
 from ..model.run import ambient_kubeconfigs, provider_env
 from ..model.values import Props, Value, get, is_true, list_at, map_at, reveal, text_at
 from ..model.world import Context, Found, Unreadable

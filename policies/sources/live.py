@@ -14,7 +14,6 @@ from ..model.world import Answer, Diff, Found, Gone, History, Order, Render, Unr
 from . import helm_history, lists, questions
 from .cli import Cli
 from .export import StackName, export
-from .helm_render import Renderer
 from .kubeconfig import Kubeconfigs
 from .manifests import Decoder
 from .plugin import Plugin, UnavailableError
@@ -91,6 +90,8 @@ class Live:
         return _answer(lambda: _once(self._answers, (_key(settings), release), ask))
 
     def render(self, settings: Props, order: Order) -> Found[Render] | Unreadable:
+        from .helm_render import Renderer
+
         def ask() -> Render:
             given = (self._cli.project.program_folder, settings, self._decoder(settings), order)
             return Renderer(self._plugin(settings), *given).render(reads=self._reads)

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 
 import yaml
 
+from ..model.frozen import dataclass
 from ..model.inventory import may_matter
 from ..model.kinds import CRD, HELM_HOOK, HELM_POLICY, Kind, manifest_kind
 from ..model.mounts import WORKLOADS

@@ -1,7 +1,6 @@
 """The world where there is no provider plugin to ask."""
 
-from dataclasses import dataclass
-
+from ..model.frozen import dataclass
 from ..model.world import Unreadable
 from .kubeconfig import Kubeconfigs
 

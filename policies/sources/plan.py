@@ -1,9 +1,9 @@
 """The JSON of `pulumi preview --json`, parsed into the model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from ..model.errors import GuardError
+from ..model.frozen import dataclass
 from ..model.resources import Deployed, Planned
 from ..model.values import (
     HIDDEN,

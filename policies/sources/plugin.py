@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures import TimeoutError as DeadlineError
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -74,8 +75,8 @@ class Plugin:
 
     def read(self, type_token: str, object_id: str, **sides: Props) -> Props | None:
         """`sides` are the request's `inputs` and `properties`."""
-        request = _ReadRequest(id=object_id, urn=urn_for(type_token), **_encoded(sides))
-        response = _ReadResponse.FromString(self._call("Read", request))
+        request = _shallow("ReadRequest")(id=object_id, urn=urn_for(type_token), **_encoded(sides))
+        response = _shallow("ReadResponse").FromString(self._call("Read", request))
         return structs.decode(response.properties) if response.id else None
 
     def diff(
@@ -83,15 +84,15 @@ class Plugin:
     ) -> provider_pb2.DiffResponse:
         """`sides` are the request's `olds`, `old_inputs` and `news`."""
         urn, encoded = urn_for(type_token), _encoded(sides)
-        request = _DiffRequest(id=object_id, urn=urn, ignoreChanges=ignored, **encoded)
+        request = _shallow("DiffRequest")(id=object_id, urn=urn, ignoreChanges=ignored, **encoded)
         # As in the engine, a provider is compared before it is configured.
         is_provider = type_token == PROVIDER_TYPE
         answer = self._send("DiffConfig", request) if is_provider else self._call("Diff", request)
         return provider_pb2.DiffResponse.FromString(answer)
 
     def invoke(self, token: str, arguments: Props) -> Props:
-        request = _InvokeRequest(tok=token, args=structs.encode(arguments))
-        response = _InvokeResponse.FromString(self._call("Invoke", request))
+        request = _shallow("InvokeRequest")(tok=token, args=structs.encode(arguments))
+        response = _shallow("InvokeResponse").FromString(self._call("Invoke", request))
         return structs.decode(getattr(response, "return"))
 
     def check(self, type_token: str, inputs: Props) -> list[str]:
@@ -150,11 +151,6 @@ def _encoded(sides: Mapping[str, Props]) -> dict[str, bytes]:
     return {name: structs.encode(props) for name, props in sides.items()}
 
 
+@cache
 def _shallow(name: str) -> Any:
     return structs.shallow(provider_pb2.DESCRIPTOR.message_types_by_name[name], {"Struct"})
-
-
-_DiffRequest, _ReadRequest, _InvokeRequest = map(
-    _shallow, ("DiffRequest", "ReadRequest", "InvokeRequest")
-)
-_ReadResponse, _InvokeResponse = map(_shallow, ("ReadResponse", "InvokeResponse"))

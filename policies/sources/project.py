@@ -1,11 +1,11 @@
 """The Pulumi project that a folder is in."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
 from ..model.errors import GuardError
+from ..model.frozen import dataclass
 from ..model.values import Props, get, list_at, map_at, text_at
 
 

@@ -2,10 +2,10 @@
 
 import os
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 from ..model.errors import GuardError
+from ..model.frozen import dataclass
 
 VARIABLE = "K8S_GUARD_REPORT"
 _FORMATS = {".json": "json", ".md": "markdown", ".markdown": "markdown"}

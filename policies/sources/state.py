@@ -1,5 +1,6 @@
 """The JSON of `pulumi stack export`, parsed into the model."""
 
+import contextlib
 import json
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,7 @@ from . import wire
 
 NEWEST_VERSION = 4
 _OLDEST_VERSION = 3
+_OPENING_BYTES = 300_000
 
 
 def unwrap(node: dict[str, Any]) -> Value:
@@ -66,11 +68,29 @@ def pruning_hook(guarded: frozenset[Kind]) -> Callable[[dict[str, Any]], Value]:
     def hook(node: dict[str, Any]) -> Value:
         if wire.SIGNATURE in node:
             return unwrap(node)
-        if "urn" in node and "custom" in node and isinstance(node.get("type"), str):
+        if "urn" in node and _is_entry(node):
             _prune(node, guarded)
         return node
 
     return hook
+
+
+def opening(text: bytes, guarded: frozenset[Kind]) -> State:
+    """The entries at the start of an export. All that one depends on comes before it."""
+    found, prune = list[Deployed](), pruning_hook(guarded)
+
+    def hook(node: dict[str, Any]) -> Value:
+        value = prune(node)
+        found.extend([deployed(node)] if _is_entry(node) else ())
+        return value
+
+    with contextlib.suppress(ValueError, GuardError):
+        json.loads(text[:_OPENING_BYTES].decode(errors="ignore"), object_hook=hook)
+    return State(tuple(found))
+
+
+def _is_entry(node: dict[str, Any]) -> bool:
+    return "urn" in node and "custom" in node and isinstance(node.get("type"), str)
 
 
 def _prune(entry: dict[str, Any], guarded: frozenset[Kind]) -> None:

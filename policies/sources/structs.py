@@ -14,8 +14,11 @@ from ..model.values import UNKNOWN, Mark, Props, Value, conceal, reveal
 from . import wire
 
 
-def shallow(message: Descriptor, unread: Collection[str]) -> Any:
-    """A class for `message` in which each field of a type named in `unread` is plain bytes."""
+def shallow(message: Descriptor, unread: Collection[str], *, maps: bool = True) -> Any:
+    """A class for `message` in which each field of a type named in `unread` is plain bytes.
+
+    Without `maps`, a map is a list of its entries, which is quicker to go through.
+    """
     pool = descriptor_pool.DescriptorPool()
     _add_imports(pool, message.file)
     file = descriptor_pb2.FileDescriptorProto.FromString(message.file.serialized_pb)
@@ -23,6 +26,8 @@ def shallow(message: Descriptor, unread: Collection[str]) -> Any:
         if field.type_name.rpartition(".")[2] in unread:
             field.type = field.TYPE_BYTES
             field.ClearField("type_name")
+    for nested in (nested for owner in file.message_type for nested in owner.nested_type):
+        nested.options.map_entry &= maps
     pool.Add(file)
     return message_factory.GetMessageClass(pool.FindMessageTypeByName(message.full_name))
 
@@ -33,12 +38,12 @@ def _add_imports(pool: Any, file: Any) -> None:
         pool.AddSerializedFile(dependency.serialized_pb)
 
 
-_Struct = shallow(struct_pb2.Struct.DESCRIPTOR, {"Struct", "ListValue"})
+_Struct = shallow(struct_pb2.Struct.DESCRIPTOR, {"Struct", "ListValue"}, maps=False)
 _List = shallow(struct_pb2.ListValue.DESCRIPTOR, {"Struct", "ListValue"})
 
 
 def decode(data: bytes) -> Props:
-    return {key: _value(value) for key, value in _Struct.FromString(data).fields.items()}
+    return {entry.key: _value(entry.value) for entry in _Struct.FromString(data).fields}
 
 
 def _value(value: Any) -> Value:
@@ -59,7 +64,7 @@ def encode(props: Props) -> bytes:
     """With secrets in the clear: it goes to a plugin that has them from the engine anyway."""
     struct = _Struct()
     for key, value in props.items():
-        _fill(struct.fields[key], value)
+        _fill(struct.fields.add(key=key).value, value)
     return bytes(struct.SerializeToString())
 
 

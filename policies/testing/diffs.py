@@ -4,11 +4,11 @@ No verdict of the pack rests on it. `tests/e2e/test_imitation.py` holds it to th
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from ..forecast.engine.providers import CLUSTER_SETTINGS, cluster_fields
 from ..model import kinds
 from ..model.differences import changed_values, differences, object_differences
+from ..model.frozen import dataclass
 from ..model.kinds import PROVIDER_TYPE, RELEASE, RENDER_TO, Kind, name_path, namespace_path
 from ..model.resources import Deployed
 from ..model.run import provider_env

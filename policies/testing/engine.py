@@ -1,7 +1,7 @@
 """The engine's part in a run: it asks the judge about each resource, then takes its step."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from ..forecast.engine import replacement, steps
 from ..forecast.engine.known import at_the_start
@@ -10,6 +10,7 @@ from ..model import paths
 from ..model.differences import differences
 from ..model.errors import SealedError
 from ..model.findings import Finding
+from ..model.frozen import dataclass
 from ..model.kinds import RELEASE, kind_of
 from ..model.resources import Deployed, Proposed, State
 from ..model.steps import Replacement

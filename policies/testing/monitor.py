@@ -5,7 +5,6 @@ import contextvars
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -14,6 +13,7 @@ from pulumi.runtime import Mocks, config, mocks, settings
 from pulumi.runtime.proto import resource_pb2
 from pulumi.runtime.stack import run_in_stack
 
+from ..model.frozen import dataclass
 from ..model.kinds import PROVIDER_TYPE, STACK_TYPE, is_kubernetes, kind_of
 from ..model.resources import Deployed
 from ..model.urn import name_of, provider_urn

@@ -1,10 +1,10 @@
 """The pack's config, in the form of a `--policy-pack-config` file: levels and settings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from ..model.errors import GuardError
 from ..model.findings import Level
+from ..model.frozen import dataclass
 from ..model.values import Props, Value, show
 from ..rules import setup, unpreviewed_update
 from ..rules.catalog import POLICIES

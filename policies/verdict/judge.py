@@ -20,6 +20,12 @@ from ..rules.catalog import POLICIES
 from ..rules.policy import Subject
 from .ledger import Ledger
 
+# By whether they only inform.
+_CHECKS = {
+    informs: [(p, p.check) for p in POLICIES.values() if p.check and p.informs == informs]
+    for informs in (False, True)
+}
+
 
 @dataclass
 class Judge:
@@ -49,10 +55,13 @@ class Judge:
         """For a fault outside the forecast."""
         return self._setup("", setup.failure(error)) if error and self.has_kubernetes else []
 
+    @property
+    def remediates(self) -> bool:
+        return self.ledger.config.level(no_shrink.POLICY) is Level.REMEDIATE
+
     def sizes_to_keep(self, new: Proposed) -> list[Smaller]:
         """What `no-shrink` at level `remediate` puts back. Where it cannot, `resource` refuses."""
-        remediates = self.ledger.config.level(no_shrink.POLICY) is Level.REMEDIATE
-        if not (self.known and remediates and traits_of(new.kind).edited):
+        if not (self.known and self.remediates and traits_of(new.kind).edited):
             return []
         try:
             effects = forecast.foresee(self.known, self.world, new, wait=False).effects
@@ -116,8 +125,8 @@ class Judge:
 
     def _checks(self, subject: Subject, *, informing: bool) -> Iterator[Ruling]:
         new, ledger = subject.new, self.ledger
-        for policy in POLICIES.values():
-            for notice in policy.check(subject) if policy.informs == informing else ():
+        for policy, check in _CHECKS[informing]:
+            for notice in check(subject):
                 # An informing policy's notice is about other objects than the one at hand.
                 if informing or not (new and subject.exempts(policy.name, new.urn)):
                     yield from ledger.on_notice(policy, new.urn if new else "", notice)

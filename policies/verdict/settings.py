@@ -4,9 +4,9 @@ import difflib
 import fnmatch
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 from ..forecast.objects.table import GUARDED
+from ..model.frozen import dataclass
 from ..model.kinds import Kind
 from ..model.values import Props, Value, show
 from ..rules.catalog import POLICIES

@@ -1,9 +1,10 @@
 """The provider's own comparison of an entry with new inputs, and when there is no need to ask."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...model import paths
 from ...model.differences import Difference, baseline, differences, object_differences
+from ...model.frozen import dataclass
 from ...model.kinds import PROVIDER_TYPE, RELEASE, name_path, namespace_path
 from ...model.resources import Deployed, Proposed
 from ...model.values import SEALED, UNKNOWN, Path, Props, get, holds, merge, places, put

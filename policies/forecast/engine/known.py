@@ -1,9 +1,10 @@
 """What a run has learned: the state, the flags, and what its earlier steps have settled."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ...model.causes import Cascade, Cause, NotKnown
 from ...model.effects import Unread
+from ...model.frozen import dataclass
 from ...model.inventory import Inventory
 from ...model.kinds import Kind, ObjectRef
 from ...model.resources import Deployed, Proposed, State

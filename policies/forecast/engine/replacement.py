@@ -1,12 +1,13 @@
 """Whether the engine replaces a resource, why, and whether it deletes first."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...model import causes as c
 from ...model import paths
 from ...model.causes import Cause, NotKnown
 from ...model.differences import Difference, object_differences
+from ...model.frozen import dataclass
 from ...model.kinds import PROVIDER_TYPE, is_auto_named, name_path, namespace_path
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Replacement

@@ -1,9 +1,9 @@
 """Which resources a run with `--target` or `--exclude` acts on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
+from ...model.frozen import dataclass
 from ...model.resources import Deployed, State
 from ...model.run import Run
 from ...model.urn import matches_target

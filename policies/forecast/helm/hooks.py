@@ -5,10 +5,11 @@ only what it has just made.
 """
 
 from collections.abc import Generator, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...model.changes import KubeObject, look, object_of
 from ...model.effects import Unread
+from ...model.frozen import dataclass
 from ...model.kinds import CLAIM, CLAIM_KEYS, CRD, HELM_HOOK, HELM_POLICY, RELEASE, ObjectRef
 from ...model.values import Props, get, list_at, text_at, under
 from ...model.world import Hook

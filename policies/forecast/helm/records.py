@@ -1,10 +1,10 @@
 """What a Release holds, according to Helm's records or else the state."""
 
 from collections.abc import Generator, Iterable, Mapping
-from dataclasses import dataclass
 
 from ...model.changes import KubeObject, unusable
 from ...model.effects import Unread
+from ...model.frozen import dataclass
 from ...model.inventory import Inventory, may_matter
 from ...model.kinds import ObjectRef, manifest_ref, placed
 from ...model.resources import Deployed

@@ -1,9 +1,9 @@
 """ClickHouse's claims follow from its layout: one for each template that a host refers to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ...model.causes import SpecChanged
+from ...model.frozen import dataclass
 from ...model.values import (
     SEALED,
     UNKNOWN,

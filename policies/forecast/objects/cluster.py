@@ -1,11 +1,11 @@
 """The claims that are really there: in a namespace, and below an owner."""
 
 from collections.abc import Callable, Generator, Iterable
-from dataclasses import dataclass
 
 from ...model import quantity
 from ...model.changes import KubeObject, unusable
 from ...model.effects import LiveClaim, Unread
+from ...model.frozen import dataclass
 from ...model.inventory import Inventory
 from ...model.kinds import CLAIM, CLAIM_SIZE, NAMESPACE, POD, ObjectRef, manifest_kind, manifest_ref
 from ...model.values import (

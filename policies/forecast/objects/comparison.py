@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...model import paths
 from ...model.causes import Cause
 from ...model.changes import Edit
 from ...model.effects import Effect, Fate, Stake
+from ...model.frozen import dataclass
 from ...model.values import Path, Props, Value, get, list_at, map_at, merge, need, text_at
 from .cluster import Cluster
 

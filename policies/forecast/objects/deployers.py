@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Callable, Generator, Iterator, Mapping
-from dataclasses import dataclass
 
 from ...model import paths
 from ...model.causes import SpecChanged
 from ...model.changes import KubeObject, unusable
 from ...model.effects import Unread
+from ...model.frozen import dataclass
 from ...model.kinds import (
     CRD,
     HELM_POLICY,

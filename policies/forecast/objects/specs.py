@@ -4,13 +4,14 @@ A place is a property path. In it, `{name}` stands for each item of a list, know
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Protocol
 
 from ...model import paths
 from ...model.causes import SpecChanged
 from ...model.differences import differences
 from ...model.effects import Fate
+from ...model.frozen import dataclass
 from ...model.values import Mark, Path, Props, Value, get, list_at, merge
 
 Names = tuple[tuple[str, Value], ...]

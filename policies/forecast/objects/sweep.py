@@ -1,12 +1,13 @@
 """What is lost when an object is deleted: itself, and all that the cluster takes along."""
 
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from ...model.causes import SpecChanged
 from ...model.changes import KubeObject, Removal, look, object_of
 from ...model.effects import Harm, LiveClaim, Stake, Unread
+from ...model.frozen import dataclass
 from ...model.inventory import Inventory
 from ...model.kinds import CLAIM, CRD, NAMESPACE, RELEASE, ObjectRef, is_custom, manifest_ref
 from ...model.resources import Deployed

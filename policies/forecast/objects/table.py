@@ -1,11 +1,11 @@
 """The table of kinds: what an object of each holds, and how its changes are judged."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import partial
 
 from ...model.causes import NotKnown
 from ...model.effects import Effect, Stake, Unread
+from ...model.frozen import dataclass
 from ...model.inventory import Inventory
 from ...model.kinds import (
     CLAIM,
