@@ -43,6 +43,8 @@ class Deploy:
     settings: Props
     # The guarded entries that may yet be deleted, each with the settings that reach it.
     leaving: Mapping[Deployed, Props]
+    # The Release that it replaces, if that is uninstalled.
+    predecessor: Deployed | None = None
     # A Release of its name is uninstalled first.
     frees_name: bool = False
 

@@ -36,6 +36,8 @@ class Record:
     # While the pack or the lock was on, and then with the pack off.
     lost_guarded: list = field(default_factory=list)
     lost: list = field(default_factory=list)
+    # By the next update, which makes the deletions that this one has put off.
+    lost_later: list = field(default_factory=list)
     # A set's claims, and a claim that a Deployment had mounted.
     abandoned: bool = False
     unmounted: bool = False
@@ -55,18 +57,20 @@ class Batch:
     def run(self):
         deployed, names = self._deploy(), set(self.records)
         before, in_use = self._stored(), truth.in_use(self._world)
-        passed = self._until_it_passes(deployed, names, "preview")
+        passed = self._until_it_passes(self._part(deployed, names), names, "preview")
         for name, record in self.records.items():
             record.preview_failed = name not in passed and not record.refusals
         # A refusal would stop the others midway, so an update that may be refused runs alone.
         alone = {name for name in names if self._updates_alone(name, name in passed)}
-        self._until_it_passes(deployed, passed - alone, *self._update)
+        self._until_it_passes(self._part(deployed, passed - alone), passed - alone, *self._update)
         stacks = {name: self._part(deployed, {name}) for name in alone}
         for name, stack in stacks.items():
             self._attempt(stack, {name}, self._update, guarded=True)
         self._note_losses(before, "lost_guarded")
 
-        self._until_it_passes(deployed, names - passed - alone, *self._update, guarded=False)
+        stopped = names - passed - alone
+        rest = self._part(deployed, stopped)
+        applied = self._until_it_passes(rest, stopped, *self._update, guarded=False)
         for name, stack in stacks.items():
             if self.records[name].refusals:
                 self._attempt(stack, {name}, self._update, guarded=False)
@@ -75,7 +79,20 @@ class Batch:
         for name, record in self.records.items():
             record.abandoned = bool(in_use[name].templates - now[name].templates)
             record.unmounted = bool(in_use[name].mounted & now[name].ignored)
+        if "--exclude-dependents" in self._flags:
+            parts = [(rest, applied), *((stack, {name}) for name, stack in stacks.items())]
+            self._update_in_full(parts, before, in_use)
         return list(self.records.values())
+
+    def _update_in_full(self, parts, before, in_use):
+        """CLI 3.277 deletes nothing under that flag: every resource depends on the stack."""
+        for stack, names in parts:
+            if any(self.records[name].refusals for name in names):
+                stack.pulumi(*self._update, "--parallel=64", env=self._plan(names, _EDITED))
+        self._note_losses(before, "lost_later")
+        now = truth.in_use(self._world)
+        for name, record in self.records.items():
+            record.lost_later += sorted(t for *_, t in in_use[name].templates - now[name].templates)
 
     def run_locked(self):
         """With the lock alone, and no preview."""
@@ -85,7 +102,8 @@ class Batch:
             lock.apply(cluster)
         for name in self.records:
             lock.label(self._trial(deployed, name))
-        self._until_it_passes(deployed, set(self.records), *_UPDATE, guarded=False)
+        names = set(self.records)
+        self._until_it_passes(self._part(deployed, names), names, *_UPDATE, guarded=False)
         self._note_losses(before, "lost_guarded")
         return list(self.records.values())
 
@@ -177,8 +195,7 @@ class Batch:
     def _plan(self, names, stage, more=()):
         return plan([*((name, declare, stage) for name in sorted(names)), *more])
 
-    def _until_it_passes(self, deployed, names, *command, guarded=True):
-        stack = self._part(deployed, names)
+    def _until_it_passes(self, stack, names, *command, guarded=True):
         while names and (stopped := self._attempt(stack, names, command, guarded=guarded)):
             names = names - stopped
             copy_part(stack, stack, [*names, SHARED])

@@ -38,6 +38,8 @@ def _refused(record):
         return "refused, and abandons claims"
     if record.errors:
         return "refused, and fails midway"
+    if record.lost_later:
+        return "refused, and the next update loses or abandons data"
     reasons = {_documented(record, violation.message) for violation in record.refusals}
     return FALSE_ALARM if None in reasons else f"harmless, refused as documented: {min(reasons)}"
 
@@ -47,17 +49,17 @@ def _documented(record, message):
     _, before, after = record.draw.stages
     options = ("claim.replace_on", "claim.replace_with", "claim.deleted_with")
     dropped = any(before.get(key) and before[key] != after[key] for key in options)
-    if dropped or before.get("thing.option") == "replace_on_changes" != after["thing.option"]:
+    dropped |= before.get("thing.option") == "replace_on_changes" != after.get("thing.option")
+    is_missing = "the program no longer declares" in message
+    if dropped and "the resource was deployed with" in message:
         return "an option dropped in the same edit"
-    if after.get("app.unknown") and after["app.form"] == "Chart":
+    if is_missing and after.get("app.unknown") and after["app.form"] == "Chart":
         return "a Chart with an unknown value"
-    if "--exclude-dependents" in record.draw.command[1]:
-        return "a deletion that the engine puts off"
     if "prunes spec.size" in message and after["thing.size"] is None:
         return "a field that goes from the schema and the object at once"
     if "replicas are removed" in message and _patch_undoes_the_set(before, after):
         return "a claim that the same update has made"
-    if after.get("claim.form") == "read":
+    if is_missing and after.get("claim.form") == "read":
         return "a read that nothing uses"
     return "a smaller template" if "smaller claim template" in message else None
 

@@ -45,7 +45,8 @@ def _claim(s, choices):
     manifest["spec"]["storageClassName"] = choices["claim.class"]
     parent = s.component("group") if choices["claim.in_group"] else None
     options = s.options(depends_on=[s.ns], parent=parent, retain_on_delete=choices["claim.retain"])
-    if form == "read" and s.stage == 2:
+    # The first update makes the claim that the others read.
+    if form == "read" and s.stage:
         return k8s.core.v1.PersistentVolumeClaim.get(
             name, f"{s.name}/data", s.options(parent=parent)
         )

@@ -42,14 +42,12 @@ def landing_on(known: Known, holder: Deployed, new: Proposed) -> Step:
     return delete(known, cause, [holder])
 
 
-def helm_run(
-    known: Known, old: Deployed | None, new: Proposed, settings: Props, frees: bool = False
-) -> list[Step]:
-    """The install or upgrade, if it is a Release. A new one that a run leaves out has no inputs."""
-    if new.kind != RELEASE or new.settings.get(RENDER_TO) or not new.props:
+def helm_run(known: Known, old: Deployed | None, new: Proposed, settings: Props) -> list[Deploy]:
+    """The install or upgrade, if it is a Release."""
+    if new.kind != RELEASE or new.settings.get(RENDER_TO):
         return []
     leaving = (r for r in known.inventory.holders if r is not old and not _stays(known, r))
-    return [Deploy(old, new, settings, {r: known.settings_for(r) for r in leaving}, frees)]
+    return [Deploy(old, new, settings, {r: known.settings_for(r) for r in leaving})]
 
 
 def _stays(known: Known, holder: Deployed) -> bool:

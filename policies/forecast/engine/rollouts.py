@@ -7,6 +7,7 @@ from ...model.mounts import WORKLOADS, succeeds
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Rollout
 from ...model.values import get
+from .deletes import is_spared
 from .known import Known
 
 
@@ -19,7 +20,8 @@ def edited(known: Known, new: Proposed) -> Iterator[Rollout]:
 def succeeded(known: Known, results: Sequence[Proposed]) -> Iterator[Rollout]:
     """For each that is removed while a workload like it is created."""
     going = (known.state.by_urn[urn] for urn in sorted(known.going))
-    removed = [r for r in going if r in known.inventory.mounting and not r.is_patch]
+    mounting = (r for r in going if r in known.inventory.mounting and not r.is_patch)
+    removed = [r for r in mounting if not is_spared(known, r)]
     created = [r for r in results if removed and _is_new_workload(known, r)]
     for old in removed:
         like = (r for r in created if _is_beside(old, r) and succeeds(r.props, old.inputs))

@@ -28,7 +28,9 @@ def decide(known: Known, world: World, new: Proposed) -> Decision:
     if old and planned.is_harmless(new):
         return Decision()
     if old is None:
-        return _first_seen(known, world, new)
+        # A new one that the run leaves out comes with no inputs.
+        is_left_out = known.run.partial and new.kind and not new.props
+        return Decision() if is_left_out else _first_seen(known, world, new)
     is_missing = old.external or old.pending_replacement
     if not (is_missing or old in known.inventory.watched):
         return Decision()
@@ -93,7 +95,8 @@ def _replaced(known: Known, world: World, plan: Replacement) -> Decision:
     old, new, first = plan.old, plan.new, for_replacement(known, world, plan)
     steps: list[Step | Unread] = [first]
     moves = isinstance(plan.cause, c.ProviderChanged | c.LegacyMove)
-    spared = is_spared(during(known, plan), old) and not moves
+    stays = is_spared(during(known, plan), old)
+    spared = stays and not moves
     if new.is_patch or not plan.same_name:
         steps += creates.landings(known, world, old, new)
     elif old.kind and (spared or first.undecided):
@@ -101,8 +104,10 @@ def _replaced(known: Known, world: World, plan: Replacement) -> Decision:
         settings = known.settings_for(old)
         steps.append(Update(old, new, settings, tentative=not spared))
     if not first.undecided:
-        steps += creates.helm_run(
-            known, None, new, new.settings, frees=plan.delete_first and not spared
+        frees, predecessor = plan.delete_first and not spared, None if stays else old
+        steps += (
+            replace(install, predecessor=predecessor, frees_name=frees)
+            for install in creates.helm_run(known, None, new, new.settings)
         )
     return Decision(tuple(steps), plan.cause, first.dependents, plan.delete_first)
 

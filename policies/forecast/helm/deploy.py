@@ -8,7 +8,6 @@ from ...model.changes import Edit, Group, Remount, Removal, object_of
 from ...model.differences import changed_values
 from ...model.effects import Fate, Unread, Upgrade
 from ...model.inventory import Inventory
-from ...model.kinds import RELEASE
 from ...model.resources import Deployed, Proposed
 from ...model.run import Run
 from ...model.steps import Deploy
@@ -105,11 +104,10 @@ def _applied(
 
 def _succeeded(helm: Helm, step: Deploy, render: Render) -> Changes:
     """Where the install replaces a Release, its workloads take the place of that one's."""
-    state = helm.inventory.state
-    old = None if step.old else state.match(step.new)
     # Also one in which the state names no data: a hook may have made the claim.
-    if old and old.kind == RELEASE and helm.inventory.owns_object(old) and not old.retain_on_delete:
-        theirs = replace(helm, release=old, settings=step.leaving.get(old, state.settings_of(old)))
+    if old := step.predecessor:
+        settings = step.leaving.get(old, helm.inventory.state.settings_of(old))
+        theirs = replace(helm, release=old, settings=settings)
         history, _ = yield from theirs.history()
         yield from upgrade.remounts(
             theirs, history.deployed.objects if history else (), render.objects

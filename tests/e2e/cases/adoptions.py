@@ -48,15 +48,32 @@ def namespace_declares_a_label_that_another_stack_has_set(s):
     s.ns = s.namespace(labels=s.edit(None, {"team": "a"}))
 
 
-def owned_claim(s, owner):
-    named = {"apiVersion": owner.api_version, "kind": owner.kind, "name": owner.metadata.name}
-    s.claim(meta=s.edit(None, {"ownerReferences": [named | {"uid": owner.metadata.uid}]}))
+def owned_claim(s, *owners):
+    references = [
+        {
+            "apiVersion": o.api_version,
+            "kind": o.kind,
+            "name": o.metadata.name,
+            "uid": o.metadata.uid,
+        }
+        for o in owners
+    ]
+    s.claim(meta=s.edit(None, {"ownerReferences": references}))
+
+
+def owner_elsewhere(s):
+    metadata = s.metadata(s.name, "default")
+    return k8s.core.v1.ConfigMap(s.named("owner"), metadata=metadata, opts=s.options())
 
 
 @case(refuse("no-replace", "ownerReferences name ConfigMap"), real_only="the garbage collector")
 def claim_gets_an_owner_in_another_namespace(s):
-    metadata = s.metadata(s.name, "default")
-    owned_claim(s, k8s.core.v1.ConfigMap(s.named("owner"), metadata=metadata, opts=s.options()))
+    owned_claim(s, owner_elsewhere(s))
+
+
+@case(allow(), real_only="the garbage collector")
+def claim_gets_two_owners_of_one_name_and_one_is_beside_it(s):
+    owned_claim(s, s.config_map("a", s.name), owner_elsewhere(s))
 
 
 @case(allow(), real_only="the garbage collector")

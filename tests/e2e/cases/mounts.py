@@ -33,12 +33,12 @@ def workload(source=CLAIM, image="a", name="web", volume="data", **mount):
     return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
-def declare(s, found):
+def declare(s, found, **options):
     s.claim()
     if found:
         metadata = s.metadata(found["metadata"]["name"], annotations=NO_WAIT)
         kind = getattr(k8s.apps.v1, found["kind"])
-        kind(s.named("web"), metadata=metadata, spec=found["spec"], opts=s.options())
+        kind(s.named("web"), metadata=metadata, spec=found["spec"], opts=s.options(**options))
 
 
 @case(abandons("/data is no longer on a claim"), old=True, with_plan=True)
@@ -60,6 +60,11 @@ def mount_gets_a_sub_path(s):
 @case(abandons("takes the place of Deployment", "new claims of its own"))
 def deployment_becomes_a_stateful_set(s):
     declare(s, workload(s.edit(CLAIM, None)))
+
+
+@case(allow())
+def stateful_set_comes_beside_a_retained_deployment(s):
+    declare(s, workload(s.edit(CLAIM, None)), retain_on_delete=True)
 
 
 @case(
