@@ -104,7 +104,7 @@ def main():
         with started(folder, charts) as world:
             targets = helm(Trial(folder / "helm", world, programs.big_release).begin(), rounds)
             shop = Trial(folder / "shop", world, programs.shop).begin()
-            targets |= whole_runs(shop, rounds) | replays(shop, rounds)
+            targets |= whole_runs(shop, rounds) | replays(shop, 4 * rounds + 1)
             shop.pack, shop.program = ROOT, programs.busy_shop
             shop.workspace.must("up", "--skip-preview", env=shop.at(0))
             targets |= busy(shop, rounds)

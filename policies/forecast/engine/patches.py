@@ -11,6 +11,7 @@ from ...model.world import World
 from .identity import holders
 from .known import Known
 from .managers import applies_on_server
+from .refresh import as_compared
 
 
 def applied(known: Known, world: World, old: Deployed | None, new: Proposed) -> Iterator[Patch]:
@@ -21,6 +22,9 @@ def applied(known: Known, world: World, old: Deployed | None, new: Proposed) -> 
     if name and any(get(side, *path) for side in sides for path in (("spec",), lock.LABEL)):
         holder = next((r for r in holders(known, world, new) if isinstance(r, Deployed)), None)
         target = holder.ref if holder else placed(ObjectRef(new.kind, namespace, name), "default")
+        if holder:
+            # Asked now and remembered: its own step may come later, and the refresh came before.
+            as_compared(known, world, holder)
         earlier = tuple(known.applied.get(target, ()))
         leaving = _managers(known, earlier) | {old.field_manager if old else ""}
         yield Patch(old, new, new.urn, target, holder, new.settings, Apply(leaving, earlier))

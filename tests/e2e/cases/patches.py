@@ -114,3 +114,8 @@ def refresh_finds_a_patch_in_place_before_its_set_undoes_it(s):
 @case(refuse("no-replace", "would lose the claims"), flags=lambda _: ["--refresh"])
 def patch_lowers_the_replicas_under_a_refresh(s):
     s.set_patch({"replicas": s.edit(2, 1)}, **takes_its_replicas_back(s))
+
+
+@case(allow(), old=True, flags=lambda _: ["--refresh"], real_only="a refresh")
+def patch_grows_a_claim_between_the_refresh_and_the_claims_own_step(s):
+    s.claim(depends_on=[s.claim_patch("30Gi")] if s.stage else [])
