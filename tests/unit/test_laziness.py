@@ -1,4 +1,7 @@
-"""The pack decodes only what a verdict needs."""
+"""The pack decodes and imports only what a verdict needs."""
+
+import subprocess
+import sys
 
 from policies.assembly import build_judge
 from policies.forecast.engine.secrets import needs_secrets
@@ -8,6 +11,7 @@ from policies.model.run import Run
 from policies.model.values import SEALED
 from policies.sources import state
 from policies.verdict import config
+from tools import workspace
 
 from ..e2e.cases.mounts import CLAIM, workload
 from .build import K8S, ROOT, FakeCluster, claim, config_map, provider, resource, urn
@@ -64,3 +68,11 @@ def test_secrets_are_needed_only_for_what_can_reach_data():
     assert not needs_secrets(
         inventory(K8S, claim(), config_map(SEALED), BUCKET | {"inputs": {"a": SEALED}})
     )
+
+
+def test_the_start_imports_nothing_that_only_a_change_needs():
+    program = "import sys, policies.pack.server; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], cwd=workspace.ROOT, text=True)
+    late = ("messages", "forecast.helm", "forecast.objects.effects", "sources.helm_render")
+    assert "policies.verdict.judge" in loaded.split()
+    assert {f"policies.{name}" for name in late}.isdisjoint(loaded.split())
