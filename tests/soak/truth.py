@@ -1,5 +1,6 @@
 """What the clusters hold for each seed, and what of that is gone later."""
 
+import contextlib
 import re
 import time
 from collections import defaultdict
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 
 from policies.model.values import get, list_at
 
-from ..e2e.cluster import CRDS, PROVISIONED
+from ..e2e.cluster import CRDS, PROVISIONED, wait_for
 from ..e2e.trial import CLAIMS, SETS
 
 NAME = re.compile(r"s\d{7}v\d\dx")
@@ -51,8 +52,19 @@ def fields(world, name):
     }
 
 
+def _are_released(world):
+    """The controller may not notice until its next round that a volume's claim is not there."""
+    claims = {(c["metadata"]["namespace"], c["metadata"]["name"]) for _, c in _items(world, CLAIMS)}
+    bound = (v for _, v in _items(world, _VOLUMES) if get(v, "status", "phase") == "Bound")
+    named = {tuple(get(v, "spec", "claimRef", k) for k in ("namespace", "name")) for v in bound}
+    return claims.issuperset(filter(all, named))
+
+
 def once_quiet(world):
     """What is stored, when the controllers have stopped deleting."""
+    # A claim that cannot finish being deleted keeps its volume.
+    with contextlib.suppress(AssertionError):
+        wait_for(lambda: _are_released(world), "volumes to be released", 20)
     now, earlier = stored(world), None
     while now != earlier:
         time.sleep(2)
