@@ -6,11 +6,14 @@ from functools import partial
 from typing import TypeVar
 
 from ..model.causes import NotListed, NotRead
+from ..model.changes import Edit, Group
 from ..model.effects import Effect, Fate, Unread
 from ..model.errors import SealedError
 from ..model.frozen import dataclass
+from ..model.kinds import ObjectRef
 from ..model.resources import Proposed
 from ..model.steps import Step
+from ..model.values import Props
 from ..model.world import World
 from .engine import masked, result, rollouts, steps
 from .engine.known import Decision, Known
@@ -24,6 +27,8 @@ class Outlook:
     effects: tuple[Effect, ...] = ()
     unread: tuple[Unread, ...] = ()
     decision: Decision = field(default_factory=Decision)
+    # The manifests that Helm applies to objects that are there.
+    by_helm: tuple[tuple[ObjectRef, Props], ...] = ()
 
 
 def foresee(known: Known, world: World, new: Proposed, *, wait: bool = True) -> Outlook:
@@ -34,7 +39,7 @@ def foresee(known: Known, world: World, new: Proposed, *, wait: bool = True) -> 
     if decision.at_worst and _outlook(known, world, decision.at_worst).effects:
         raise SealedError
     found = _outlook(known, world, (*decision.steps, *rollouts.edited(known, new)))
-    return Outlook(found.effects, found.unread, decision)
+    return Outlook(found.effects, found.unread, decision, found.by_helm)
 
 
 def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Outlook:
@@ -47,11 +52,14 @@ def _outlook(known: Known, world: World, taken: Sequence[Step | Unread]) -> Outl
     from .helm.changes import changes_of
     from .objects.effects import effects_of
 
-    changes = _through(taken, partial(changes_of, known.inventory, known.run, world))
+    changes = [*_through(taken, partial(changes_of, known.inventory, known.run, world))]
+    inner = (each for group in changes if isinstance(group, Group) for each in group.changes)
+    by_helm = tuple((each.target.ref, each.declared) for each in inner if isinstance(each, Edit))
     found = [*_through(changes, partial(effects_of, known.inventory, world))]
     effects = _less_moot([each for each in found if isinstance(each, Effect)])
     unread = tuple(each for each in found if isinstance(each, Unread))
-    return Outlook(effects if known.run.offline else _with_caveats(effects, unread), unread)
+    told = effects if known.run.offline else _with_caveats(effects, unread)
+    return Outlook(told, unread, by_helm=by_helm)
 
 
 def _less_moot(effects: Sequence[Effect]) -> tuple[Effect, ...]:

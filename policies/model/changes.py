@@ -78,6 +78,8 @@ class Edit:
     declared_before: Props
     declared: Props
     ignored: tuple[str, ...] = ()
+    # The object is most likely not there, so a cluster that cannot say is not worth a word.
+    by_chance: bool = False
     # The state has the whole object, so that some edits can do without the cluster.
     in_state: bool = False
     tentative: bool = False

@@ -151,14 +151,23 @@ class Inventory:
 
     @cached_property
     def by_owner(self) -> Index:
-        return _index(
-            self.holders, lambda r: (u for view in self.views(r) for u in view.owner_uids)
-        )
+        """The holders, and the objects through which one is owned."""
+
+        def owners(r: Deployed) -> Iterable[str]:
+            return (uid for view in self.views(r) for uid in view.owner_uids)
+
+        found, pending = dict.fromkeys(self.holders), [*self.holders]
+        while pending:
+            above = (r for uid in owners(pending.pop()) for r in self.by_uid.get(uid, ()))
+            pending += (more := [r for r in above if r not in found and not r.is_patch])
+            found |= dict.fromkeys(more)
+        return _index(found, owners)
+
+    @cached_property
+    def by_uid(self) -> Index:
+        return _index((r for r in self.state.resources if r.kind and r.uid), lambda r: [r.uid])
 
     def views(self, entry: Deployed) -> list[Deployed]:
         """It and its Patches, oldest first. Each has the whole object as of its own last step."""
-        return sorted((entry, *self._patches.get(entry.uid, ())), key=lambda r: r.modified)
-
-    @cached_property
-    def _patches(self) -> Index:
-        return _index((r for r in self.state.resources if r.is_patch and r.uid), lambda r: [r.uid])
+        patches = (r for r in self.by_uid.get(entry.uid, ()) if r.is_patch)
+        return sorted((entry, *patches), key=lambda r: r.modified)

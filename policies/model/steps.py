@@ -61,6 +61,8 @@ class Patch:
     holder: Deployed | None
     settings: Props
     apply: Apply
+    # A create, which most likely finds no object there.
+    by_chance: bool = False
 
 
 @dataclass(frozen=True)

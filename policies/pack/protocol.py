@@ -64,6 +64,7 @@ def outcome(resource: Any) -> Proposed:
     return _lazy(
         resource,
         aliases=tuple(resource.options.aliases),
+        ignore_changes=tuple(resource.options.ignoreChanges),
         delete_before_replace=resource.options.deleteBeforeReplace,
         dependencies=tuple(resource.dependencies),
         property_dependencies={k: tuple(v.urns) for k, v in resource.propertyDependencies.items()},

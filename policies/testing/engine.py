@@ -198,6 +198,7 @@ class Engine:
                 made.type,
                 lambda: made.outputs,
                 aliases=(old.urn,) if old else (),
+                ignore_changes=made.ignore_changes,
                 delete_before_replace=declared.delete_before_replace,
                 dependencies=made.dependencies,
                 property_dependencies=made.property_dependencies,

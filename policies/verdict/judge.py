@@ -89,6 +89,7 @@ class Judge:
         if self.known:
             outlook = forecast.foresee(self.known, self.world, new)
             self.known.learn(new, outlook.decision)
+            self.known.learn_from_helm(new, outlook.by_helm)
         subject = self._subject(new, outlook.effects)
         # First, as a lost provider's message accounts for the losses that it causes.
         yield from self._checks(subject, informing=False)

@@ -16,6 +16,7 @@ _NAMESPACES, _PROBE = "/api/v1/namespaces", "lock-probe"
 
 # The cases that lose data with the lock alone. In each, the garbage collector deletes the claim.
 STILL_LOST = """
+    both_owners_in_the_state_removed owner_of_the_owner_of_a_claim_removed
     both_owners_removed claim_gets_an_owner_in_another_namespace
     cluster_wide_owner_of_a_namespace_removed orphaned_set_is_recreated_with_fewer_replicas
     owner_of_a_claim_is_replaced owner_that_a_patch_has_added_is_removed

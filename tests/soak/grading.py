@@ -55,6 +55,8 @@ def _documented(record, message):
         return "an option dropped in the same edit"
     if is_missing and after.get("app.unknown") and after["app.form"] == "Chart":
         return "a Chart with an unknown value"
+    if "-dependents" in record.draw.command[1] and "grown outside Pulumi" in message:
+        return "a drifted object that the run leaves out"
     if "prunes spec.size" in message and after["thing.size"] is None:
         return "a field that goes from the schema and the object at once"
     if "replicas are removed" in message and _patch_undoes_the_set(before, after):

@@ -1,13 +1,14 @@
 """What a create, or a run of Helm, does to objects that other resources hold."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...model.causes import TakenOver
 from ...model.effects import Unread
-from ...model.kinds import RELEASE, RENDER_TO
+from ...model.kinds import FIXED_MANAGER, RELEASE, RENDER_TO
 from ...model.resources import Deployed, Proposed
-from ...model.steps import Deploy, Step, Update
-from ...model.values import Props
+from ...model.steps import Deploy, Patch, Step, Update
+from ...model.values import Props, text_at
 from ...model.world import World
 from . import managers, patches
 from .deletes import delete, is_spared
@@ -22,14 +23,24 @@ def landings(
         yield from patches.applied(known, world, None, new)
         return
     found = [*holders(known, world, new)]
-    if not found and new.kind in known.inventory.kinds and managers.is_forced(known, new):
-        # It overwrites an object that the state does not have, as a Patch would.
-        yield from patches.applied(known, world, None, new)
+    if not found and new.kind in known.inventory.kinds and new.is_configured:
+        yield from _outside_the_state(known, world, new)
     for holder in found:
         if isinstance(holder, Unread):
             yield holder
         elif holder is not old and not holder.pending_delete:
             yield landing_on(known, holder, new)
+
+
+def _outside_the_state(known: Known, world: World, new: Proposed) -> Iterator[Patch]:
+    """It may overwrite an object that is there: by force, by its field manager, or as an import.
+
+    No policy is shown an import. An update follows it, which takes over the fields of kubectl.
+    """
+    manager, is_forced = text_at(new.props, *FIXED_MANAGER), managers.is_forced(known, new)
+    for step in patches.applied(known, world, None, new):
+        apply = replace(step.apply, leaving=step.apply.leaving | {manager}, absorbs=True)
+        yield replace(step, apply=apply, by_chance=not is_forced)
 
 
 def landing_on(known: Known, holder: Deployed, new: Proposed) -> Step:

@@ -1,6 +1,8 @@
 """What a run has learned: the state, the flags, and what its earlier steps have settled."""
 
-from dataclasses import field
+from collections.abc import Iterable
+from dataclasses import field, replace
+from functools import partial
 
 from ...model.causes import Cascade, Cause, NotKnown
 from ...model.effects import Unread
@@ -11,7 +13,7 @@ from ...model.resources import Deployed, Proposed, State
 from ...model.run import Run
 from ...model.steps import Patch, Step, Update
 from ...model.urn import name_of
-from ...model.values import UNKNOWN, Props, holds
+from ...model.values import UNKNOWN, Props, Value, holds
 from .targets import Targets
 
 
@@ -22,6 +24,8 @@ class Held:
     key: str
     if_known: tuple[Step | Unread, ...]
     if_unknown: tuple[Step, ...] = ()
+    # The old values that the input has lost.
+    missing: Value = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Known:
-    """Keys are URNs of the state. Only `learn` writes."""
+    """Keys are URNs of the state. Only the two that learn write."""
 
     inventory: Inventory
     run: Run
@@ -62,7 +66,7 @@ class Known:
     maybe_migrated: dict[str, Proposed] = field(default_factory=dict)
     # The kinds of which an object may be created.
     created: set[Kind | None] = field(default_factory=set)
-    # What has been applied to each object, in order.
+    # What has been applied to each object, in order. For a Release, that object's manifest.
     applied: dict[ObjectRef, list[Proposed]] = field(default_factory=dict)
     # Those that go in the steps at hand.
     going: frozenset[str] = frozenset()
@@ -81,6 +85,11 @@ class Known:
         if new and not (is_replaced or holds(new.props, UNKNOWN)):
             return new.props
         return self.state.settings_of(resource)
+
+    def learn_from_helm(self, new: Proposed, edits: Iterable[tuple[ObjectRef, Props]]) -> None:
+        for ref, manifest in edits:
+            applied = replace(new, load=partial(dict, manifest), ignore_changes=())
+            self.applied.setdefault(ref, []).append(applied)
 
     def learn(self, new: Proposed, decision: Decision) -> None:
         for step in decision.steps:

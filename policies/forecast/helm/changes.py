@@ -57,7 +57,7 @@ def _patched(inventory: Inventory, step: Patch) -> Edit:
     specs = [r.inputs.get("spec") for r in views]
     urn = holder.urn if holder else step.urn
     target = KubeObject(urn, step.target, holder, recorded, step.settings, specs)
-    edit = Edit(target, before, declared, apply=step.apply)
+    edit = Edit(target, before, declared, apply=step.apply, by_chance=step.by_chance)
     return replace(edit, ignored=new.ignore_changes) if new else replace(edit, given_up=step.urn)
 
 

@@ -9,6 +9,7 @@ from ...model.causes import Cause
 from ...model.changes import Edit
 from ...model.effects import Effect, Fate, Stake
 from ...model.frozen import dataclass
+from ...model.kinds import RELEASE_TYPE
 from ...model.values import Path, Props, Value, get, list_at, map_at, merge, need, text_at
 from .cluster import Cluster
 
@@ -46,8 +47,10 @@ class Comparison:
         if value is not None:
             return value
         for other in reversed(edit.apply.earlier) if edit.apply else ():
-            if not _keeps_live(path, other.ignore_changes) and get(other.props, *path) is not None:
-                return get(other.props, *path)
+            value = None if _keeps_live(path, other.ignore_changes) else get(other.props, *path)
+            # Helm comes to own only what it changes.
+            if value is not None and (other.type != RELEASE_TYPE or value != old):
+                return value
         return None if self._is_cleared(path) else old
 
     def _with_items_of_others(self, path: Path, old: list[Value], new: list[Value]) -> list[Value]:

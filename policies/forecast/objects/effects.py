@@ -63,8 +63,13 @@ def _scales_down(cause: Cause) -> bool:
 
 def _edited(inventory: Inventory, world: World, edit: Edit) -> Iterator[Effect | Unread]:
     target, traits = edit.target, traits_of(edit.target.ref.kind)
-    if (deployer := DEPLOYERS.get(target.ref.kind)) and not edit.tentative:
-        for cause in [*deployer.reinstalls(edit.declared_before, edit.declared)][:1]:
+    deployer, before = DEPLOYERS.get(target.ref.kind), edit.declared_before
+    if edit.by_chance and (deployer or traits.edited):
+        before = (yield from look(world, target, needed=False)) or {}
+        if "spec" not in before:
+            return
+    if deployer and not edit.tentative:
+        for cause in [*deployer.reinstalls(before, edit.declared)][:1]:
             yield from removals.effects(inventory, world, Removal(Fate.DELETED, cause, (target,)))
     # With claims of its own, a replacement could well carry the edit out.
     if traits.edited is None or (edit.tentative and traits.claims):

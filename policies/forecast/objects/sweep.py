@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import cached_property
 
 from ...model.causes import SpecChanged
-from ...model.changes import KubeObject, Removal, look, object_of
+from ...model.changes import KubeObject, Removal, look, object_of, unusable
 from ...model.effects import Harm, LiveClaim, Stake, Unread
 from ...model.frozen import dataclass
 from ...model.inventory import Inventory
 from ...model.kinds import CLAIM, CRD, NAMESPACE, RELEASE, ObjectRef, is_custom, manifest_ref
 from ...model.resources import Deployed
 from ...model.values import Props, get, text_at, under
-from ...model.world import World, same_server
+from ...model.world import Found, World, same_server
 from . import crds, operated
 from .cluster import Cluster
 from .deployers import DEPLOYERS
@@ -207,13 +207,32 @@ class Sweep:
         while pending:
             ref, parent, uid = pending.pop()
             inside = filter(is_there, traits_of(ref.kind).contains(inventory, ref, parent))
-            owned = (r for r in inventory.by_owner.get(uid or None, ()) if r not in root.disowned)
+            named = (r for r in inventory.by_owner.get(uid or None, ()) if r not in root.disowned)
+            owned = (r for r in named if not self._outlives(root, r, uid, found))
             for r in (*owned, *inside):
                 if r not in found:
                     found.add(r)
                     pending.append((r.ref, r.outputs, r.uid))
                     if _counts(stake := self._of_entry(r)):
                         yield replace(stake, in_id=stake.in_id and bool(root.entry))
+
+    def _outlives(
+        self, root: KubeObject, owned: Deployed, uid: str, lost: Iterable[Deployed | None]
+    ) -> bool:
+        """Whether the cluster shows that it no longer has that owner, or has one that stays."""
+        if root.settings is None or unusable(root.settings):
+            return False
+        answer = self.world.read(root.settings, text_at(owned.outputs, "apiVersion"), owned.ref)
+        if not (isinstance(answer, Found) and get(answer.value, "metadata", "uid") == owned.uid):
+            return False
+        live, declared = (
+            {*under(get(side, "metadata", "ownerReferences"), ("uid",))}
+            for side in (answer.value, owned.inputs)
+        )
+        remaining = live - {uid, *(r.uid for r in lost if r)}
+        others = (r for other in remaining for r in self.inventory.by_uid.get(other, ()))
+        staying = (r for r in others if not (r.owner_uids or self._goes(r.ref)))
+        return uid not in live | declared or (not declared and any(staying))
 
     def _of_entry(self, entry: Deployed) -> Stake:
         if entry.kind != RELEASE:

@@ -6,7 +6,7 @@ import pulumi
 
 from ..case import STARTS_EMPTY, allow, case, refuse, refuse_in_preview
 from ..registry import NAME
-from ..trial import SETS
+from ..trial import SETS, reference_to
 from .releases import DROPPED, persistence, removed
 
 REFRESH = {"flags": lambda _: ["--refresh"]}
@@ -161,3 +161,81 @@ def release_removed_where_the_project_always_refreshes(s):
     s.ns = s.namespace()
     if not s.stage:
         s.release()
+
+
+GONE = refuse_in_preview("no-delete", "/data (10Gi")
+
+
+def deleted_with_settings(s):
+    s.ns = s.namespace()
+    if not s.stage:
+        s.claim(deleted_with=s.config_map("a"))
+
+
+@case(GONE, old=True, prepare=lambda t: t.kubectl("delete", "cm", "settings"), **REFRESH)
+def claim_is_deleted_with_what_the_refresh_finds_gone(s):
+    deleted_with_settings(s)
+
+
+@case(allow(), real_only="a refresh", **REFRESH)
+def claim_is_deleted_with_what_the_refresh_finds_in_place(s):
+    deleted_with_settings(s)
+
+
+@case(GONE, prepare=lambda t: t.helm("uninstall", "app"), **REFRESH)
+def claim_is_deleted_with_a_release_that_helm_has_uninstalled(s):
+    s.ns = s.namespace()
+    if not s.stage:
+        s.claim(deleted_with=s.release(persistence(enabled=False)))
+
+
+def own(trial, kind, name, *owners):
+    references = [reference_to(trial.get("cm", owner)) for owner in owners] or None
+    patch = json.dumps({"metadata": {"ownerReferences": references}})
+    trial.kubectl("patch", kind, name, "--type=merge", "-p", patch)
+
+
+def first_of_two_removed(s):
+    s.claim()
+    s.config_map("b", "second", "second")
+    if not s.stage:
+        s.config_map("a", "first", "first")
+
+
+def chained(trial):
+    own(trial, "cm", "second", "first")
+    own(trial, "pvc", "data", "second")
+    trial.refresh()
+
+
+@case(GONE, prepare=chained)
+def owner_of_the_owner_of_a_claim_removed(s):
+    first_of_two_removed(s)
+
+
+def shared(trial):
+    own(trial, "pvc", "data", "first", "second")
+    trial.refresh()
+
+
+@case(allow(), prepare=shared)
+def one_of_two_owners_in_the_state_removed(s):
+    first_of_two_removed(s)
+
+
+@case(GONE, prepare=shared)
+def both_owners_in_the_state_removed(s):
+    s.claim()
+    for name in () if s.stage else ("first", "second"):
+        s.config_map("a", name, name)
+
+
+def freed(trial):
+    own(trial, "pvc", "data", "first")
+    trial.refresh()
+    own(trial, "pvc", "data")
+
+
+@case(allow(), prepare=freed, **REFRESH)
+def former_owner_removed_under_refresh(s):
+    first_of_two_removed(s)

@@ -57,3 +57,9 @@ def half_replaced_set_is_renamed(s):
 @case(allow(), prepare=fails_at_stage_2)
 def half_replaced_set_is_made_again(s):
     half_replaced(s)
+
+
+@case(allow(), prepare=fails_at_stage_2)
+def half_replaced_set_with_a_secret_spec_is_made_again(s):
+    edits = s.edit({}, {}, {"spec": {"podManagementPolicy": "parallel"}})
+    s.stateful_set(additional_secret_outputs=["spec"], **edits)

@@ -1,6 +1,9 @@
 """A Patch that goes, or drops a field, gives up what it alone has set."""
 
+import json
+
 from ..case import allow, case, refuse, refuse_in_preview, stages
+from .imports import set_manifest
 
 THREE = {"replicas": 3}
 LOSES = "would lose the claims data-db-1 (10Gi), data-db-2"
@@ -119,3 +122,36 @@ def patch_lowers_the_replicas_under_a_refresh(s):
 @case(allow(), old=True, flags=lambda _: ["--refresh"], real_only="a refresh")
 def patch_grows_a_claim_between_the_refresh_and_the_claims_own_step(s):
     s.claim(depends_on=[s.claim_patch("30Gi")] if s.stage else [])
+
+
+def release_of_a_set(s, replicas, when_scaled):
+    chart = s.own_chart({"set.yaml": json.dumps(set_manifest(s.name, replicas, when_scaled))})
+    return {"depends_on": [s.release({"stage": s.stage}, None, chart=chart)]}
+
+
+@case(refuse_in_preview("no-delete", "would lose the claims"), real_only="a chart")
+def patch_removed_as_its_release_starts_to_delete_claims(s):
+    after = release_of_a_set(s, None, s.edit("Retain", "Delete"))
+    if not s.stage:
+        s.set_patch({"replicas": 3}, **after)
+
+
+@case(allow(), real_only="a chart")
+def patch_removed_as_its_release_raises_the_replicas(s):
+    after = release_of_a_set(s, s.edit(1, 4), "Delete")
+    if not s.stage:
+        s.set_patch({"replicas": 3}, **after)
+
+
+@case(allow(), real_only="a chart")
+def patch_lowers_the_replicas_as_its_release_starts_to_retain(s):
+    after = release_of_a_set(s, None, s.edit("Delete", "Retain"))
+    s.set_patch({"replicas": s.edit(3, 2)}, **after)
+
+
+@case(refuse_in_preview("no-delete", "would lose the claims"), real_only="a chart")
+def patch_removed_as_its_release_declares_the_same_replicas(s):
+    """Helm sends no change, so the field stays the Patch's alone."""
+    after = release_of_a_set(s, s.edit(None, 3), "Delete")
+    if not s.stage:
+        s.set_patch({"replicas": 3}, **after)

@@ -1,0 +1,97 @@
+"""No policy is shown a `.get()`. It shows only in what uses it."""
+
+import pulumi_kubernetes as k8s
+
+from ..case import FAILS, allow, case, refuse, refuse_in_preview, wait
+from .imports import moved_on
+from .names import read_claim
+from .releases import persistence
+
+GONE = refuse_in_preview("no-delete", "/data (10Gi")
+
+
+def read_of_another(s):
+    s.claim("restored", "restored")
+    s.deployment((read_claim(s, "restored") if s.stage else s.claim()).metadata.name)
+
+
+@case(GONE, old=True, real_only="a read", flags=lambda t: ["--target", t.urn("data")])
+def targeted_claim_becomes_a_read_of_another(s):
+    read_of_another(s)
+
+
+@case(refuse_in_preview("no-delete"), real_only="a read", flags=lambda t: ["--target", t.urn("ns")])
+def targeted_namespace_becomes_a_read_of_another(s):
+    s.namespace("two", s.named("two"))
+    if s.stage:
+        s.ns = k8s.core.v1.Namespace.get(s.named("ns"), s.named("two"), s.options())
+    s.claim()
+
+
+def backup_of(s, claim, ignored):
+    volume = {"name": "data", "persistentVolumeClaim": {"claimName": claim.metadata.name}}
+    pod = {"containers": [{"name": "a", "image": "none"}], "volumes": [volume]}
+    job = {"spec": {"template": {"spec": pod | {"restartPolicy": "Never"}}}}
+    k8s.batch.v1.CronJob(
+        s.named("backup"),
+        metadata=s.metadata("backup"),
+        spec={"schedule": "0 0 1 1 *", "jobTemplate": job},
+        opts=s.options(ignore_changes=[ignored]),
+    )
+
+
+@case(GONE, real_only="a read")
+def claim_becomes_a_read_of_another_and_its_user_ignores_that(s):
+    s.claim("restored", "restored")
+    backup_of(s, read_claim(s, "restored") if s.stage else s.claim(), "spec.jobTemplate")
+
+
+@case(allow(), real_only="a read")
+def claim_becomes_a_read_and_its_user_ignores_something_else(s):
+    backup_of(s, read_claim(s, "data") if s.stage else s.claim(), "spec.schedule")
+
+
+def has_a_config_map(trial):
+    trial.kubectl(
+        "create", "cm", "shared", "--from-literal=greeting=hi", "--from-literal=size=20Gi"
+    )
+
+
+def read_settings(s, **options):
+    return k8s.core.v1.ConfigMap.get(s.named("read"), f"{s.name}/shared", s.options(**options))
+
+
+def reads_its_settings(trial):
+    has_a_config_map(trial)
+    moved_on(trial)
+    trial.settle()
+
+
+@case(wait(), prepare=reads_its_settings)
+def release_takes_its_size_from_a_read_that_waits_for_a_new_resource(s):
+    s.ns = s.namespace()
+    if s.stage:
+        after = [s.config_map("a")] if s.stage == 1 else []
+        s.release(persistence(size=read_settings(s, depends_on=after).data["size"]))
+
+
+@case(refuse("no-helm-data-loss", "20Gi to 10Gi", unguarded=FAILS), prepare=reads_its_settings)
+def release_drops_its_size_beside_a_value_from_a_read(s):
+    s.ns = s.namespace()
+    if s.stage:
+        greeting = {"greeting": read_settings(s).data["greeting"]}
+        s.release(greeting | (persistence(size="20480Mi") if s.stage == 2 else {}))
+
+
+@case(wait(), real_only="a read")
+def claim_is_in_a_read_namespace_that_waits_for_a_new_resource(s):
+    after = [s.ns, *([s.config_map("a")] if s.stage else [])]
+    found = k8s.core.v1.Namespace.get(s.named("read"), s.name, s.options(depends_on=after))
+    s.claim(namespace=found.metadata.name)
+
+
+@case(wait(), old=True, real_only="a read")
+def claim_is_in_a_read_namespace_whose_id_is_unknown(s):
+    where = s.options(depends_on=[s.ns])
+    found = k8s.core.v1.Namespace.get(s.named("read"), s.unknown(s.name), where)
+    s.claim(namespace=found.metadata.name)
