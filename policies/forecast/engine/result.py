@@ -11,7 +11,7 @@ from ...model.resources import Deployed, Proposed
 from ...model.steps import Replacement, Step
 from ...model.urn import name_of, type_of
 from ...model.values import UNKNOWN, holds, text_at
-from ...model.world import Found, World
+from ...model.world import Found, Gone, Unreadable, World
 from . import creates, foreign, managers, masked, migrations, rollouts, steps
 from .deletes import delete, for_replacement, outermost_first
 from .identity import missing_component
@@ -28,9 +28,8 @@ def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Iterato
     gone = {r.urn for r in entries if r.urn not in outcomes and known.targets.deletes(r.urn)}
     # What the program still depends on has become a read, which may or may not delete it.
     reads = {urn for r in results for urn in r.dependencies}
-    known = replace(
-        known, going=frozenset(gone - reads - _dropped_by_the_refresh(known, world, gone))
-    )
+    dropped = yield from _dropped_by_the_refresh(known, world, gone)
+    known = replace(known, going=frozenset(gone - reads - dropped))
     new_types = {r.type for r in results if known.state.match(r) is None}
     preview = known.run.preview
     for old in outermost_first(r for r in entries if r.kind and r in known.inventory.watched):
@@ -49,11 +48,21 @@ def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Iterato
     yield from foreign.possible_cascades(known, world, outcomes) if preview else ()
 
 
-def _dropped_by_the_refresh(known: Known, world: World, gone: set[str]) -> set[str]:
+def _dropped_by_the_refresh(
+    known: Known, world: World, gone: set[str]
+) -> Generator[Unread, None, set[str]]:
     """Of those that a `deletedWith` names. The engine then has no deletion that would spare it."""
     named = gone & {r.deleted_with for r in known.inventory.watched} if known.run.preview else ()
-    seen = {urn: as_compared(known, world, known.state.by_urn[urn]) for urn in named}
-    return {urn for urn, answer in seen.items() if not isinstance(answer, Found)}
+    dropped = set()
+    for entry in (known.state.by_urn[urn] for urn in sorted(named)):
+        match as_compared(known, world, entry):
+            case Gone():
+                dropped.add(entry.urn)
+            case Unreadable(reason):
+                yield Unread(entry.ref, reason)
+            case Found():
+                pass
+    return dropped
 
 
 def _migrations(
