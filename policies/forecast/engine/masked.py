@@ -13,7 +13,7 @@ from ...model.effects import Unread
 from ...model.kinds import RELEASE, namespace_path
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Delete, Step, Unclear
-from ...model.values import SEALED, UNKNOWN, Value, holds, leaves, map_at, put, text_at
+from ...model.values import SEALED, UNKNOWN, Secret, Value, holds, leaves, map_at, put, text_at
 from ...model.world import Found, World
 from .known import Decision, Held, Known
 from .steps import decide
@@ -48,7 +48,6 @@ def _is_default(world: World, new: Proposed, move: FieldChanged) -> bool:
 
 def released(known: Known, old: Deployed, outcomes: Outcomes) -> Iterator[Step | Unread]:
     """What was held back for the resource, now that the result is there."""
-
     held = known.held.get(old.urn)
 
     def is_unknown(key: str) -> bool:
@@ -70,7 +69,8 @@ def released(known: Known, old: Deployed, outcomes: Outcomes) -> Iterator[Step |
 def _has_given(read: Deployed, missing: Value) -> bool:
     """No policy is shown a read. That what it gave is missing suggests that it waits."""
     texts = {leaf for leaf in leaves(missing) if isinstance(leaf, str)}
-    return bool(texts) and any(leaf in texts or leaf is SEALED for leaf in leaves(read.outputs))
+    is_secret = any(isinstance(text, Secret) for text in texts)
+    return any(leaf in texts or (leaf is SEALED and is_secret) for leaf in leaves(read.outputs))
 
 
 def is_unsettled(known: Known, urn: str, outcome: Proposed | None) -> bool:
