@@ -79,20 +79,29 @@ class Batch:
         for name, record in self.records.items():
             record.abandoned = bool(in_use[name].templates - now[name].templates)
             record.unmounted = bool(in_use[name].mounted & now[name].ignored)
-        if "--exclude-dependents" in self._flags:
+        if "--exclude" in self._flags:
             parts = [(rest, applied), *((stack, {name}) for name, stack in stacks.items())]
             self._update_in_full(parts, before, in_use)
         return list(self.records.values())
 
     def _update_in_full(self, parts, before, in_use):
-        """CLI 3.277 deletes nothing under that flag: every resource depends on the stack."""
+        """For the refused seeds of which the exclusion may have put off a deletion."""
+        waiting = set()
         for stack, names in parts:
-            if any(self.records[name].refusals for name in names):
+            refused = {name for name in names if self.records[name].refusals}
+            # With the dependents, CLI 3.277 deletes nothing: all depends on the stack.
+            if "--exclude-dependents" not in self._flags:
+                entries = json.loads(stack.checkpoint.read_text())["checkpoint"]["latest"]
+                pending = " ".join(e["urn"] for e in entries["resources"] if e.get("delete"))
+                refused &= {*truth.NAME.findall(pending)}
+            if refused:
                 stack.pulumi(*self._update, "--parallel=64", env=self._plan(names, _EDITED))
+            waiting |= refused
         self._note_losses(before, "lost_later")
         now = truth.in_use(self._world)
         for name, record in self.records.items():
-            record.lost_later += sorted(t for *_, t in in_use[name].templates - now[name].templates)
+            left = sorted(t for *_, t in in_use[name].templates - now[name].templates)
+            record.lost_later = record.lost_later + left if name in waiting else []
 
     def run_locked(self):
         """With the lock alone, and no preview."""
