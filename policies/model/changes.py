@@ -10,7 +10,7 @@ from .kinds import ObjectRef
 from .resources import Deployed
 from .steps import Apply, Replacement
 from .values import SEALED, UNKNOWN, Props, Value, conceal_derived, holds, text_at
-from .world import Found, Gone, Unreadable, World
+from .world import Answer, Found, Gone, Unreadable, World
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,6 +53,14 @@ def unusable(settings: Props) -> Unreadable | None:
     return Unreadable(f"the provider's settings are {why}") if why else None
 
 
+def read_live(
+    world: World, settings: Props | None, api_version: str, ref: ObjectRef
+) -> Answer[Props]:
+    if settings is None:
+        return Unreadable("the cluster is not asked")
+    return unusable(settings) or world.read(settings, api_version, ref)
+
+
 def look(
     world: World, item: KubeObject, *, needed: bool = True
 ) -> Generator[Unread, None, Props | None]:
@@ -60,7 +68,7 @@ def look(
     found = item.recorded
     if item.settings is not None:
         api_version = text_at(found, "apiVersion")
-        match unusable(item.settings) or world.read(item.settings, api_version, item.ref):
+        match read_live(world, item.settings, api_version, item.ref):
             case Found(live):
                 found = live
             case Gone():

@@ -68,6 +68,7 @@ def pruning_hook(guarded: frozenset[Kind]) -> Callable[[dict[str, Any]], Value]:
     def hook(node: dict[str, Any]) -> Value:
         if wire.SIGNATURE in node:
             return unwrap(node)
+        # The first test spares nearly every node of the state a call.
         if "urn" in node and _is_entry(node):
             _prune(node, guarded)
         return node

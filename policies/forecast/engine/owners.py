@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...model.causes import OwnerMissing
-from ...model.changes import unusable
+from ...model.changes import read_live
 from ...model.effects import Unread
 from ...model.kinds import ObjectRef, is_cluster_wide, manifest_kind, placed
 from ...model.resources import Deployed, Proposed
@@ -48,6 +48,6 @@ def _look_up(
     is_to_come = is_to_come and not any(r.uid == uid for r in known.state.resources)
     if is_to_come or not (ref.name and uid and (ref.namespace or is_cluster_wide(ref.kind))):
         return Found(owner)
-    answer = unusable(settings) or world.read(settings, text_at(owner, "apiVersion"), ref)
+    answer = read_live(world, settings, text_at(owner, "apiVersion"), ref)
     is_another = isinstance(answer, Found) and text_at(answer.value, "metadata", "uid") != uid
     return Gone() if is_another else answer

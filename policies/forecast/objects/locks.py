@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from ...model import lock
 from ...model.causes import LockLifted
-from ...model.changes import Edit, KubeObject, Removal, look, object_of, unusable
+from ...model.changes import Edit, KubeObject, Removal, look, object_of, read_live
 from ...model.effects import Effect, Fate, Harm, Unread
 from ...model.inventory import Inventory
 from ...model.kinds import CLAIM, NAMESPACE, RELEASE, Kind, ObjectRef, is_cluster_wide
 from ...model.resources import Deployed
 from ...model.run import Run
 from ...model.values import SEALED, UNKNOWN, Props, get, holds, list_at, map_at, put, text_at
-from ...model.world import Answer, Found, Gone, Unreadable, World
+from ...model.world import Found, Gone, World
 from . import operated
 from .cluster import Cluster
 from .comparison import Comparison
@@ -21,12 +21,6 @@ from .table import traits_of
 
 _ACTIONS = ("spec", "validationActions")
 _SELECTS = {"matchLabels": {lock.LABEL_KEY: "true"}}
-
-
-def _read(world: World, settings: Props | None, api_version: str, ref: ObjectRef) -> Answer[Props]:
-    if settings is None:
-        return Unreadable("the cluster is not asked")
-    return unusable(settings) or world.read(settings, api_version, ref)
 
 
 def _switch(ref: ObjectRef) -> ObjectRef:
@@ -45,7 +39,7 @@ def covers(inventory: Inventory, world: World, run: Run, entry: Deployed) -> boo
     settings = inventory.state.settings_of(entry)
 
     def read(api_version: str, ref: ObjectRef) -> Props:
-        found = _read(world, settings, api_version, ref)
+        found = read_live(world, settings, api_version, ref)
         return found.value if isinstance(found, Found) else {}
 
     if not _denies_where_labelled(read(lock.API_VERSION, lock.BINDING)):
@@ -112,7 +106,7 @@ def with_locked(
             continue
         current = _now(world, item, api_version, item.ref) or item.recorded
         is_applied = not isinstance(
-            _read(world, item.settings, lock.API_VERSION, lock.BINDING), Gone
+            read_live(world, item.settings, lock.API_VERSION, lock.BINDING), Gone
         )
         uid = text_at(current, "metadata", "uid")
         is_denied = not deleted or _is_denied(inventory, item.ref.kind, current)
@@ -122,7 +116,7 @@ def with_locked(
 
 
 def _now(world: World, item: KubeObject, api_version: str, ref: ObjectRef) -> Props | None:
-    found = _read(world, item.settings, api_version, ref)
+    found = read_live(world, item.settings, api_version, ref)
     return found.value if isinstance(found, Found) else None
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from ...model.causes import SpecChanged
-from ...model.changes import KubeObject, Removal, look, object_of, unusable
+from ...model.changes import KubeObject, Removal, look, object_of, read_live
 from ...model.effects import Harm, LiveClaim, Stake, Unread
 from ...model.frozen import dataclass
 from ...model.inventory import Inventory
 from ...model.kinds import CLAIM, CRD, NAMESPACE, RELEASE, ObjectRef, is_custom, manifest_ref
 from ...model.resources import Deployed
-from ...model.values import Props, get, text_at, under
+from ...model.values import Props, Value, get, text_at, under
 from ...model.world import Found, World, same_server
 from . import crds, operated
 from .cluster import Cluster
@@ -93,7 +93,7 @@ class Sweep:
             text_at(current, "metadata", "uid"),
         )
         there = cluster.named_claims(claims.left_over(current))
-        found = [c for c in there if uid in under(get(c, "metadata", "ownerReferences"), ("uid",))]
+        found = [c for c in there if uid in _owner_uids(c)]
         if not found:
             return replace(own, leaves_claims=True)
         lost = cluster.described(found)
@@ -220,15 +220,11 @@ class Sweep:
         self, root: KubeObject, owned: Deployed, uid: str, lost: Iterable[Deployed | None]
     ) -> bool:
         """Whether the cluster shows that it no longer has that owner, or has one that stays."""
-        if root.settings is None or unusable(root.settings):
-            return False
-        answer = self.world.read(root.settings, text_at(owned.outputs, "apiVersion"), owned.ref)
+        api_version = text_at(owned.outputs, "apiVersion")
+        answer = read_live(self.world, root.settings, api_version, owned.ref)
         if not (isinstance(answer, Found) and get(answer.value, "metadata", "uid") == owned.uid):
             return False
-        live, declared = (
-            {*under(get(side, "metadata", "ownerReferences"), ("uid",))}
-            for side in (answer.value, owned.inputs)
-        )
+        live, declared = _owner_uids(answer.value), _owner_uids(owned.inputs)
         remaining = live - {uid, *(r.uid for r in lost if r)}
         others = (r for other in remaining for r in self.inventory.by_uid.get(other, ()))
         staying = (r for r in others if not (r.owner_uids or self._goes(r.ref)))
@@ -241,6 +237,10 @@ class Sweep:
         in_id = not named or any(ref.kind in self.inventory.counted for ref in named)
         contents = tuple(f"{ref}" for ref in named)
         return replace(stake_of(object_of(entry), {}), contents=contents, in_id=in_id)
+
+
+def _owner_uids(manifest: Props) -> set[Value]:
+    return {*under(get(manifest, "metadata", "ownerReferences"), ("uid",))}
 
 
 def _counts(stake: Stake) -> bool:
