@@ -5,6 +5,7 @@ from functools import partial
 
 from .forecast.engine.known import at_the_start
 from .forecast.objects.table import take_stock
+from .forecast.safeguards import Safeguards
 from .model.findings import Finding, Ruling
 from .model.kinds import is_kubernetes
 from .model.resources import State
@@ -32,7 +33,7 @@ def build_judge(
     why_sealed: str = "",
 ) -> Judge:
     """`state` may be the reason why it is missing, or None where no update is to be judged."""
-    ledger = Ledger(config, from_stack_config(stack_config or {}), run.preview)
+    ledger = Ledger(config, from_stack_config(stack_config or {}), run.preview and run.dry_runs)
     failure = setup.failure(state) if isinstance(state, Exception) else None
     known, has_kubernetes = None, False
     if isinstance(state, State):
@@ -44,6 +45,7 @@ def build_judge(
         world,
         partial(_word, run.runtime),
         known,
+        Safeguards(known, world) if known else None,
         failure,
         why_sealed,
         has_kubernetes,

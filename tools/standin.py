@@ -45,14 +45,15 @@ class StandIn(provider_pb2_grpc.ResourceProviderServicer):
     def _apply(self, urn: str, inputs: Any, *, preview: bool) -> Object:
         manifest = MessageToDict(inputs)
         file = self._file(urn, _id(manifest))
-        if preview:
+        if preview and not file.exists():
             return manifest
         uid = json.loads(file.read_text())["metadata"]["uid"] if file.exists() else uuid.uuid4()
         manifest["metadata"]["uid"] = str(uid)
         if manifest["kind"] == "PersistentVolumeClaim":
             requests = manifest["spec"]["resources"]["requests"]
             manifest["status"] = {"phase": "Bound", "capacity": requests}
-        file.write_text(json.dumps(manifest))
+        if not preview:
+            file.write_text(json.dumps(manifest))
         return manifest
 
     def GetPluginInfo(self, request: Any, context: Any) -> Any:
@@ -86,7 +87,10 @@ class StandIn(provider_pb2_grpc.ResourceProviderServicer):
     DiffConfig = Diff
 
     def Create(self, request: Any, context: Any) -> Any:
-        manifest = self._apply(request.urn, request.properties, preview=request.preview)
+        # As from provider 4.29, the preview of a create only echoes its inputs.
+        manifest = MessageToDict(request.properties)
+        if not request.preview:
+            manifest = self._apply(request.urn, request.properties, preview=False)
         response = provider_pb2.CreateResponse(id="" if request.preview else _id(manifest))
         response.properties.update(manifest)
         return response

@@ -34,8 +34,9 @@ jobs:
           pipx install "$K8S_GUARD"
           pulumi install
 
+      # What a preview cannot decide is left to the update below, which runs the pack too.
       - name: Preview with the pack
-        run: k8s-guard preview --format markdown -- --stack "$STACK" > "$RUNNER_TEMP/report.md"
+        run: k8s-guard preview --allow-undecided --format markdown -- --stack "$STACK" > "$RUNNER_TEMP/report.md"
 
       - name: Post the report, or update it
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
@@ -55,7 +56,6 @@ jobs:
             gh api --silent --method POST "$issues/$NUMBER/comments" --field body=@"$report"
           fi
 
-      # Not the action's `command: up`, which never previews, so that no deletion is refused.
       - name: Update
         if: github.event_name == 'push'
-        run: pulumi up --yes --stack "$STACK" --policy-pack "$(k8s-guard path)"
+        run: k8s-guard up -- --yes --stack "$STACK"

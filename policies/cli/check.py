@@ -29,6 +29,8 @@ def judge(state: State, plan: Plan, config: Config, runtime: str) -> Report:
     state = _after_refresh(state, plan)
     world = Offline(Path(), os.environ, "k8s-guard check renders no chart")
     run = Run(os.environ, offline=True, runtime=runtime)
+    # It cannot see the lock, so it leaves `requireProtect` to the pack.
+    config = replace(config, settings=replace(config.settings, require_protect=False))
     verdicts = build_judge(config, run, world, state, plan.config, _WHY_SEALED)
     steps = [step for step in _all_steps(state, plan) if _continues(step)]
     providers = {r.urn: r for r in state.resources} | {s.new.urn: s.new for s in steps if s.new}
@@ -43,7 +45,8 @@ def judge(state: State, plan: Plan, config: Config, runtime: str) -> Report:
     )
     # Other objects were judged from the state, which has all of them.
     blind = any(u.is_list or u.ref.kind == RELEASE for u in verdicts.unread)
-    return Report(tuple(findings), (*unrendered, *unlisted, *unread), bool(unrendered) or blind)
+    has_gaps = bool(unrendered) or blind or verdicts.ledger.has_gaps
+    return Report(tuple(findings), (*unrendered, *unlisted, *unread), has_gaps)
 
 
 def _after_refresh(state: State, plan: Plan) -> State:

@@ -48,12 +48,28 @@ def installed_pack() -> Path:
         program = f"import subprocess; subprocess.run({[sys.executable, '-c', program]!r})"
     files = {_MANIFEST: yaml.safe_dump(manifest), "__main__.py": f"{program}\n"}
 
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "k8s-guard"
-    folder = cache / f"pack-{hashlib.sha256(json.dumps(files).encode()).hexdigest()[:12]}"
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in files.items():
-        # Another run may be loading it.
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=folder, delete=False) as file:
-            file.write(text)
-        os.replace(file.name, folder / name)
+    digest = hashlib.sha256(json.dumps(files).encode()).hexdigest()[:12]
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = Path(cache, "k8s-guard", f"pack-{digest}").absolute()
+    try:
+        for name, text in files.items():
+            _write_if_different(folder / name, text.encode())
+    except OSError as error:
+        raise GuardError(
+            f"the pack cannot be written to {folder}: {error.strerror}.\n"
+            "Fix: set XDG_CACHE_HOME to a folder that can be written."
+        ) from None
     return folder
+
+
+def _write_if_different(file: Path, content: bytes) -> None:
+    """Leaves a file that is right alone, so that a read-only cache works."""
+    if file.is_file() and file.read_bytes() == content:
+        return
+    file.parent.mkdir(parents=True, exist_ok=True)
+    # In one step, since another run may be loading it.
+    with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as new:
+        new.write(content)
+    # An image may be built by one user, and run by another.
+    os.chmod(new.name, 0o644)
+    os.replace(new.name, file)

@@ -15,13 +15,21 @@ from ..messages import formats
 from ..messages.report import Report, of_a_run
 from ..messages.sentences import printable
 from ..model.errors import GuardError
+from ..model.values import Value
 from ..rules.catalog import POLICIES
 from ..sources import files, project
 from ..sources.report_file import VARIABLE, ReportFile
+from ..verdict.config import Config
 from ..verdict.settings import nearest
-from . import audit, check, folders, inputs, preview
+from . import audit, check, folders, inputs, with_pack
 
 PASSED, REFUSED, NOT_JUDGED = 0, 1, 2
+_PARTLY_CHECKED = (
+    "k8s-guard: a change that may lose data was not judged. If your update runs the pack too, as "
+    "k8s-guard up does, pass --allow-undecided and leave the decision to it."
+)
+# What `path` prints when it fails. Pulumi ignores an empty --policy-pack, and stops at this one.
+_NO_PACK = "/k8s-guard-path-failed"
 
 
 def _preview(given: argparse.Namespace) -> int:
@@ -32,12 +40,35 @@ def _preview(given: argparse.Namespace) -> int:
             file.write(formats.verdict(report, stack, file.format))
 
     save("", of_a_run([], finished=False))
-    document = None if given.config is None else files.read(given.config)
-    inputs.checked({} if given.config is None else document)
-    stack, report = preview.run(document, given.flags)
+    document, config = _config(given)
+    stack, report = with_pack.preview(document, given.flags)
     print(formats.verdict(report, stack, given.format, _has_colour()))
     save(stack, report)
-    return REFUSED if report.blocked else NOT_JUDGED if report.cut_short else PASSED
+    return _exit_code(report, config, given)
+
+
+def _up(given: argparse.Namespace) -> int:
+    document, _ = _config(given)
+    return with_pack.up(document, given.flags)
+
+
+def _config(given: argparse.Namespace) -> tuple[Value | None, Config]:
+    """Returns the JSON of the file that `--config` names, if any, and the config in it."""
+    if given.config is None:
+        return None, inputs.checked({})
+    document = files.read(given.config)
+    return document, inputs.checked(document)
+
+
+def _exit_code(report: Report, config: Config, given: argparse.Namespace) -> int:
+    if report.blocked:
+        return REFUSED
+    if report.cut_short:
+        return NOT_JUDGED
+    if not report.has_unchecked_change or given.allow_undecided or config.only_observes:
+        return PASSED
+    print(_PARTLY_CHECKED, file=sys.stderr)
+    return NOT_JUDGED
 
 
 def _runtime() -> str:
@@ -52,7 +83,7 @@ def _check(given: argparse.Namespace) -> int:
     state, plan = inputs.state_and_plan(given.state, given.plan, config)
     report = check.judge(state, plan, config, _runtime())
     print(formats.verdict(report, inputs.stack_of_plan(plan), given.format, _has_colour()))
-    return REFUSED if report.blocked else PASSED
+    return _exit_code(report, config, given)
 
 
 def _audit(given: argparse.Namespace) -> int:
@@ -82,7 +113,11 @@ def _explain(given: argparse.Namespace) -> int:
 
 
 def _path(_given: argparse.Namespace) -> int:
-    print(folders.installed_pack())
+    try:
+        print(folders.installed_pack())
+    except Exception:
+        print(_NO_PACK)
+        raise
     return PASSED
 
 
@@ -101,7 +136,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="k8s-guard",
         description="Stops a small edit from destroying Kubernetes data.",
-        epilog="Exit codes: 0 passed, 1 refused, 2 not judged. A file may be - for stdin.",
+        epilog="Exit codes: 0 passed, 1 refused, 2 not judged in full. A file may be - for stdin.",
     )
     parser.add_argument("--version", action="version", version=f"k8s-guard {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -117,6 +152,9 @@ def _parser() -> argparse.ArgumentParser:
         "preview", _preview, "run pulumi preview with the pack, and print its report"
     )
     previews.add_argument("flags", metavar="-- PULUMI FLAGS", nargs="*", help="for pulumi preview")
+    updates = command("up", _up, "run pulumi up with the pack, or not at all")
+    updates.add_argument("flags", metavar="-- PULUMI FLAGS", nargs="*", help="for pulumi up")
+    updates.epilog = "Exits as Pulumi does, or with 2 if it could not start Pulumi with the pack."
     checks = command("check", _check, "judge a saved preview against a saved state")
     audits = command("audit", _audit, "list a stack's guarded objects and provider findings")
     for reader in (checks, audits):
@@ -129,10 +167,16 @@ def _parser() -> argparse.ArgumentParser:
     locks.add_argument(
         "--allow", metavar="USER", action="append", default=[], help="a user that it never denies"
     )
-    for reader in (previews, checks, audits, locks):
+    for reader in (previews, updates, checks, audits, locks):
         reader.add_argument("--config", metavar="FILE", help="as for --policy-pack-config")
     for reader in (previews, checks, audits):
         reader.add_argument("--format", choices=formats.NAMES, default="text")
+    for gate in (previews, checks):
+        gate.add_argument(
+            "--allow-undecided",
+            action="store_true",
+            help='exit 0 on "Partly checked", for a pipeline whose update runs the pack',
+        )
     command("explain", _explain, "print a policy's page").add_argument(
         "policy", metavar="POLICY", nargs="?", help=", ".join(POLICIES)
     )
@@ -146,7 +190,11 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    given = _parser().parse_args(arguments)
+    parser = _parser()
+    given, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        hint = ". Pulumi's own flags go after --" if "flags" in given else ""
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     try:
         code: int = given.run(given)
     except (GuardError, OSError) as error:

@@ -11,6 +11,7 @@ from ..model.effects import Effect, Fate, Unread
 from ..model.errors import SealedError
 from ..model.frozen import dataclass
 from ..model.kinds import ObjectRef
+from ..model.plan import EnginePlan
 from ..model.resources import Proposed
 from ..model.steps import Step
 from ..model.values import Props
@@ -42,8 +43,8 @@ def foresee(known: Known, world: World, new: Proposed, *, wait: bool = True) -> 
     return Outlook(found.effects, found.unread, decision, found.by_helm)
 
 
-def conclude(known: Known, world: World, results: Sequence[Proposed]) -> Outlook:
-    return _outlook(known, world, [*result.conclude(known, world, results)])
+def conclude(known: Known, world: World, results: Sequence[Proposed], plan: EnginePlan) -> Outlook:
+    return _outlook(known, world, [*result.conclude(known, world, results, plan)])
 
 
 def _outlook(known: Known, world: World, taken: Sequence[Step | Unread]) -> Outlook:

@@ -24,7 +24,9 @@ def word(say: Spelling, ruling: Ruling) -> Finding:
             [*about.losses] if isinstance(about, LostProvider) else [],
         )
     text = "\n".join(map(sentences.printable, lines[:1] if ruling.repeated else lines))
-    finding = Finding(ruling.policy, ruling.mandatory, ruling.urn, text)
+    finding = Finding(
+        ruling.policy, ruling.mandatory, ruling.urn, text, would_refuse=ruling.would_refuse
+    )
     if effects and effects[0].stakes:
         finding = replace(finding, objects=_objects(effects[0]), outcome=_outcome(effects[0]))
     if approval is None:
@@ -88,9 +90,9 @@ def _of_effect(effect: Effect, ruling: Ruling, say: Spelling) -> list[str]:
             "The cluster's lock denies that too. To go ahead, unlock it before the update:"
         )
         lines += [f"  {kubectl.unlock(*each)}" for each in effect.locked]
-    return lines + (
-        routes.past_the_preview(effect, ruling.urn) if ruling.preview and goes_ahead else []
-    )
+    if ruling.has_dry_run and goes_ahead:
+        lines += routes.past_the_preview(effect)
+    return lines
 
 
 def _command(approval: Approval) -> str:

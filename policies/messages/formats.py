@@ -25,18 +25,30 @@ def verdict(report: Report, stack: str, name: str, colour: bool = False) -> str:
     return "\n\n".join([*report.blocks(colour), f"{words}: {_counts(report)}."])
 
 
-def from_json(text: str) -> tuple[str, list[Finding], bool]:
-    """The stack, the findings, and whether the run finished."""
+def from_json(text: str) -> tuple[str, Report]:
+    """Returns the stack's name and the report that `verdict` has written as JSON."""
     document = json.loads(text)
-    findings = [
+    findings = tuple(
         Finding(
-            *(f["policy"], f["level"] == "mandatory", f["urn"] or "", f["message"]),
-            *(f["approvalId"], f["approved"], tuple(AtRisk(**o) for o in f["objects"])),
-            *(f["outcome"], f["approvalCommand"]),
+            policy=each["policy"],
+            mandatory=each["level"] == "mandatory",
+            urn=each["urn"] or "",
+            message=each["message"],
+            approval_id=each["approvalId"],
+            approved=each["approved"],
+            objects=tuple(AtRisk(**fields) for fields in each["objects"]),
+            outcome=each["outcome"],
+            approval_command=each["approvalCommand"],
+            would_refuse=each["wouldRefuse"],
         )
-        for f in document["findings"]
-    ]
-    return document["stack"], findings, document["finished"]
+        for each in document["findings"]
+    )
+    return document["stack"], Report(
+        findings,
+        tuple(document["unseen"]),
+        has_unchecked_change=document["verdict"] == "partly-checked",
+        cut_short=not document["finished"],
+    )
 
 
 def audit(survey: Survey, name: str, colour: bool) -> str:
@@ -62,6 +74,8 @@ def audit(survey: Survey, name: str, colour: bool) -> str:
 def _counts(report: Report) -> str:
     mandatory = sum(finding.mandatory for finding in report.findings)
     counts = f"{mandatory} mandatory, {len(report.findings) - mandatory} advisory"
+    if lowered := sum(finding.would_refuse for finding in report.findings):
+        counts += f" ({lowered} would have been refused)"
     return f"{counts}, {len(report.unseen)} not checked" if report.unseen else counts
 
 
@@ -105,6 +119,7 @@ def _finding(finding: Finding) -> Props:
         "approvalId": finding.approval_id,
         "approved": finding.approved,
         "approvalCommand": finding.approval_command,
+        "wouldRefuse": finding.would_refuse,
         "outcome": finding.outcome,
         "objects": [*map(asdict, finding.objects)],
     }

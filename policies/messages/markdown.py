@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..model.findings import Finding
-from .report import Report
+from .report import Report, if_lowered
 from .sentences import printable
 
 # In bytes. GitHub refuses a comment of more than 65,536 characters.
@@ -31,19 +31,27 @@ def comment(stack: str, summary: str, report: Report, table: Sequence[Sequence[s
         closing = ["**To approve all of it**, with a reason for each:", _block("\n".join(lines))]
     room = _ROOM - _length([*opening, *closing])
     messages = _fitted(
-        [f"**{f.policy}** ({f.level})\n\n{_block(f.message)}" for f in findings], room
+        [f"**{f.policy}** ({f.level}){if_lowered(f)}\n\n{_block(f.message)}" for f in findings],
+        room,
     )
     rest = [_table(table, room - _length(messages))] if table else []
     return "\n\n".join([*opening, *messages, *rest, *closing])
 
 
 def _losses(finding: Finding) -> list[tuple[str, ...]]:
-    verdict = "refused" if finding.mandatory else "approved" if finding.approved else "advisory"
     names = (f"{o.kind} {'/'.join(filter(None, (o.namespace, o.name)))}" for o in finding.objects)
     return [
-        tuple(map(printable, (name, each.size or "-", finding.outcome or "-", verdict)))
+        tuple(map(printable, (name, each.size or "-", finding.outcome or "-", _verdict(finding))))
         for name, each in zip(names, finding.objects, strict=True)
     ]
+
+
+def _verdict(finding: Finding) -> str:
+    if finding.mandatory:
+        return "refused"
+    if finding.would_refuse:
+        return "would have been refused"
+    return "approved" if finding.approved else "advisory"
 
 
 def _length(parts: Sequence[str]) -> int:

@@ -16,6 +16,10 @@ _FIX_LEGACY = (
     "Fix: upgrade the Pulumi CLI to 3.151 or later, then pass an explicit provider for the same "
     "cluster. This CLI would delete the object on that move."
 )
+_HOW_TO_LOCK = (
+    "apply what k8s-guard lock prints, and give each Namespace, CRD and volume the label "
+    f"{lock.LABEL_KEY}=true."
+)
 _PASSES = (
     "The program has no Kubernetes resource, so it passes. If it had any, their deletion "
     "was not checked."
@@ -41,15 +45,22 @@ def lines(notice: n.Notice, say: Spelling) -> list[str]:
                 "Cause: it has no context, and no kubeconfig of its own.",
                 f"Fix: name the cluster, as in {say.context}.",
             ]
-        case n.Unprotected(objects, lifted):
-            cause = "--ignore-protect lifts protect from" if lifted else "protect is not set on"
-            fix = "run it" if lifted else f"set {say.option('protect')}, and deploy that once"
+        case n.Unprotected(new):
             return [
-                "This update skips its preview, so the pack cannot stop a deletion.",
-                f"Cause: {cause} {listing([f'{ref}' for ref in objects])}.",
-                f"Keep the data: {fix} with a preview.",
-                f"Or have the cluster refuse: apply what k8s-guard lock prints, and give each "
-                f"Namespace, CRD and volume the label {lock.LABEL_KEY}=true.",
+                f'{new.kind and new.kind.name} "{name_of(new.urn)}" has neither protect nor the '
+                "lock, so pulumi destroy could delete its data.",
+                "Cause: requireProtect is on, and destroy loads no policy pack.",
+                f"Fix: set {say.option('protect')} on it.",
+                f"Or have the cluster refuse: {_HOW_TO_LOCK}",
+            ]
+        case n.NotPreviewed(reason, objects):
+            return [
+                f"This update could delete {listing([f'{ref}' for ref in objects])} unchecked: "
+                "it had no preview, and the pack could not run one.",
+                *f"Cause: {reason}".splitlines(),
+                "If it cannot be previewed, have the cluster refuse deletions, and no preview is "
+                f"needed: {_HOW_TO_LOCK}",
+                "To go ahead unchecked, set unpreviewed-update to advisory in the pack's config.",
             ]
         case n.UnusedApproval(key):
             command = f"pulumi config rm {shell_word(KEY_PREFIX + key)}"

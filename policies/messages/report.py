@@ -14,7 +14,9 @@ _CUT_SHORT = (
     "The run failed or was stopped before its end. So deletions were not checked, and neither were "
     "the resources that it did not reach. Pulumi's own output has the cause."
 )
-_UNPREVIEWED = "This update had no preview, so deletions were not checked before they were made."
+_GAPS = "A change that may lose data was not judged. The policy that would name it is disabled."
+# The policies whose findings tell of something that was not judged.
+_TELL_OF_GAPS = ("undecided-change", "unpreviewed-update", "setup")
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,7 +24,7 @@ class Report:
     findings: tuple[Finding, ...]
     # A sentence for each thing that could not be checked.
     unseen: tuple[str, ...] = ()
-    # Among those is a change that can reach data.
+    # A change that can reach data was left undecided or unchecked.
     has_unchecked_change: bool = False
     # The run ended before its result, which is where deletions show.
     cut_short: bool = False
@@ -61,7 +63,7 @@ class Report:
         def tag(word: str) -> str:
             return f"\x1b[1;{_COLOURS[word]}m[{word}]\x1b[0m" if colour else f"[{word}]"
 
-        findings = [f"{tag(f.level)} {f.policy}\n{f.message}" for f in self.findings]
+        findings = [f"{tag(f.level)} {f.policy}{if_lowered(f)}\n{f.message}" for f in self.findings]
         return findings + [f"{tag('not checked')} {printable(line)}" for line in self.unseen]
 
     def __str__(self) -> str:
@@ -71,11 +73,23 @@ class Report:
         return f"<Report: {self}>"
 
 
-def of_a_run(findings: Sequence[Finding], *, finished: bool, unpreviewed: bool = False) -> Report:
-    """The pack's own."""
+def if_lowered(finding: Finding) -> str:
+    """Returns the words that follow a finding's title in observe mode."""
+    return ": would have been refused" if finding.would_refuse else ""
+
+
+def of_a_run(findings: Sequence[Finding], *, finished: bool, has_gaps: bool = False) -> Report:
+    """Returns the pack's report of a preview or an update.
+
+    `has_gaps` is true if a change that may lose data was left undecided or unchecked.
+    """
     if not finished:
         return Report(tuple(findings), (_CUT_SHORT,), cut_short=True)
-    return Report(tuple(findings), (_UNPREVIEWED,) * unpreviewed, has_unchecked_change=unpreviewed)
+    # An update also shows findings of the pack's own preview.
+    has_gaps = has_gaps or any(f.policy == "undecided-change" for f in findings)
+    is_explained = any(f.policy in _TELL_OF_GAPS or f.outcome == "unchecked" for f in findings)
+    unseen = (_GAPS,) if has_gaps and not is_explained else ()
+    return Report(tuple(findings), unseen, has_unchecked_change=has_gaps)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from ..model import causes as c
 from ..model import lock, paths, quantity
 from ..model.effects import Effect, Fate, Harm, Stake
 from ..model.kinds import CLAIM, RELEASE, STATEFUL_SET
+from ..model.run import NO_DRY_RUNS
 from ..model.urn import name_of, parent_type_of, renaming
 from ..model.values import HIDDEN, show
 from . import kubectl
@@ -92,19 +93,23 @@ def _for_component(cause: c.Cause, say: Spelling) -> list[str]:
     return []
 
 
-def past_the_preview(effect: Effect, urn: str) -> list[str]:
-    """The provider previews a replacement under the same name as a change to the live object."""
+def past_the_preview(effect: Effect) -> list[str]:
+    """Returns how to deploy a replacement that keeps its name, and so fails its own preview.
+
+    The provider previews it as a change to the live object, which the API server turns down.
+    """
     cause = effect.cause.why if isinstance(effect.cause, c.Cascade) else effect.cause
-    in_spec = isinstance(cause, c.FieldChanged) and cause.path[0] in ("spec", "parameters")
-    if not (in_spec and effect.fate in (Fate.REPLACED, Fate.REATTACHED)):
+    if not (isinstance(cause, c.FieldChanged) and cause.path[0] in ("spec", "parameters")):
         return []
-    lead = 'If the preview fails by itself with "Forbidden", deletions were not checked.'
-    # Growth has a route that leaves the pods running. And a star would match other resources.
-    is_growth = effect.fate is Fate.REATTACHED and isinstance(cause, c.FieldChanged) and cause.grown
-    if is_growth or "*" in urn:
-        return [lead]
-    command = f"pulumi up --skip-preview --target {shell_word(urn)}"
-    return [f"{lead} Deploy only this resource, then preview again: {command}"]
+    if effect.fate not in (Fate.REPLACED, Fate.REATTACHED):
+        return []
+    # Growth has a route of its own, which leaves the pods running.
+    if effect.fate is Fate.REATTACHED and cause.grown:
+        return []
+    return [
+        'If the preview fails by itself with "Forbidden", deploy with k8s-guard up, or run: '
+        f"{NO_DRY_RUNS}=true pulumi up"
+    ]
 
 
 def _steps(effect: Effect, stake: Stake, change: c.FieldChanged) -> list[str]:
@@ -179,9 +184,7 @@ def _route(effect: Effect, stake: Stake, say: Spelling) -> str | None:  # noqa: 
             return f"remove {say.name(option)} and deploy that on its own first."
         case c.InPlan():
             return "undo that."
-        case c.SeenInResult(presumed=True):
-            return f"remove {say.name('deleteBeforeReplace')}, and any such option."
-        case c.SeenInResult():
+        case c.HiddenOption():
             return "remove that option."
         case c.Cascade(root) if stake.ref.kind == STATEFUL_SET and stake.leaves_claims:
             return f"{_pin_name(stake)}, then change {root}."
@@ -242,12 +245,10 @@ def _route(effect: Effect, stake: Stake, say: Spelling) -> str | None:  # noqa: 
             installs = effect.upgrade and effect.upgrade.is_install
             option = say.input("disableWebhooks" if installs else "disableCRDHooks")
             return f"turn that hook off in the values, or skip every hook with {option}."
-        case c.Removed() | c.ForeignChange() | c.Adopted():
+        case c.Removed() | c.Adopted():
             return f"{retain}."
         case c.NoLongerIgnored():
             return f"remove that path from {say.name('ignoreChanges')}, and the pack can check it."
-        case c.HiddenTrigger() | c.MayDeleteFirst():
-            return f"set {say.option('protect')} on it."
         case c.NotRendered() if effect.fate is Fate.UNCHECKED:
             return "make the chart render with these values, as helm template does."
         case c.NotRendered() | c.NotKnown() | c.NotRead() | c.NotListed() | c.UntrustedRender():

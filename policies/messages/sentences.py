@@ -208,8 +208,6 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             return f'"{name_of(urn)}" {how}'
         case c.OptionTriggered(option, trigger):
             return f"{trigger}, and the resource was deployed with {option}"
-        case c.ForeignChange():
-            return "its inputs change under deleteBeforeReplace, which only its provider can judge"
         case c.Cascade(root, why):
             return f"it depends on {root}, which is deleted before its replacement: {because(why)}"
         case c.OwnerReplaced(owner, why):
@@ -220,16 +218,11 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             )
         case c.Removed(urn):
             return f'the program no longer declares "{name_of(urn)}"'
-        case c.SeenInResult(presumed=True):
+        case c.HiddenOption(fields):
+            how = f" for a change to {listing(fields)}" if fields else ""
             return (
-                "it has deleteBeforeReplace, and the result shows no dry run of an update. Either "
-                "a new replaceOnChanges, replaceWith, deletedWith or replacementTrigger replaces "
-                "it, or the cluster refused the dry run"
-            )
-        case c.SeenInResult():
-            return (
-                "the result shows a replacement that no input explains, as from a new "
-                "replaceOnChanges, replaceWith, deletedWith or replacementTrigger"
+                f"Pulumi plans to replace it{how}, though the provider would not. A new "
+                "replaceOnChanges, replaceWith, deletedWith, replacementTrigger or import does that"
             )
         case c.InPlan(fields):
             how = f"for a change to {listing(fields)}" if fields else "as a flag or an option asks"
@@ -282,13 +275,6 @@ def because(cause: c.Cause, fate: Fate = Fate.REPLACED) -> str:  # noqa: C901
             return (
                 f"it is recreated with the program's own {pattern}, which ignoreChanges hides "
                 "from a policy. Under other names, the new set gets empty claims"
-            )
-        case c.HiddenTrigger():
-            return "it has a replacementTrigger, whose new value Pulumi does not show to a policy"
-        case c.MayDeleteFirst(root):
-            return (
-                f"it takes a value from {root}, which changes. If that is replaced and its "
-                "provider deletes first, Pulumi deletes this too, and asks no policy"
             )
         case c.NotRead(reason) | c.NotListed(reason) | c.UntrustedRender(reason):
             return reason

@@ -60,11 +60,6 @@ class OptionTriggered:
 
 
 @dataclass(frozen=True)
-class ForeignChange:
-    """Another provider's resource changes, and only that provider knows if it is replaced."""
-
-
-@dataclass(frozen=True)
 class Cascade:
     root: str
     why: "Cause"
@@ -96,9 +91,10 @@ class Removed:
 
 
 @dataclass(frozen=True)
-class SeenInResult:
-    # It deletes first and has no dry run, which a cluster that refuses dry runs also causes.
-    presumed: bool = False
+class HiddenOption:
+    """The plan replaces an object that its provider would update, so a resource option does it."""
+
+    fields: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -225,22 +221,10 @@ class NotKnown:
 
 
 @dataclass(frozen=True)
-class HiddenTrigger:
-    pass
-
-
-@dataclass(frozen=True)
 class NoLongerIgnored:
     """A replacement is created with the program's own values, of which a policy is shown none."""
 
     pattern: str
-
-
-@dataclass(frozen=True)
-class MayDeleteFirst:
-    """Another provider's resource changes in a way that may be a delete-first replacement."""
-
-    root: str
 
 
 @dataclass(frozen=True)
@@ -271,11 +255,11 @@ class UntrustedRender:
     reason: str
 
 
-_ByInputs = FieldChanged | ProviderChanged | LegacyMove | TakenOver | Removed | ForeignChange
-_ByEngine = Requested | OptionTriggered | Cascade | Interrupted | SeenInResult | InPlan
+_ByInputs = FieldChanged | ProviderChanged | LegacyMove | TakenOver | Removed
+_ByEngine = Requested | OptionTriggered | Cascade | Interrupted | HiddenOption | InPlan
 _InCluster = OwnerReplaced | OwnerMissing | Smaller | ScaledDown | Renumbered | GivenUp | LockLifted
 _InPlace = SpecChanged | SchemaPrunes | VersionDropped | Rebound | Reclaimed | Unmounted
 _ByHelm = DroppedByChart | HookRuns | Adopted
-_Hidden = NotKnown | HiddenTrigger | NoLongerIgnored | MayDeleteFirst
+_Hidden = NotKnown | NoLongerIgnored
 _Failed = NotAnswered | NotRead | NotListed | NotRendered | UntrustedRender
 Cause = _ByInputs | _ByEngine | _InCluster | _InPlace | _ByHelm | _Hidden | _Failed

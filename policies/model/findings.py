@@ -41,9 +41,12 @@ class Ruling:
     approval: Approval | None = None
     # The like has been explained already.
     repeated: bool = False
-    preview: bool = True
+    # The run is a preview in which the provider tries each step, and may fail on a replacement.
+    has_dry_run: bool = True
     # The update has made the change, so that failing it would protect nothing.
     done: bool = False
+    # It would be mandatory if the config had not lowered its policy to advisory.
+    would_refuse: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,6 +72,8 @@ class Finding:
     outcome: str | None = None
     # What gives the approval, where the stack may and has not.
     approval_command: str | None = None
+    # It would be mandatory if the config had not lowered its policy to advisory.
+    would_refuse: bool = False
 
     @property
     def level(self) -> str:

@@ -116,6 +116,22 @@ class Inventory:
                 pending += filter(None, map(self.state.by_urn.get, _replaced_by(resource)))
         return frozenset(found)
 
+    def deletion_may_lose_data(self, resource: Deployed) -> bool:
+        """True if data could go when this entry is deleted.
+
+        That is so for a guarded object, for what may own one, and for a Patch whose fields may be
+        all that keeps one. Any custom resource may own claims, also from inside a Release.
+        """
+        if resource.is_patch:
+            return resource.kind in self.kinds
+        if not self.owns_object(resource):
+            return False
+        if self.is_guarded(resource) or resource.uid in self.by_owner:
+            return True
+        if resource.kind == RELEASE:
+            return any(is_custom(kind) for kind, _ in kinds_in_release(resource))
+        return is_custom(resource.kind)
+
     @cached_property
     def of_the_lock(self) -> tuple[Deployed, ...]:
         """The entries whose deletion lifts it: its own, a Release with it, a label's Patch."""

@@ -28,8 +28,18 @@ class AmbientProvider:
 
 @dataclass(frozen=True)
 class Unprotected:
+    """A guarded object has neither `protect` nor the lock, and `requireProtect` is on."""
+
+    new: Proposed = field(compare=False)
+
+
+@dataclass(frozen=True)
+class NotPreviewed:
+    """An update had no preview, and the pack could not run one."""
+
+    reason: str
+    # The objects that the update could delete.
     objects: tuple[ObjectRef, ...]
-    lifted: bool
 
 
 @dataclass(frozen=True)
@@ -60,4 +70,5 @@ class Failure:
 
 
 _OfProviders = OnDefaultProvider | LostProvider | AmbientProvider
-Notice = _OfProviders | Unprotected | UnusedApproval | WrongSettings | MisspeltKind | Failure
+_OfSettings = UnusedApproval | WrongSettings | MisspeltKind
+Notice = _OfProviders | _OfSettings | Unprotected | NotPreviewed | Failure

@@ -74,6 +74,10 @@ class Deployed:
     def owner_uids(self) -> list[str]:
         return [text_at(o, "uid") for o in list_at(self.outputs, "metadata", "ownerReferences")]
 
+    def is_kept(self, ignore_protect: bool) -> bool:
+        """True if its options in the state stop Pulumi from deleting its object."""
+        return self.retain_on_delete or (self.protect and not ignore_protect)
+
     @property
     def label(self) -> str:
         return f"{self.ref}" if self.kind else f'{self.type} "{name_of(self.urn)}"'
@@ -141,6 +145,7 @@ class Proposed:
     aliases: tuple[str, ...] = ()
     ignore_changes: tuple[str, ...] = ()
     delete_before_replace: bool | None = None
+    protect: bool = False
     planned: Planned | None = None
     # The engine sends these two only with the result.
     dependencies: tuple[str, ...] = ()

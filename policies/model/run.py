@@ -8,12 +8,17 @@ from dataclasses import field
 from .frozen import dataclass
 from .values import Props, map_at
 
+# With this variable set, a preview takes a changed resource's inputs for its outputs, and does not
+# ask the provider for a dry run. Pulumi: `Create` and `Update` in provider_plugin.go.
+NO_DRY_RUNS = "PULUMI_DISABLE_PROVIDER_PREVIEW"
+
 
 @dataclass(frozen=True)
 class Run:
     env: Mapping[str, str] = field(repr=False)
     preview: bool = True
-    skip_preview: bool = False
+    # False where a preview asks no provider to try its step. See `NO_DRY_RUNS`.
+    dry_runs: bool = True
     refresh: bool = False
     ignore_protect: bool = False
     replace: tuple[str, ...] = ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from .causes import Cause, MayDeleteFirst, NotKnown
+from .causes import Cause, NotKnown
 from .frozen import dataclass
 from .kinds import ObjectRef
 from .resources import Deployed, Proposed
@@ -96,15 +96,15 @@ class Delete:
 
     @property
     def undecided(self) -> bool:
-        return isinstance(self.cause, NotKnown | MayDeleteFirst)
+        return isinstance(self.cause, NotKnown)
 
 
 @dataclass(frozen=True)
 class Unclear:
-    """The engine does not show which step it takes."""
+    """A Release has an unknown value, so that a preview cannot show what Helm will do."""
 
     old: Deployed
-    cause: Cause
+    cause: NotKnown
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,6 +1,9 @@
 """The analyzer protocol's messages, to and from the model."""
 
+import json
+import os
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any
 
@@ -12,7 +15,6 @@ from ..model.resources import Proposed
 from ..model.values import Props, Secret, Value, conceal, map_at, reveal
 from ..sources import structs, wire
 from ..sources.export import StackName
-from .session import Announced
 
 AnalyzeRequest = structs.shallow(analyzer_pb2.AnalyzeRequest.DESCRIPTOR, {"Struct"})
 AnalyzeStackRequest = structs.shallow(analyzer_pb2.AnalyzeStackRequest.DESCRIPTOR, {"Struct"})
@@ -57,6 +59,7 @@ def proposed(request: Any, remediated: Any = None) -> Proposed:
         delete_before_replace=(
             options.deleteBeforeReplace if options.deleteBeforeReplaceDefined else None
         ),
+        protect=options.protect,
     )
 
 
@@ -64,11 +67,26 @@ def outcome(resource: Any) -> Proposed:
     return _lazy(
         resource,
         aliases=tuple(resource.options.aliases),
-        ignore_changes=tuple(resource.options.ignoreChanges),
-        delete_before_replace=resource.options.deleteBeforeReplace,
         dependencies=tuple(resource.dependencies),
         property_dependencies={k: tuple(v.urns) for k, v in resource.propertyDependencies.items()},
     )
+
+
+@dataclass(frozen=True)
+class Announced:
+    """What the CLI says of the stack: by a call if it is recent, else in the environment."""
+
+    name: StackName
+    preview: bool
+    config: Mapping[str, str] = field(repr=False)
+    by_call: bool = False
+
+
+def stack_from_environment() -> Announced:
+    env = os.environ
+    name = StackName(*(env.get(f"PULUMI_{p}", "") for p in ("ORGANIZATION", "PROJECT", "STACK")))
+    config = json.loads(env.get("PULUMI_CONFIG") or "{}")
+    return Announced(name, env.get("PULUMI_DRY_RUN") == "true", config)
 
 
 def stack(request: Any) -> Announced:

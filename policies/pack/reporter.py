@@ -20,7 +20,7 @@ class Reporter:
         self._is_refused = False
 
     def add(
-        self, findings: list[Finding], *, finished: bool = False, unpreviewed: bool = False
+        self, findings: list[Finding], *, finished: bool = False, has_gaps: bool = False
     ) -> GuardError | None:
         """Says why, if the file is asked for and cannot be written."""
         if not (name := os.environ.get(VARIABLE)):
@@ -39,10 +39,8 @@ class Reporter:
             or count > 2 * self._written
         ):
             return None
-        self._written, report = (
-            count,
-            of_a_run(self._findings, finished=finished, unpreviewed=unpreviewed),
-        )
+        self._written = count
+        report = of_a_run(self._findings, finished=finished, has_gaps=has_gaps)
         try:
             # The pack's own folder differs from one CLI to the next.
             file = ReportFile(Path(name) if Path(name).is_absolute() else cli.find().cwd / name)

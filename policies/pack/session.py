@@ -1,98 +1,93 @@
-"""One start of the pack: finds the CLI and the state, and builds the judge from them."""
+"""One start of the pack, in a preview or an update: its judge, and the previews that it runs."""
 
-import json
-import os
-from collections.abc import Callable, Mapping
-from dataclasses import field
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from ..assembly import build_judge
-from ..forecast.engine.secrets import needs_secrets
-from ..forecast.objects.table import take_stock
-from ..model.errors import GuardError
-from ..model.frozen import dataclass
-from ..model.resources import State
-from ..model.run import Run
-from ..model.values import conceal
-from ..sources import cli
-from ..sources.export import StackName, export, plain_config_keys
-from ..sources.live import Live
-from ..sources.offline import Offline
-from ..verdict.approvals import from_stack_config
-from ..verdict.config import Config
-from ..verdict.judge import Judge
-
-_FIX_EXPORT = "Fix: make `pulumi stack export` work in the project's folder, without a prompt."
-_FIX_SECRETS = (
-    "Fix: make `pulumi stack export --show-secrets` work without a prompt. If you typed the "
-    "passphrase, set PULUMI_CONFIG_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE_FILE."
-)
+from ..forecast.safeguards import Safeguards
+from ..model.findings import Finding
+from ..model.plan import EnginePlan
+from ..model.resources import Deployed
+from ..sources.receipt import Receipt
+from ..verdict.relay import Relay
+from .calls import Calls
+from .own_preview import Previewer
 
 
-@dataclass(frozen=True)
-class Announced:
-    """What the CLI says of the stack: by a call if it is recent, else in the environment."""
+@dataclass
+class Session:
+    calls: Calls
+    # These two are None where there is no state to judge against.
+    previewer: Previewer | None = None
+    receipt: Receipt | None = None
+    _has_begun: bool = False
+    # True in an update that nobody has previewed with the pack, so far.
+    _is_unpreviewed: bool = False
+    # The findings of the pack's own preview. They go out with the next answer to the engine.
+    _waiting: list[Finding] = field(default_factory=list)
+    _relay: Relay = field(default_factory=Relay)
+    _has_refused: bool = False
 
-    name: StackName
-    preview: bool
-    config: Mapping[str, str] = field(repr=False)
-    by_call: bool = False
+    def begin_update(self) -> None:
+        """Makes sure, once and before the first step, that an update's deletions are judged.
 
+        The engine asks no policy about a deletion. It shows only in the result of a preview.
+        """
+        judge = self.calls.judge
+        if self._has_begun or judge.run.preview or not (self.receipt and judge.known):
+            return
+        self._has_begun = True
+        left_by_preview = self.receipt.take()
+        if left_by_preview is None:
+            self._is_unpreviewed = True
+            self._preview_if_any(Safeguards.exposed)
+        else:
+            judge.known.learn_from_preview(left_by_preview)
 
-def _from_environment() -> Announced:
-    env = os.environ
-    name = StackName(*(env.get(f"PULUMI_{p}", "") for p in ("ORGANIZATION", "PROJECT", "STACK")))
-    config = json.loads(env.get("PULUMI_CONFIG") or "{}")
-    return Announced(name, env.get("PULUMI_DRY_RUN") == "true", config)
+    def analyze(self, request: Any) -> list[Finding]:
+        """Returns the findings for an `Analyze` request, after any of the pack's own preview."""
+        self.begin_update()
+        own = self.calls.analyze(request)
+        # If everything had a safeguard, no preview has run. This resource may take one away.
+        self._preview_if_any(Safeguards.lifted)
+        findings = self._waiting + self._relay.not_yet_said(own)
+        self._waiting = []
+        self._has_refused |= any(finding.mandatory for finding in findings)
+        return findings
 
-
-def refreshes_first() -> bool:
-    """A refresh writes to the state before the pack is asked anything."""
-    try:
-        return cli.find().describe(preview=False, is_recent=True).refresh
-    except Exception:  # noqa: BLE001 - `open_session` meets the same fault, and reports it
-        return False
-
-
-def open_session(config: Config, told: Announced | None) -> Judge:
-    """What goes wrong becomes a finding, once there is Kubernetes to refuse."""
-    run, failure = Run(os.environ), None
-    try:
-        starter, stack = cli.find(), told or _from_environment()
-        if not config.is_off and starter.runs_update(stack.name.stack):
-            if not stack.name.stack:
-                raise GuardError("the Pulumi CLI did not say which stack it is running.")
-            run = starter.describe(preview=stack.preview, is_recent=stack.by_call)
-            return _with_state(config, run, starter, stack)
-    except Exception as error:  # noqa: BLE001
-        failure = error
-    return build_judge(config, run, Offline(Path(), os.environ, "no update is running"), failure)
-
-
-def _with_state(config: Config, run: Run, starter: cli.Cli, stack: Announced) -> Judge:
-    """Decrypts only if a verdict can need it, and now: later, the update has begun to write."""
-    kinds, values = config.settings.kinds, stack.config
-
-    def hides_too_much(state: State) -> bool:
-        return needs_secrets(take_stock(state, config.settings.listed))
-
-    def sealed(enough: Callable[[State], bool] | None = None) -> State:
+    def conclude(self, request: Any, *, cancelled: bool) -> list[Finding]:
+        """Returns the findings for the `AnalyzeStack` request."""
+        judge, results = self.calls.judge, self.calls.results(request)
+        plan = EnginePlan()
+        failed = []
         try:
-            return export(starter, stack.name, kinds, secrets=False, enough=enough)
-        except cli.CallError as error:
-            raise GuardError(f"{error}\n{_FIX_EXPORT}") from None
+            if self.previewer and not cancelled and judge.needs_plan(results):
+                plan = self.previewer.plan(dry_runs=judge.run.dry_runs)
+        except Exception as error:  # noqa: BLE001 - whatever went wrong, the pack fails closed
+            failed = judge.failed(error)
+        findings = self._relay.not_yet_said(judge.result(results, plan)) + failed
+        self.calls.close()
+        self._has_refused |= any(finding.mandatory for finding in findings)
+        if self.receipt and judge.run.preview and not (cancelled or self._has_refused):
+            self.receipt.write(judge.left_to_the_update(plan))
+        return findings
 
-    world = Live(starter, stack.name, kinds, reads=config.settings.live_cluster)
-    state = sealed(enough=hides_too_much)
-    if from_stack_config(values) and not stack.by_call:
-        plain = plain_config_keys(starter, stack.name)
-        values = {key: text if key in plain else conceal(text) for key, text in values.items()}
-    why_sealed = ""
-    if hides_too_much(state):
-        # Two large states at once would be the peak of the pack's memory.
-        del state
+    def _preview_if_any(self, at_risk: Callable[[Safeguards], Sequence[Deployed]]) -> None:
+        """Runs the preview that the update has skipped, if `at_risk` finds an entry to lose."""
+        judge = self.calls.judge
+        if not (self._is_unpreviewed and self.previewer and judge.known and judge.safeguards):
+            return
         try:
-            state = export(starter, stack.name, kinds, secrets=True)
-        except GuardError as error:
-            state, why_sealed = sealed(), f"{error}\n{_FIX_SECRETS}"
-    return build_judge(config, run, world, state, values, why_sealed)
+            entries = at_risk(judge.safeguards)
+            if not entries:
+                return
+            self._is_unpreviewed = False
+            verdict = self.previewer.verdict(dry_runs=judge.run.dry_runs)
+        except Exception as error:  # noqa: BLE001 - whatever went wrong, the pack fails closed
+            self._waiting += judge.failed(error)
+            return
+        judge.known.learn_from_preview(verdict.left_to_the_update)
+        judge.ledger.matched_ids |= verdict.matched_ids
+        self._waiting += self._relay.pass_on(verdict.at_resources, verdict.in_result)
+        if verdict.failure and not verdict.refuses:
+            self._waiting += judge.not_previewed(verdict.failure, entries)

@@ -12,6 +12,7 @@ from . import (
     setup,
     undecided_change,
     unpreviewed_update,
+    unprotected_data,
     unused_approval,
 )
 from .policy import Policy
@@ -25,10 +26,11 @@ POLICIES = {
         no_shrink.POLICY,
         no_helm_data_loss.POLICY,
         no_delete.POLICY,
+        unpreviewed_update.POLICY,
         setup.POLICY,
         abandoned_data.POLICY,
         undecided_change.POLICY,
-        unpreviewed_update.POLICY,
+        unprotected_data.POLICY,
         unused_approval.POLICY,
     )
 }

@@ -1,4 +1,4 @@
-"""A guarded object that is gone from the result, or was replaced in a way only the result shows."""
+"""A guarded object that is gone from the result, or that a resource option replaces."""
 
 from ..model.effects import ADVISED
 from .policy import Policy

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
+from ..forecast.safeguards import Safeguards
 from ..model.effects import Effect
 from ..model.findings import Level
 from ..model.frozen import dataclass
@@ -21,9 +22,10 @@ class Subject:
     # Those of `guardedKinds`.
     listed: frozenset[Kind]
     allow_existing: bool
+    require_protect: bool
     exempts: Callable[[str, str], bool]
-    # Whether the cluster has been seen to refuse the entry's deletion.
-    is_locked: Callable[[Deployed], bool]
+    # None wherever the inventory is.
+    safeguards: Safeguards | None
     # None for the result of the run.
     new: Proposed | None
     effects: tuple[Effect, ...]

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import psutil
@@ -35,6 +35,11 @@ class Cli:
         command = self.flags.command
         return command in _UPDATES or (bool(stack) and command not in _PASSIVE_COMMANDS)
 
+    @property
+    def is_inline(self) -> bool:
+        """True if the program runs inside the process that has called Automation API."""
+        return bool(self.flags.text("client"))
+
     @cached_property
     def project(self) -> project.ProjectFile:
         return project.find(self.cwd)
@@ -62,9 +67,7 @@ class Cli:
                 f"Fix: check that the backend answers, or raise {commands.DEADLINE_VARIABLE}."
             )
         if done.code:
-            said = done.errors.decode(errors="replace")
-            reason = " ".join(said[max(said.find("error: "), 0) :].split())[:400]
-            raise CallError(f"{title} failed: {reason or f'exit code {done.code}'}")
+            raise CallError(f"{title} failed: {why_failed(done)}")
         return done.output
 
     def provider_command(self, version: str) -> list[str] | None:
@@ -91,7 +94,16 @@ class CallError(GuardError):
     """The CLI ran, and failed."""
 
 
+def why_failed(done: commands.Finished) -> str:
+    """Returns the CLI's own error, on one line."""
+    said = done.errors.decode(errors="replace")
+    reason = " ".join(said[max(said.find("error: "), 0) :].split())[:400]
+    return reason or f"exit code {done.code}"
+
+
+@cache
 def find() -> Cli:
+    """Returns the CLI as it was when first asked for. An old one later changes its folder."""
     try:
         process = processes.starting_chain()[-1]
         # Its own environment: the pack's also has what the stack's config adds.

@@ -1,10 +1,11 @@
-"""Runs a command to its end, within the deadline."""
+"""Runs a command to its end, or until a deadline or a signal stops it."""
 
 import os
 import re
 import subprocess
+import threading
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from concurrent.futures import TimeoutError as DeadlineError
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from . import leash
 
 DEADLINE_VARIABLE = "K8S_GUARD_TIMEOUT"
 _DEFAULT_DEADLINE = 60.0
+_POLL = 0.1
 
 
 def deadline() -> float:
@@ -48,3 +50,18 @@ def run(
             finally:
                 leash.stop(process)
     return Finished(process.returncode, output, err.result())
+
+
+def run_until(
+    stop: threading.Event, command: Sequence[str], cwd: Path, env: Mapping[str, str]
+) -> Finished:
+    """Runs a Pulumi command with no deadline. It is interrupted if `stop` is set."""
+    with leash.start(command, str(cwd), env, stderr=subprocess.PIPE, interrupt=True) as process:
+        assert process.stdout
+        assert process.stderr
+        with ThreadPoolExecutor(2) as pool:
+            out, err = pool.submit(process.stdout.read), pool.submit(process.stderr.read)
+            while not stop.is_set() and not out.done():
+                wait([out], _POLL)
+            leash.stop(process)
+    return Finished(process.returncode, out.result(), err.result())

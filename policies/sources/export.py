@@ -25,6 +25,13 @@ class StackName:
     project: str
     stack: str
 
+    @property
+    def in_its_project(self) -> str:
+        """The name to give `--stack` in the project's folder. Any DIY backend takes a bare one."""
+        if self.organization in ("", _DIY_ORGANIZATION):
+            return self.stack
+        return f"{self.organization}/{self.project}/{self.stack}"
+
 
 def export(
     cli: Cli,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..model.frozen import dataclass
-from ..model.run import Run
+from ..model.run import NO_DRY_RUNS, Run
 
 # Flags that take the next word. `--refresh` and the like take a value only after `=`.
 _VALUED_NAMES = """client coherence-window color config config-file cwd event-log exclude exec-agent
@@ -32,6 +32,11 @@ _RECORD = re.compile(rf"[\r\n]*({_FIELD}(?:,{_FIELD})*)(?:\r?\n|\Z)")
 OPTION_PREFIX = "PULUMI_OPTION_"
 
 
+def variable_for(flag: str) -> str:
+    """Returns the environment variable that stands for a flag, from CLI 3.208."""
+    return OPTION_PREFIX + flag.upper().replace("-", "_")
+
+
 @dataclass(frozen=True)
 class Flags:
     command: str
@@ -40,7 +45,7 @@ class Flags:
     env: Mapping[str, str]
 
     def _from_env(self, name: str) -> str:
-        return self.env.get(OPTION_PREFIX + name.upper().replace("-", "_"), "")
+        return self.env.get(variable_for(name), "")
 
     def _given(self, name: str) -> list[str]:
         return [value for flag, value in self.given if flag == name]
@@ -62,7 +67,7 @@ class Flags:
         # Nothing shows which resources are a snippet's, so every one counts as targeted.
         targets = () if self.values("target-snippet") else self.values("target") + both
         return Run(
-            skip_preview=self.switch("skip-preview") or self.command == "watch",
+            dry_runs=env.get(NO_DRY_RUNS, "").lower() not in ("true", "1"),
             refresh=refresh in _TRUE if refresh else refresh_by_default,
             ignore_protect=self.switch("ignore-protect"),
             replace=self.values("replace") + both,

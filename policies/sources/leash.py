@@ -4,12 +4,18 @@ Run as a script, this is the go-between: it starts the command, and kills it and
 folder when its own standard input closes, which the system does for a pack that is killed.
 """
 
+import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Mapping, Sequence
+
+# Pulumi winds down on the first Ctrl-C, and ends at once on the second.
+_INTERRUPTS = 2
+_SECONDS_AFTER_INTERRUPT = 2
 
 
 def start(
@@ -19,10 +25,17 @@ def start(
     scratch: str = "",
     stderr: int = -1,
     given: bytes = b"",
+    interrupt: bool = False,
 ) -> "subprocess.Popen[bytes]":
-    """`given` is the command's standard input."""
+    """Starts the command under the go-between.
+
+    `given` is its standard input. With `interrupt`, it gets Ctrl-C before it is killed: a Pulumi
+    CLI that is only killed leaves its plugins and the program running.
+    """
+    interrupts = _INTERRUPTS if interrupt else 0
+    arguments = [scratch, str(len(given)), str(interrupts), *command]
     process = subprocess.Popen(
-        [sys.executable, "-I", "-S", __file__, scratch, str(len(given)), *command],
+        [sys.executable, "-I", "-S", __file__, *arguments],
         cwd=cwd,
         env=env,
         stdin=subprocess.PIPE,
@@ -43,10 +56,12 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
-def _hold(scratch: str, given: bytes, command: Sequence[str]) -> int:
+def _hold(scratch: str, given: bytes, interrupts: int, command: Sequence[str]) -> int:
     try:
         child = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
-        threading.Thread(target=_kill_at_end_of_input, args=[child], daemon=True).start()
+        threading.Thread(
+            target=_kill_at_end_of_input, args=[child, interrupts], daemon=True
+        ).start()
         child.communicate(given)
         return child.returncode
     except OSError as error:
@@ -57,14 +72,20 @@ def _hold(scratch: str, given: bytes, command: Sequence[str]) -> int:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _kill_at_end_of_input(child: "subprocess.Popen[bytes]") -> None:
+def _kill_at_end_of_input(child: "subprocess.Popen[bytes]", interrupts: int) -> None:
     os.read(sys.stdin.fileno(), 1)
     if sys.platform == "win32":
         child.kill()
     else:
+        for _ in range(interrupts):
+            child.send_signal(signal.SIGINT)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(_SECONDS_AFTER_INTERRUPT)
         # The whole group: a credential helper may be what hangs.
-        os.killpg(child.pid, 9)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)
 
 
 if __name__ == "__main__":
-    sys.exit(_hold(sys.argv[1], sys.stdin.buffer.read(int(sys.argv[2])), sys.argv[3:]))
+    _, folder, length, count, *words = sys.argv
+    sys.exit(_hold(folder, sys.stdin.buffer.read(int(length)), int(count), words))

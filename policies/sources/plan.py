@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from ..model.errors import GuardError
 from ..model.frozen import dataclass
+from ..model.plan import EnginePlan
 from ..model.resources import Deployed, Planned
 from ..model.values import (
     HIDDEN,
@@ -71,6 +72,37 @@ def from_document(document: Props) -> Plan:
     said = (text_at(entry, "message") for entry in list_at(document, "diagnostics"))
     migrates = any(message.startswith("State migration") for message in said)
     return Plan(steps, config, not_listed, _origins(list_at(document, "steps")), migrates)
+
+
+def engine_plan(document: Value) -> EnginePlan:
+    """Returns what a preview deletes and replaces. It must have `--show-replacement-steps`.
+
+    A delete-first replacement is `delete-replaced`, `replace`, `create-replacement`, with those
+    of its dependents before and after. Pulumi: `continueStepsFromDiff` in step_generator.go.
+    """
+    replaced: dict[str, Planned] = {}
+    deleted_first: dict[str, None] = {}
+    last_step: dict[str, str] = {}
+    for step in list_at(document, "steps"):
+        op = text_at(step, "op")
+        urn = text_at(step, "oldState", "urn") or text_at(step, "urn")
+        if get(step, "oldState", "external") and op != "read":
+            continue
+        if op == "delete-replaced" and urn not in replaced:
+            # The entry that an earlier update has left pending is not the live one of its URN.
+            if not get(step, "oldState", "delete"):
+                deleted_first[urn] = None
+        elif op == "replace":
+            fields = tuple(f"{reason}" for reason in list_at(step, "replaceReasons"))
+            replaced[urn] = Planned(True, fields, delete_first=urn in deleted_first)
+        elif op != "delete-replaced" and not get(step, "oldState", "delete"):
+            last_step[urn] = op
+    return EnginePlan(
+        replaced,
+        tuple(deleted_first),
+        deleted=frozenset(urn for urn, op in last_step.items() if op == "delete"),
+        read=frozenset(urn for urn, op in last_step.items() if op == "read"),
+    )
 
 
 def _origins(entries: list[Value]) -> tuple[Deployed, ...]:

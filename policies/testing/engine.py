@@ -1,18 +1,19 @@
 """The engine's part in a run: it asks the judge about each resource, then takes its step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import field, replace
 
-from ..forecast.engine import replacement, steps
+from ..forecast.engine import cascade, replacement, steps
 from ..forecast.engine.known import at_the_start
 from ..forecast.engine.targets import needs
 from ..model import paths
-from ..model.differences import differences
+from ..model.differences import differences, object_differences
 from ..model.errors import SealedError
 from ..model.findings import Finding
 from ..model.frozen import dataclass
-from ..model.kinds import RELEASE, kind_of
-from ..model.resources import Deployed, Proposed, State
+from ..model.kinds import PROVIDER_TYPE, RELEASE, kind_of
+from ..model.plan import EnginePlan
+from ..model.resources import Deployed, Planned, Proposed, State
 from ..model.steps import Replacement
 from ..model.urn import name_of
 from ..model.values import SEALED, Path, Props, Value, get, holds, list_at, map_at, put
@@ -39,6 +40,10 @@ class Engine:
         assert judge.known
         self.run = judge.run
         self.findings: list[Finding] = []
+        # Those of the findings that only the result of the run has given.
+        self.in_result: list[Finding] = []
+        # The replacements that this preview leaves to its update.
+        self.undecided: Mapping[str, Planned] = {}
         self.unseen: list[str] = []
         self.results: dict[str, Deployed] = {}
         self._before = judge.known.state
@@ -47,7 +52,10 @@ class Engine:
         # Its own, since it goes on where the judge has stopped.
         self._known, self._world = at_the_start(judge.known.inventory, self.run), judge.world
         self._outcomes: list[Proposed] = []
-        self._replaced: set[str] = set()
+        # The parts of the plan that the real engine would give the pack, by URN in the state.
+        self._replaced: dict[str, Planned] = {}
+        self._deleted_first: list[str] = []
+        self._read: set[str] = set()
         # By `--target` or `--exclude`.
         self._reached: set[str] = set()
         # The resources with state migrations, and their descendants.
@@ -82,7 +90,7 @@ class Engine:
             made = self._stepped(declared, new, old, life)
         else:
             made = self._stepped(declared, self._checked(given, None, life), None, life)
-        self._record(made, declared, old)
+        self._record(made, old)
         if declared.remote or entry.type in _RENDERED:
             self._keep_children(entry, old)
         elif entry.kind == RELEASE and targeted and (not old or replaced or _differs(old, new)):
@@ -92,6 +100,8 @@ class Engine:
 
     def read(self, urn: str, type_token: str, object_id: str, mocked: Props | None) -> Props:
         old = self._before.by_urn.get(urn)
+        if old and old.id == object_id:
+            self._read.add(urn)
         outputs = mocked or (old.outputs if old and old.id == object_id else None)
         if outputs is None:
             self.unseen.append(f'The object that "{name_of(urn)}" reads was not read.')
@@ -106,13 +116,20 @@ class Engine:
         for old in self._before.resources:
             if old.urn not in kept and old.parent in self._migrating:
                 self._migrating.add(old.urn)
-                self._record(old, Declared(old), old)
+                self._record(old, old)
             elif old.urn not in kept and old.kind == RELEASE:
                 self._release_unseen(old)
             elif old.urn not in kept and old.outputs.get(_OPAQUE):
                 self.unseen.append(f"What the removed {old.label} held is not known.")
         if self._judge and not self._has_stopped:
-            self.findings += self._judge.result(self._outcomes)
+            plan = EnginePlan(read=frozenset(self._read))
+            if self.run.preview:
+                plan = replace(
+                    plan, replaced=self._replaced, deleted_first=tuple(self._deleted_first)
+                )
+            self.in_result = self._judge.result(self._outcomes, plan)
+            self.undecided = self._judge.left_to_the_update(plan)
+            self.findings += self.in_result
 
     @property
     def _has_stopped(self) -> bool:
@@ -141,6 +158,7 @@ class Engine:
             declared.aliases,
             entry.ignore_changes,
             declared.delete_before_replace,
+            entry.protect,
         )
 
     def _judged(self, declared: Declared, new: Deployed) -> Deployed:
@@ -151,20 +169,54 @@ class Engine:
         return new
 
     def _is_replaced(self, declared: Declared, old: Deployed, new: Deployed) -> bool:
-        """Unlike the pack, the engine knows the options that are new in this run."""
+        """True if the engine replaces the resource. The step is then added to the plan."""
+        planned = self._replacement(declared, old, new)
+        if planned is None:
+            return False
+        if planned.delete_first and old.urn not in self._deleted_first:
+            unasked = at_the_start(self._known.inventory, self.run)
+            ahead = [r.urn for r in cascade.deleted_before(unasked, self._world, old)]
+            self._deleted_first += [*reversed(ahead), old.urn]
+        self._replaced[old.urn] = planned
+        return True
+
+    def _replacement(self, declared: Declared, old: Deployed, new: Deployed) -> Planned | None:
+        """Returns the replacement, if any. Unlike the pack, the engine knows the new options."""
         proposed, known, world = self._proposed(declared, new), self._known, self._world
         with_options = replace(old, replace_on_changes=new.replace_on_changes)
         try:
-            plan = replacement.decide(known, world, with_options, proposed, with_options)
-            decided = old.custom and isinstance(plan, Replacement)
+            decided = replacement.decide(known, world, with_options, proposed, with_options)
             known.learn(proposed, steps.decide(known, world, proposed))
         except SealedError:
             # The judge has said so, if it matters.
-            decided = False
-        triggered = None not in (old.trigger, new.trigger) and old.trigger != new.trigger
-        if decided or triggered or not self._replaced.isdisjoint(new.replace_with):
-            self._replaced.add(new.urn)
-        return new.urn in self._replaced
+            decided = replacement.Kept(changed=True)
+        if old.urn in self._deleted_first:
+            return Planned(True, delete_first=True)
+        if old.custom and isinstance(decided, Replacement):
+            return Planned(True, delete_first=decided.delete_first)
+        is_triggered = None not in (old.trigger, new.trigger) and old.trigger != new.trigger
+        if is_triggered or not self._replaced.keys().isdisjoint(new.replace_with):
+            return Planned(True, delete_first=bool(declared.delete_before_replace))
+        return self._by_another_provider(declared, old, new)
+
+    def _by_another_provider(
+        self, declared: Declared, old: Deployed, new: Deployed
+    ) -> Planned | None:
+        """Guesses for a resource whose provider cannot be asked here.
+
+        A change is taken to replace it if the program plans for that, by `deleteBeforeReplace` on
+        it or by `replaceWith` on another resource.
+        """
+        if old.kind or old.type == PROVIDER_TYPE or not old.custom:
+            return None
+        changes = object_differences(old, new.inputs, new.ignore_changes)
+        fields = tuple(paths.spell(change.path) for change in changes if not change.sealed)
+        is_named = any(old.urn in r.replace_with for r in self._before.resources)
+        if fields and (declared.delete_before_replace or is_named):
+            return Planned(True, fields, bool(declared.delete_before_replace))
+        if fields and old in self._known.inventory.watched:
+            self.unseen.append(f"Only its provider knows whether {old.label} is replaced.")
+        return None
 
     def _stepped(
         self, declared: Declared, new: Deployed, old: Deployed | None, life: str
@@ -190,7 +242,7 @@ class Engine:
         found = (r for r in reversed(self.results.values()) if r.kind == patch.kind)
         return next((r.outputs for r in found if provider.object_id(r, "") == name), None)
 
-    def _record(self, made: Deployed, declared: Declared, old: Deployed | None) -> None:
+    def _record(self, made: Deployed, old: Deployed | None) -> None:
         self.results[made.urn] = made
         self._outcomes.append(
             Proposed(
@@ -198,8 +250,6 @@ class Engine:
                 made.type,
                 lambda: made.outputs,
                 aliases=(old.urn,) if old else (),
-                ignore_changes=made.ignore_changes,
-                delete_before_replace=declared.delete_before_replace,
                 dependencies=made.dependencies,
                 property_dependencies=made.property_dependencies,
             )
@@ -211,7 +261,7 @@ class Engine:
         for child in self._before.by_urn.values():
             if child.parent in parents:
                 parents.add(child.urn)
-                self._record(child, Declared(child), child)
+                self._record(child, child)
 
     def _release_unseen(self, release: Deployed) -> None:
         is_known = "resourceNames" in release.outputs

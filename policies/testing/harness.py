@@ -14,13 +14,14 @@ from pulumi.runtime import Mocks
 from ..assembly import build_judge
 from ..messages.report import Report, not_read
 from ..model.errors import GuardError
-from ..model.resources import State
+from ..model.resources import Planned, State
 from ..model.run import Run, is_legacy
 from ..model.urn import matches_target, stack_of
 from ..model.values import conceal
 from ..sources import files, flags, state
 from ..verdict import config as pack_config
 from ..verdict.approvals import KEY_PREFIX
+from ..verdict.relay import Relay
 from .diffs import Imitation
 from .engine import Engine
 from .monitor import Program, Project, run_program
@@ -91,12 +92,14 @@ class Harness:
             names = ", ".join(f"--{flag}" for flag in sorted(_FLAGS - {"y"}))
             raise GuardError(f'the command must be "preview" or "up", with any of {names}.')
         run, parsed = given.describe({}), self._config if config is None else _parsed(config)
-        report = Report(())
-        if not run.skip_preview:
-            report = self._run(program, run, parsed)[1]
+        engine, report = self._run(program, run, parsed)
         if given.command == "up" and not report.blocked:
-            update = self._run(program, replace(run, preview=False), parsed)[1]
-            report = _joined(report, update)
+            if given.switch("skip-preview"):
+                # The pack runs that preview itself, and shows only part of what it finds.
+                shown = Relay().pass_on([], engine.in_result)
+                report = replace(report, findings=tuple(shown))
+            update = replace(run, preview=False)
+            report = _joined(report, self._run(program, update, parsed, engine.undecided)[1])
         if self._on_report:
             self._on_report(report)
         if report.unseen and not report.blocked:
@@ -104,13 +107,19 @@ class Harness:
         return report
 
     def _run(
-        self, program: Program, run: Run, config: pack_config.Config | None = None
+        self,
+        program: Program,
+        run: Run,
+        config: pack_config.Config | None = None,
+        left_by_preview: Mapping[str, Planned] | None = None,
     ) -> tuple[Engine, Report]:
         """With no config, the pack is off."""
         run = replace(run, legacy_engine=is_legacy(self.cli_version), offline=True, env=os.environ)
         world = Imitation(Path(), os.environ, "the test harness renders no chart")
         given = self._stack_config
         judge = build_judge(config or self._config, run, world, self._state, given, _WHY_SEALED)
+        if judge.known and left_by_preview:
+            judge.known.learn_from_preview(left_by_preview)
         engine = Engine(judge, seed=self._deploys, guarded=config is not None)
         values = {key if ":" in key else f"{self.project}:{key}": given[key] for key in given}
         run_program(program, Project(self.project, self.stack, values, self.mocks), engine)

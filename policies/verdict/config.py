@@ -1,12 +1,13 @@
 """The pack's config, in the form of a `--policy-pack-config` file: levels and settings."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ..model.errors import GuardError
 from ..model.findings import Level
 from ..model.frozen import dataclass
 from ..model.values import Props, Value, show
-from ..rules import setup, unpreviewed_update
+from ..rules import setup, unprotected_data
 from ..rules.catalog import POLICIES
 from ..rules.policy import Policy
 from . import settings
@@ -24,6 +25,19 @@ class Config:
 
     def level(self, policy: Policy) -> Level:
         return self.levels[policy.name]
+
+    @property
+    def fingerprint(self) -> str:
+        """A text that is the same for equal configs, in any process."""
+        listed = sorted(self.settings.listed)
+        return repr(
+            (sorted(self.levels.items()), listed, replace(self.settings, listed=frozenset()))
+        )
+
+    @property
+    def only_observes(self) -> bool:
+        """True if no policy blocks, as under `"all": "advisory"`."""
+        return not any(level.blocks for level in self.levels.values())
 
     @property
     def is_off(self) -> bool:
@@ -82,5 +96,5 @@ def _resolve(given: Mapping[str, Level], parsed: Settings) -> dict[str, Level]:
         highest = Level.MANDATORY if any(level.blocks for level in enabled) else Level.ADVISORY
         levels[setup.POLICY.name] = highest
         if parsed.require_protect:
-            levels[unpreviewed_update.POLICY.name] = highest
+            levels[unprotected_data.POLICY.name] = highest
     return levels

@@ -4,18 +4,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..forecast import forecast
+from ..forecast.engine import backstop, blind_spots
 from ..forecast.engine.known import Known
-from ..forecast.objects import locks
 from ..forecast.objects.table import traits_of
+from ..forecast.safeguards import Safeguards
 from ..model.causes import Smaller, TakenOver
 from ..model.effects import Effect, Fate, Unread
 from ..model.findings import Finding, Level, Ruling
 from ..model.kinds import is_kubernetes
-from ..model.notices import Failure, Notice, WrongSettings
-from ..model.resources import Deployed, Proposed
+from ..model.notices import Failure, Notice, NotPreviewed, WrongSettings
+from ..model.plan import EnginePlan
+from ..model.resources import Deployed, Planned, Proposed
 from ..model.run import Run
 from ..model.world import World
-from ..rules import no_shrink, setup
+from ..rules import no_shrink, setup, unpreviewed_update
 from ..rules.catalog import POLICIES
 from ..rules.policy import Subject
 from .ledger import Ledger
@@ -35,6 +37,7 @@ class Judge:
     word: Callable[[Ruling], Finding]
     # None where no update is running, or `failure` says why the state is missing.
     known: Known | None
+    safeguards: Safeguards | None
     failure: Failure | None
     why_sealed: str
     has_kubernetes: bool
@@ -45,15 +48,31 @@ class Judge:
         self.has_kubernetes = self.has_kubernetes or is_kubernetes(new.type) or bool(new.kind)
         return self._findings(self._on_resource(new), new.urn) if self.has_kubernetes else []
 
-    def result(self, results: Sequence[Proposed]) -> list[Finding]:
+    def needs_plan(self, results: Sequence[Proposed]) -> bool:
+        """True if `result` could miss a loss without the engine's plan."""
+        return self.known is not None and blind_spots.needs_plan(self.known, results)
+
+    def left_to_the_update(self, plan: EnginePlan) -> dict[str, Planned]:
+        """Returns what this preview's update has to be told, by `Known.learn_from_preview`."""
+        return backstop.left_to_the_update(self.known, plan) if self.known else {}
+
+    def result(self, results: Sequence[Proposed], plan: EnginePlan | None = None) -> list[Finding]:
         if self.has_kubernetes:
-            return self._findings(self._on_result(results), "")
+            return self._findings(self._on_result(results, plan or EnginePlan()), "")
         failure = self.failure if self.run.preview else None
         return self._setup("", failure and replace(failure, passes=True))
 
     def failed(self, error: Exception | None) -> list[Finding]:
         """For a fault outside the forecast."""
         return self._setup("", setup.failure(error)) if error and self.has_kubernetes else []
+
+    def not_previewed(self, reason: str, exposed: Iterable[Deployed]) -> list[Finding]:
+        """Returns the finding for an update that could delete `exposed`, and had no preview."""
+        policy, settings = unpreviewed_update.POLICY, self.ledger.config.settings
+        objects = tuple(r.ref for r in exposed if not settings.exempts(policy.name, r.urn))
+        if not objects:
+            return []
+        return [*map(self.word, self.ledger.on_notice(policy, "", NotPreviewed(reason, objects)))]
 
     @property
     def remediates(self) -> bool:
@@ -90,15 +109,17 @@ class Judge:
             outlook = forecast.foresee(self.known, self.world, new)
             self.known.learn(new, outlook.decision)
             self.known.learn_from_helm(new, outlook.by_helm)
+        if self.safeguards:
+            self.safeguards.learn(new, outlook.effects)
         subject = self._subject(new, outlook.effects)
         # First, as a lost provider's message accounts for the losses that it causes.
         yield from self._checks(subject, informing=False)
         yield from self._effects(outlook, new.urn, done=False)
         yield from self._checks(subject, informing=True)
 
-    def _on_result(self, results: Sequence[Proposed]) -> Iterator[Ruling]:
+    def _on_result(self, results: Sequence[Proposed], plan: EnginePlan) -> Iterator[Ruling]:
         if self.known:
-            outlook = forecast.conclude(self.known, self.world, results)
+            outlook = forecast.conclude(self.known, self.world, results, plan)
             yield from self._effects(outlook, "", done=not self.run.preview)
             yield from self._checks(self._subject(None, outlook.effects), informing=True)
 
@@ -110,19 +131,24 @@ class Judge:
             where = urn or taker or (effect.stakes[0].urn if effect.stakes else "")
             yield from self.ledger.on_effect(effect, where, done=done)
 
-    def _is_locked(self, entry: Deployed) -> bool:
-        return self.known is not None and locks.covers(
-            self.known.inventory, self.world, self.run, entry
-        )
-
     def _subject(self, new: Proposed | None, effects: tuple[Effect, ...]) -> Subject:
         ledger, settings = self.ledger, self.ledger.config.settings
         # An approval may be for a step that this run leaves out or has not decided.
         settled = new is None and not (self.run.partial or self._undecided)
         unmatched = sorted(ledger.stack_approvals.keys() - ledger.matched_ids) if settled else []
         inventory = self.known.inventory if self.known else None
-        rules = (settings.listed, settings.allow_existing_providers, settings.exempts)
-        return Subject(self.run, inventory, *rules, self._is_locked, new, effects, unmatched)
+        return Subject(
+            run=self.run,
+            inventory=inventory,
+            listed=settings.listed,
+            allow_existing=settings.allow_existing_providers,
+            require_protect=settings.require_protect,
+            exempts=settings.exempts,
+            safeguards=self.safeguards,
+            new=new,
+            effects=effects,
+            unmatched=unmatched,
+        )
 
     def _checks(self, subject: Subject, *, informing: bool) -> Iterator[Ruling]:
         new, ledger = subject.new, self.ledger

@@ -3,10 +3,9 @@
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from ..model.causes import MayDeleteFirst
 from ..model.effects import ADVISED, Effect, Fate
 from ..model.findings import Approval, Level, Ruling
-from ..model.notices import Failure, LostProvider, MisspeltKind, Notice
+from ..model.notices import Failure, LostProvider, MisspeltKind, Notice, NotPreviewed, WrongSettings
 from ..rules import setup
 from ..rules.catalog import policy_for
 from ..rules.policy import Policy
@@ -20,12 +19,16 @@ _NO_LOSS = (Fate.UNDECIDED, Fate.REATTACHED)
 class Ledger:
     config: Config
     stack_approvals: Mapping[str, str]
-    preview: bool
+    has_dry_run: bool
     matched_ids: set[str] = field(default_factory=set)
+    # True once something could not be judged, even if its policy is disabled.
+    has_gaps: bool = False
     # What has been said, and whether that settled it: refused, or approved.
     _said: dict[Hashable, bool] = field(default_factory=dict)
 
     def on_notice(self, policy: Policy, urn: str, notice: Notice) -> Iterator[Ruling]:
+        if isinstance(notice, Failure | NotPreviewed | WrongSettings):
+            self.has_gaps = True
         level, repeated = self.config.level(policy), notice in self._said
         if level is Level.DISABLED or (repeated and policy is setup.POLICY):
             return
@@ -33,22 +36,55 @@ class Ledger:
         for effect in notice.losses if isinstance(notice, LostProvider) else ():
             self._note(effect, settled=level.blocks)
         passes = isinstance(notice, MisspeltKind) or (isinstance(notice, Failure) and notice.passes)
-        yield Ruling(policy.name, level.blocks and not passes, urn, notice, repeated=repeated)
+        yield Ruling(
+            policy.name,
+            level.blocks and not passes,
+            urn,
+            notice,
+            repeated=repeated,
+            would_refuse=self._is_lowered(policy) and not passes,
+        )
 
     def on_effect(self, whole: Effect, urn: str, *, done: bool) -> Iterator[Ruling]:
+        if self._is_a_gap(whole):
+            self.has_gaps = True
         if (effect := self.at_risk(whole)) is None:
             return
         policy = policy_for(effect)
-        blocks = self.config.level(policy).blocks and not (effect.fate is Fate.REATTACHED or done)
+        can_refuse = not (effect.fate is Fate.REATTACHED or done)
+        blocks = self.config.level(policy).blocks and can_refuse
         informs = effect.fate in _NO_LOSS or (effect.fate in ADVISED and not blocks)
         approval = None if informs else self.approval(effect)
         if approval:
             self.matched_ids.add(approval.id)
-        if not all(key in self._said and self._said[key] >= blocks for key in _keys(effect)):
-            approved = approval is not None and approval.reason is not None
-            self._note(effect, settled=blocks or approved)
-            mandatory = blocks and not approved
-            yield Ruling(policy.name, mandatory, urn, effect, approval, False, self.preview, done)
+        if all(key in self._said and self._said[key] >= blocks for key in _keys(effect)):
+            return
+        approved = approval is not None and approval.reason is not None
+        self._note(effect, settled=blocks or approved)
+        yield Ruling(
+            policy.name,
+            blocks and not approved,
+            urn,
+            effect,
+            approval,
+            has_dry_run=self.has_dry_run,
+            done=done,
+            would_refuse=self._is_lowered(policy) and can_refuse and not approved,
+        )
+
+    def _is_lowered(self, policy: Policy) -> bool:
+        """True if the policy blocks by default, and the config has it only advise."""
+        return policy.default.blocks and not self.config.level(policy).blocks
+
+    def _is_a_gap(self, effect: Effect) -> bool:
+        """True if the effect may be a loss, and nobody has accepted that it was not judged."""
+        if effect.fate not in (Fate.UNDECIDED, Fate.UNCHECKED):
+            return False
+        policy = policy_for(effect)
+        exempts = self.config.settings.exempts
+        if effect.stakes and all(exempts(policy.name, stake.urn) for stake in effect.stakes):
+            return False
+        return effect.fate is Fate.UNDECIDED or self.approval(effect).reason is None
 
     def at_risk(self, effect: Effect) -> Effect | None:
         """The effect less its exempt objects. None if that leaves nothing to report."""
@@ -73,6 +109,5 @@ class Ledger:
 
 
 def _keys(effect: Effect) -> list[Hashable]:
-    hazard = (effect.fate, isinstance(effect.cause, MayDeleteFirst))
-    what = hazard if effect.fate in _NO_LOSS else outcome(effect)
+    what = effect.fate if effect.fate in _NO_LOSS else outcome(effect)
     return [(what, stake.token) for stake in effect.stakes] or [(what, effect.cause)]

@@ -9,6 +9,7 @@ from ..forecast.objects.table import GUARDED
 from ..model.frozen import dataclass
 from ..model.kinds import Kind
 from ..model.values import Props, Value, show
+from ..rules import unpreviewed_update, unprotected_data
 from ..rules.catalog import POLICIES
 
 
@@ -27,7 +28,7 @@ SCHEMA: Mapping[str, Props] = {
         False, "The provider policies report only new or newly moved resources."
     ),
     "requireProtect": _flag(
-        False, "Refuse an update without a preview while guarded objects lack protect."
+        False, "Guarded objects need protect or the lock, since pulumi destroy loads no pack."
     ),
     "allowStackApprovals": _flag(True, "A stack may approve its own changes in its config."),
     "approvals": _texts("Central approvals, each as ID reason."),
@@ -96,7 +97,7 @@ def parse(given: Props) -> tuple[Settings, list[str]]:
     kinds = {Kind("" if group == "core" else group, name) for group, name in pairs("guardedKinds")}
     settings = Settings(
         listed=frozenset(kinds),
-        exempt=tuple(pairs("exempt")),
+        exempt=_migrated(pairs("exempt")),
         allow_existing_providers=values["allowExistingProviders"],
         require_protect=values["requireProtect"],
         allow_stack_approvals=values["allowStackApprovals"],
@@ -111,6 +112,13 @@ def parse(given: Props) -> tuple[Settings, list[str]]:
     core = 'The group of the core kinds is "core".'
     problems += [f'guardedKinds has "v1/{k.name}". {core}' for k in kinds if k.group == "v1"]
     return settings, problems
+
+
+def _migrated(exemptions: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    """Stored configs excuse an object from `requireProtect` under the name `unpreviewed-update`."""
+    given = tuple(exemptions)
+    excused = (urns for names, urns in given if _glob(names, unpreviewed_update.POLICY.name))
+    return (*given, *((unprotected_data.POLICY.name, urns) for urns in excused))
 
 
 def _problem(key: str, value: Value) -> str | None:

@@ -1,4 +1,4 @@
-"""`make bench`: what the pack adds to a preview. Exits 1 if a target is missed. Needs Linux."""
+"""`make bench`: what the pack adds to a run. Exits 1 if a target is missed. Needs Linux."""
 
 import argparse
 import json
@@ -16,15 +16,18 @@ from ..e2e.world import started
 from . import programs
 from .replay import DECODES_NOTHING, EMPTY_PACK, PLAYER, RECORDER, prepared, replay
 
+# Seconds by which the medians of two series of one run differ.
+_NOISE = 0.5
 
-def seconds_added(trial, stage, packs, rounds):
-    """The median of what each pack adds to the packless preview of its round, and of that."""
+
+def seconds_added(trial, stage, packs, rounds, command=("preview",)):
+    """The median of what each pack adds to the packless run of its round, and of that."""
     times = {name: [] for name in packs}
     for number in range(rounds):
         order = [*packs][number % len(packs) :] + [*packs][: number % len(packs)]
         for name in order:
             trial.pack, began = packs[name], time.perf_counter()
-            outcome = trial.run(stage, "preview", guarded=bool(packs[name]))
+            outcome = trial.run(stage, *command, guarded=bool(packs[name]))
             times[name].append(time.perf_counter() - began)
             assert (outcome.code, outcome.violations) == (0, ()), outcome.output
     added = {}
@@ -43,10 +46,32 @@ def whole_runs(trial, rounds):
     runtime = {"name": "python", "options": {"virtualenv": sys.prefix}}
     (empty / "PulumiPolicy.yaml").write_text(json.dumps({"runtime": runtime}))
     (empty / "__main__.py").write_text(EMPTY_PACK)
-    added, _ = seconds_added(
+    added, preview = seconds_added(
         trial, 0, {"no pack": None, "empty pack": empty, "k8s-guard": real}, rounds
     )
-    return {"adds no more than an empty pack": added["k8s-guard"] <= added["empty pack"]}
+    targets = {"adds no more than an empty pack": added["k8s-guard"] <= added["empty pack"]}
+    return targets | unpreviewed(trial, real, preview, added["k8s-guard"], rounds)
+
+
+def unpreviewed(trial, pack, preview, usual, rounds):
+    """`preview` is the time of a packless one, and `usual` what the pack adds to that."""
+    packs, update = {"no pack": None, "k8s-guard": pack}, ("up", "--skip-preview")
+    print(f"Update of 420 resources with no preview, median of {rounds} rounds")
+    exposed = seconds_added(trial, 0, packs, rounds, update)[0]["k8s-guard"]
+    print("The same, with protect on all that holds data")
+    trial.program = programs.protected_shop
+    trial.workspace.must(*update, env=trial.at(0))
+    protected = seconds_added(trial, 0, packs, rounds, update)[0]["k8s-guard"]
+    trial.program = programs.shop
+    trial.workspace.must(*update, env=trial.at(0))
+    # The pack judges the update and its preview, as it does in a plain `pulumi up`.
+    limit = preview + 2 * usual
+    return {
+        f"with no preview, adds at most one ({exposed:.1f} s of {limit:.1f})": exposed <= limit,
+        f"with protect, adds no preview ({protected:.1f} s, usually {usual:.1f})": (
+            protected <= usual + _NOISE
+        ),
+    }
 
 
 def replays(trial, rounds):

@@ -11,15 +11,19 @@ from ..e2e.registry import chart_files
 MARK = "copy0"
 
 
-def shop(s, size="10Gi"):
+def shop(s, size="10Gi", protect=False):
     """420 resources: 20 Namespaces, 40 claims, and 120 each of three other kinds."""
     s.k8s = s.provider(kubeconfig=pulumi.Output.secret(s.kubeconfig()))
     for team in range(20):
-        s.ns = s.namespace(f"{MARK}-{team}", f"{s.name}-{MARK}-{team}")
+        s.ns = s.namespace(f"{MARK}-{team}", f"{s.name}-{MARK}-{team}", protect=protect)
         for number in range(2):
-            s.claim(f"{MARK}-{team}-{number}", f"data-{number}", size=size)
+            s.claim(f"{MARK}-{team}-{number}", f"data-{number}", size=size, protect=protect)
         for number in range(6):
             _service(s, f"{MARK}-{team}-{number}")
+
+
+def protected_shop(s):
+    shop(s, protect=True)
 
 
 def busy_shop(s):

@@ -35,12 +35,12 @@ for name in {_CALLS}:
 """
 # The real pack, with files in place of the CLI.
 PLAYER = """
-import pathlib, pulumi, sys
+import pathlib, psutil, pulumi, sys
 from policies.pack.server import serve
 from policies.sources import cli, flags
 folder = pathlib.Path(sys.argv[1])
 cli.Cli.call = lambda _, words: (folder / f"{'--show-secrets' in words}.json").read_bytes()
-cli.find = lambda: cli.Cli(None, "", folder, flags.parse(["preview"], {}))
+cli.find = lambda: cli.Cli(psutil.Process(), "", folder, flags.parse(["preview"], {}))
 serve()
 """
 EMPTY_PACK = """

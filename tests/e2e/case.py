@@ -22,7 +22,7 @@ HARMLESS = "nothing is lost"
 class Verdict:
     # The policies that refuse it, in the preview and in an update that skips its preview.
     preview: tuple = ()
-    update: tuple | None = ()
+    update: tuple = ()
     advisory: tuple = ()
     says: tuple = ()
     unguarded: str = HARMLESS
@@ -30,10 +30,6 @@ class Verdict:
 
 def refuse(policy, *says, unguarded=LOST):
     return Verdict((policy,), (policy,), (), says, unguarded)
-
-
-def refuse_in_preview(policy, *says, unguarded=LOST):
-    return Verdict((policy,), None, (), says, unguarded)
 
 
 def refuse_in_update(policy, *says, unguarded=LOST):
@@ -66,8 +62,12 @@ class Case:
     spares: str = ""
     # It changes its process or its folder, so it cannot be deployed together with others.
     alone: bool = False
+    # Its program fails in a preview, and not in an update.
+    has_no_preview: bool = False
     # Why the local harness cannot express it.
     real_only: str = ""
+    # It is harmless, but the harness has to guess what another provider does, and refuses it.
+    harness_refuses: bool = False
 
     @property
     def replays(self):

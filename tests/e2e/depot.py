@@ -64,8 +64,7 @@ class Depot:
             batch = self._batches[case.id][1]
             self._run([c for c, b in self._batches.values() if b == batch and not c.alone])
         start = self._starts[case.id]
-        is_done = start.update or (start.preview and case.verdict.update is None)
-        if case.route or not is_done:
+        if case.route or not start.update:
             copy_part(start.source, start.trial.workspace, [start.trial.name])
         return start
 
@@ -108,7 +107,7 @@ def _run_edits(deployed, stack, starts, *command):
     outcome = stack.pulumi(*command, _PARALLEL, *stack.pack_flags(), env=_plan(starts, 1))
     for violation in outcome.violations:
         is_known = any(start.trial.name in violation.urn + violation.message for start in starts)
-        assert is_known or violation.policy == "unpreviewed-update", outcome.output
+        assert is_known, outcome.output
     return outcome
 
 

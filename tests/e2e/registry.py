@@ -118,6 +118,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         registry, path = self.server.registry, self.path.replace("/private", "", 1)
         registry.requests.append(self.path)
+        if registry.is_down:
+            self.send_error(503)
+            return b""
         refused = path != self.path and self.headers["Authorization"] != f"Basic {LOGIN}"
         content = b"" if refused else registry.pages.get(path, b"")
         self.send_response(401 if refused else 200 if content else 404)
@@ -144,6 +147,7 @@ class Registry:
         self.folder = folder
         self.pages = _pages(versions)
         self.requests = []
+        self.is_down = False
         self.cert, key = self_signed(folder)
         self._servers = [ThreadingHTTPServer(("127.0.0.1", 0), _Handler) for _ in range(2)]
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

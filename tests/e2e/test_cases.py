@@ -52,19 +52,19 @@ def test_case(case, depot, request):
 
 def check_guarded(case, start, flags):
     verdict, trial = case.verdict, start.trial
-    # What only a preview can refuse is tried with a plain `up`, which must stop there.
-    command = ["preview"] if verdict.update is not None else ["up", "--yes"]
-    preview = start.preview or trial.run(1, *command, *flags)
+    preview = start.preview or trial.run(1, "preview", *flags)
     assert preview.refused_by == [*verdict.preview], preview.output
-    assert bool(preview.code) == bool(verdict.preview) or fails_its_dry_run(preview), preview.output
+    fails = bool(verdict.preview) or case.has_no_preview
+    assert bool(preview.code) == fails or fails_its_dry_run(preview), preview.output
     if not verdict.preview:
         assert preview.advised_by == [*verdict.advisory], preview.output
-    if verdict.update is not None:
-        update = start.update or trial.run(1, "up", "--skip-preview", *flags)
-        assert update.refused_by == [*verdict.update], update.output
-        assert bool(update.code) == bool(verdict.update), update.output
-        if verdict.preview:
-            assert approval_lines(update) <= approval_lines(preview)
+    update = start.update or trial.run(1, "up", "--skip-preview", *flags)
+    assert update.refused_by == [*verdict.update], update.output
+    assert bool(update.code) == bool(verdict.update), update.output
+    if verdict.preview:
+        assert approval_lines(update) == approval_lines(preview), update.output
+    if not (preview.violations or verdict.update):
+        assert update.violations == (), update.output
     for words in verdict.says:
         assert words in trial.messages
     return preview

@@ -258,7 +258,7 @@ def test_require_protect_takes_a_lock_that_is_in_force(begin, locked):
     trial.use_installed_plugin()
 
     def is_refused():
-        return trial.run(0, "up", "--skip-preview").refused_by == ["unpreviewed-update"]
+        return trial.run(0, "up", "--skip-preview").refused_by == ["unprotected-data"]
 
     assert is_refused()
     assert "apply what k8s-guard lock prints" in trial.messages
@@ -279,8 +279,25 @@ def holds_its_own_lock(s):
 def test_a_stack_that_holds_the_lock(begin, locked):
     lock.remove(locked)
     trial = begin(holds_its_own_lock, config={"setup": {"requireProtect": True}})
-    assert trial.run(0, "up", "--skip-preview").refused_by == ["unpreviewed-update"]
-    assert trial.run(2, "preview").refused_by == ["unpreviewed-update"]
+    assert trial.run(0, "up", "--skip-preview").refused_by == ["unprotected-data"]
+    assert trial.run(2, "preview").refused_by == ["unprotected-data"]
     assert "k8s-guard-lock would stop denying" in trial.messages
     trial.deploy(1)
     assert trial.run(1, "up", "--skip-preview").violations == ()
+
+
+def label_added_then_claim_removed(s):
+    s.ns = s.namespace(labels=s.edit({"team": "shop"}, lock.LABEL, {"team": "shop"}))
+    if s.stage < 2:
+        s.claim()
+
+
+@pytest.mark.ci
+def test_a_locked_stack_is_previewed_only_when_the_edit_lifts_the_lock(begin, locked):
+    trial = begin(label_added_then_claim_removed, config={"setup": {"requireProtect": True}})
+    before = trial.objects()
+    assert trial.deploy(1).violations == ()
+    trial.config = None
+    assert "k8s-guard: previewing" not in trial.run(1, "up", "--skip-preview").output
+    assert trial.run(2, "up", "--skip-preview").refused_by == ["no-delete"]
+    assert trial.lost(before) == []

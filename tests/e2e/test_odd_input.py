@@ -40,13 +40,17 @@ def malformed_kubeconfig(s):
 
 
 @pytest.mark.parametrize(
-    ("program", "words"),
-    [(malformed_size, "quantities must match"), (malformed_kubeconfig, "kubeconfig")],
+    ("program", "words", "refused_by"),
+    [
+        (malformed_size, "quantities must match", []),
+        # This one fails any preview, with a dry run or without.
+        (malformed_kubeconfig, "kubeconfig", ["unpreviewed-update"]),
+    ],
 )
-def test_a_malformed_value_is_left_to_the_provider(begin, program, words):
+def test_a_malformed_value_gets_the_providers_own_error(begin, program, words, refused_by):
     trial = begin(program)
     before = trial.objects()
     outcome = trial.run(1, "up", "--skip-preview")
-    assert outcome.refused_by == []
-    assert any(words in error for error in outcome.errors), outcome.output
+    assert (bool(outcome.code), outcome.refused_by) == (True, refused_by)
+    assert words in outcome.output
     assert trial.lost(before) == []

@@ -1,15 +1,18 @@
-"""The example workflow's own shell steps, and turning the pack on by the environment."""
+"""The example workflow's own shell steps, the gate, and turning the pack on by the environment."""
 
 import json
 import sys
 
+import pulumi_kubernetes as k8s
 import pytest
 import yaml
 
 from tools import toolbox
+from tools.toolbox import NEW_CLI, OLD_CLI
 from tools.workspace import ROOT, STACK
 
-from .cases import claims, releases
+from .cases import claims, deletions, releases
+from .site import NO_WAIT
 
 # It keeps a pull request's comments in a file, and has jq for `--jq`.
 _GH = """
@@ -79,10 +82,88 @@ def test_a_helm_edit_is_refused_in_one_comment_and_then_approved(begin):
     assert trial.lost(before) == ["persistentvolumeclaims/app-data"]
 
 
-def test_a_change_of_class_is_refused_though_the_preview_fails_by_itself(begin):
-    code, (comment,) = workflow(begin(claims.storage_class_changed))("pull_request", 1)
+@pytest.mark.ci
+def test_an_approved_change_of_class_is_deployed_though_its_preview_fails_by_itself(begin):
+    trial = begin(claims.storage_class_changed)
+    run = workflow(trial)
+    code, (comment,) = run("pull_request", 1)
     assert (code, comment.split("\n\n")[1][:7]) == (1, "Refused")
     assert 'from "fast" to "slow"' in comment
+    trial.messages = comment
+    trial.follow("pulumi config set")
+    code, (comment,) = run("pull_request", 1)
+    assert (code, comment.split("\n\n")[1]) == (0, "Passed: 0 mandatory, 1 advisory.")
+    assert run("push", 1)[0] == 0
+    assert trial.claim()["spec"]["storageClassName"] == "slow"
+
+
+def selector_changed(s):
+    """No policy watches a Deployment, and its replacement fails a preview all the same."""
+    s.base()
+    labels = {"app": s.edit("web", "site", "site")}
+    container = {"name": s.edit("web", "web", "Not A Name"), "image": "none"}
+    k8s.apps.v1.Deployment(
+        s.named("web"),
+        metadata=s.metadata("web", annotations=NO_WAIT),
+        spec={
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}},
+        },
+        opts=s.options(),
+    )
+
+
+@pytest.mark.parametrize("cli", [pytest.param(NEW_CLI, marks=pytest.mark.ci), OLD_CLI])
+def test_a_harmless_replacement_is_deployed_though_its_preview_fails_by_itself(begin, cli):
+    trial = begin(selector_changed, cli=cli)
+    assert trial.run(1, "preview", guarded=False).code
+    assert trial.guard(1, "preview").stdout == "Passed: 0 mandatory, 0 advisory.\n"
+    assert trial.guard(1, "up -- --yes").returncode == 0
+    assert trial.get("deployment", "web")["spec"]["selector"]["matchLabels"] == {"app": "site"}
+
+
+def test_a_preview_that_fails_on_an_invalid_manifest_is_not_judged(begin):
+    trial = begin(selector_changed)
+    trial.workspace.must("up", "--skip-preview", env=trial.at(1))
+    done = trial.guard(2, "preview")
+    assert (done.returncode, done.stdout.splitlines()[-1][:10]) == (2, "Not judged")
+
+
+def class_becomes_the_id_of_a_new_one(s):
+    s.claim(storage_class=s.storage_class("ssd").id if s.stage else "fast")
+
+
+def chart_drops_its_claim_and_cannot_be_rendered(s):
+    s.release({"greeting": s.edit("hello", ""), "persistence": {"enabled": not s.stage}})
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize(
+    "program", [class_becomes_the_id_of_a_new_one, chart_drops_its_claim_and_cannot_be_rendered]
+)
+def test_what_only_the_update_can_decide_fails_the_gate_unless_allowed(begin, program):
+    trial = begin(program)
+    before = trial.objects()
+    for flag, code in (("", 2), ("--allow-undecided", 0)):
+        done = trial.guard(1, f"preview {flag}")
+        assert (done.returncode, done.stdout.splitlines()[-1][:14]) == (code, "Partly checked")
+    assert "[mandatory]" in trial.guard(1, "up -- --yes").stdout
+    assert trial.lost(before) == []
+
+
+def test_a_chart_repository_that_is_down_fails_the_gate(begin, world, monkeypatch):
+    trial = begin(releases.release_persistence_turned_off)
+    monkeypatch.setattr(world.charts, "is_down", True)
+    done = trial.guard(1, "preview")
+    assert (done.returncode, "Passed" in done.stdout) == (2, False), done.stdout
+
+
+@pytest.mark.ci
+def test_the_gate_judges_on_a_cli_that_ignores_the_variable(begin):
+    trial = begin(deletions.claim_removed, cli=OLD_CLI)
+    trial.workspace.env["PULUMI_OPTION_POLICY_PACK"] = trial.guard(1, "path").stdout.strip()
+    assert trial.guard(1, "preview").returncode == 1
+    assert "no-delete" in trial.guard(1, "up -- --yes").stdout
 
 
 @pytest.mark.ci

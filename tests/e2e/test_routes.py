@@ -1,6 +1,7 @@
 """Routes of several steps, followed as they are printed, to what the user wanted."""
 
 import json
+import re
 
 import pulumi_kubernetes as k8s
 import pytest
@@ -16,7 +17,7 @@ from .trial import fails_its_dry_run
 
 @pytest.mark.parametrize("cli", [pytest.param(NEW_CLI, marks=pytest.mark.ci), OLD_CLI])
 def test_a_sets_disks_are_grown(begin, cli):
-    trial = begin(statefulsets.template_grown, cli=cli, config={"setup": {"requireProtect": True}})
+    trial = begin(statefulsets.template_grown, cli=cli)
     before = trial.objects()
     trial.run(1, "preview")
     statefulsets.grow_as_printed(trial)
@@ -40,8 +41,6 @@ def test_growth_beside_a_deletion_deletes_nothing(begin):
     trial = begin(grown_while_a_claim_is_removed)
     before = trial.objects()
     assert fails_its_dry_run(trial.run(1, "preview"))
-    assert "deletions were not checked" in trial.messages
-    assert "--skip-preview" not in trial.messages
     trial.follow_steps()
     assert trial.run(1, "up", "--yes").refused_by == ["no-delete"]
     assert trial.lost(before) == []
@@ -54,10 +53,14 @@ def test_the_way_past_a_failed_preview_deletes_nothing_else(begin):
     trial.run(1, "preview")
     trial.follow("pulumi config set")
     assert fails_its_dry_run(trial.run(1, "preview"))
-    trial.workspace.env |= trial.at(1)
-    trial.follow("pulumi up --skip-preview", shell=True)
-    assert trial.lost(before) == ["persistentvolumeclaims/cache"]
-    assert trial.run(1, "preview").refused_by == ["no-delete"]
+    assert "--skip-preview" not in trial.messages
+    printed = re.search(r"\w+=true pulumi up", trial.messages)[0]
+    done = trial.workspace.shell(f"{printed} --yes --policy-pack {trial.pack}", trial.at(1))
+    assert (bool(done.returncode), "no-delete" in done.stdout) == (True, True)
+    for command in ("preview", "up -- --yes", "up -- --skip-preview"):
+        done = trial.guard(1, command)
+        assert (bool(done.returncode), "no-delete" in done.stdout) == (True, True), done.stderr
+    assert trial.lost(before) == []
 
 
 def scaled_down_and_grown(s):

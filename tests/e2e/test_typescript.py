@@ -87,14 +87,29 @@ def test_automation_api_is_refused_and_leaves_a_report(shop, tmp_path):
     assert shop.objects() == before
 
 
+@pytest.mark.ci
+@pytest.mark.parametrize("kind", ["local", "inline"])
+def test_automation_api_deploys_a_harmless_edit_in_silence_and_refuses_a_removal(shop, kind):
+    before = shop.objects()
+    for old, new, commands in (("hello", "hi", ["up"]), ("hi", "goodbye", ["preview", "up"])):
+        shop.edit(f'"{old}"', f'"{new}"')
+        done = shop.automate(*commands, kind=kind)
+        assert (done.returncode, "[advisory]" in done.stdout) == (0, False), done.stdout
+        assert new in shop.get("configmap", "app-settings")["data"].values()
+    remove_the_claim(shop)
+    done = shop.automate("up", kind=kind)
+    assert (done.returncode, "no-delete" in done.stdout) == (1, True), done.stdout + done.stderr
+    assert shop.objects() == before
+
+
 def test_the_gate_passes_a_harmless_edit_and_refuses_a_loss(shop):
     shop.edit('"hello"', '"goodbye"')
-    done = shop.guard("preview", "--format", "markdown")
+    done = shop.guard(None, "preview --format markdown")
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Passed" in done.stdout
 
     shop.edit('"fast"', '"slow"')
-    done = shop.guard("preview", "--format", "markdown")
+    done = shop.guard(None, "preview --format markdown")
     assert done.returncode == 1, done.stdout + done.stderr
     assert re.search(rf"^\|.*{shop.name}/data.*10Gi", done.stdout, re.MULTILINE), done.stdout
     assert "Previewing update" not in done.stdout

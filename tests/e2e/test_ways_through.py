@@ -1,4 +1,4 @@
-"""Approvals, exemptions and `protect`."""
+"""Approvals and exemptions."""
 
 import pytest
 
@@ -41,36 +41,6 @@ def test_an_exempt_object_may_go(begin):
     trial = begin(claim_renamed, config={"setup": {"exempt": ["no-* *-data"]}})
     before = trial.objects()
     assert trial.deploy(1).violations == ()
-    assert trial.lost(before) == ["persistentvolumeclaims/data"]
-
-
-def protected_then_removed(s):
-    s.ns = s.namespace(protect=s.edit(None, True))
-    if s.stage < 2:
-        s.claim(protect=s.edit(None, True))
-
-
-def test_require_protect_closes_the_gap_of_an_update_without_a_preview(begin):
-    trial = begin(protected_then_removed, config={"setup": {"requireProtect": True}})
-    before = trial.objects()
-    assert trial.run(2, "up", "--skip-preview").refused_by == ["unpreviewed-update"]
-    trial.deploy(1)
-    assert trial.run(1, "up", "--skip-preview").violations == ()
-    stopped = trial.run(2, "up", "--skip-preview")
-    assert stopped.code
-    assert "protect" in stopped.output
-    lifted = trial.run(2, "up", "--skip-preview", "--ignore-protect")
-    assert lifted.refused_by == ["unpreviewed-update"], lifted.output
-    assert trial.lost(before) == []
-
-
-@pytest.mark.ci
-def test_an_update_without_a_preview_can_only_report_a_deletion(begin):
-    trial = begin(deletions.claim_removed)
-    before = trial.objects()
-    outcome = trial.run(1, "up", "--skip-preview")
-    assert (outcome.code, outcome.advised_by) == (0, ["no-delete", "unpreviewed-update"])
-    assert "was deleted" in trial.messages
     assert trial.lost(before) == ["persistentvolumeclaims/data"]
 
 

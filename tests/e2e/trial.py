@@ -77,9 +77,9 @@ class Trial:
         self.settle()
         return self
 
-    def run(self, stage, *command, guarded=True):
+    def run(self, stage, *command, guarded=True, env=None):
         flags = self.workspace.pack_flags(self.config, self.pack) if guarded else []
-        outcome = self.workspace.pulumi(*command, *flags, env=self.at(stage))
+        outcome = self.workspace.pulumi(*command, *flags, env=self.at(stage) | (env or {}))
         self.messages += "".join(f"{v.message}\n" for v in outcome.violations)
         return outcome
 
@@ -87,16 +87,24 @@ class Trial:
         """With a preview and the pack, which must let it through."""
         outcome = self.run(stage, "up", "--yes", *flags)
         if fails_its_dry_run(outcome) and not outcome.refused_by:
-            self._get_past_the_preview(stage, "".join(f"{v.message}\n" for v in outcome.violations))
-            outcome = self.run(stage, "up", "--yes", *flags)
+            outcome = self._get_past_the_preview(stage, flags, outcome)
         assert outcome.code == 0, outcome.output
         return outcome
 
-    def _get_past_the_preview(self, stage, said):
-        if command := re.search(r"pulumi (up --skip-preview .*)", said):
-            assert self.run(stage, *shlex.split(command[1])).code == 0
-        else:
-            self.follow_steps(said)
+    def _get_past_the_preview(self, stage, flags, failed):
+        """Does what the findings of the failed preview say, and runs the update again."""
+        said = "".join(f"{violation.message}\n" for violation in failed.violations)
+        if variable := re.search(r"(\w+)=true pulumi up", said):
+            return self.run(stage, "up", "--yes", *flags, env={variable[1]: "true"})
+        self.follow_steps(said)
+        return self.run(stage, "up", "--yes", *flags)
+
+    def guard(self, stage, arguments):
+        """Runs the `k8s-guard` command of this checkout."""
+        self.workspace.install_command()
+        done = self.workspace.shell(f"k8s-guard {arguments}", self.at(stage))
+        self.messages += done.stdout
+        return done
 
     def state(self):
         return json.loads(self.workspace.must("stack", "export").output)

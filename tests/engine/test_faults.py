@@ -70,14 +70,14 @@ def test_an_exception_in_the_pack(deployed):
 
 
 def test_an_exception_while_the_approvals_are_read(deployed):
-    prelude = "from policies.pack import session\nsession.from_stack_config = lambda *_: {}[0]"
+    prelude = "from policies.pack import opening\nopening.from_stack_config = lambda *_: {}[0]"
     refused_with(deployed, prelude, "the pack itself failed with KeyError")
 
 
 def test_an_exception_past_every_handler_fails_the_update(deployed):
     demo.lay_out(deployed, RENAME)
     before = objects(deployed)
-    pack = deployed.pack_after("from policies.pack import session\nsession.build_judge = None")
+    pack = deployed.pack_after("from policies.pack import opening\nopening.build_judge = None")
     assert deployed.pulumi("up", "--skip-preview", *deployed.pack_flags(pack=pack)).code
     assert objects(deployed) == before
 

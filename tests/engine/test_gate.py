@@ -66,8 +66,9 @@ def test_a_config_as_windows_saves_it_and_another_folder(deployed, gate):
     demo.lay_out(deployed, RENAME)
     (deployed.root / "config.json").write_text('{"all": "advisory"}\r\n', "utf-16")
     done = deployed.shell("cd .. && k8s-guard preview --config config.json -- --cwd project")
-    assert (done.returncode, done.stdout.splitlines()[-1][:6]) == (0, "Passed")
-    assert "[advisory] no-replace" in done.stdout
+    assert done.returncode == 0
+    assert "[advisory] no-replace: would have been refused" in done.stdout
+    assert "(1 would have been refused)" in done.stdout.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
@@ -109,7 +110,7 @@ def report_of(workspace, *command):
 
 def test_the_pack_writes_its_report_whoever_starts_pulumi(deployed):
     assert report_of(deployed, "up", "--yes")["verdict"] == "passed"
-    assert report_of(deployed, "up", "--skip-preview")["verdict"] == "partly-checked"
+    assert report_of(deployed, "up", "--skip-preview")["verdict"] == "passed"
     append(deployed, "raise SystemExit(3)")
     assert report_of(deployed, "preview")["verdict"] == "not-judged"
     demo.lay_out(deployed, RENAME)

@@ -85,16 +85,16 @@ def test_a_misspelled_setting_reaches_the_pack(deployed):
     ("level", "refused", "advised"),
     [
         ("disabled", [], []),
-        ("advisory", [], ["no-replace", "unpreviewed-update"]),
-        ("mandatory", ["no-replace"], ["unpreviewed-update"]),
-        ("remediate", ["no-replace"], ["unpreviewed-update"]),
+        ("advisory", [], ["no-replace"]),
+        ("mandatory", ["no-replace"], []),
+        ("remediate", ["no-replace"], []),
     ],
 )
 def test_levels_under_all(deployed, level, refused, advised):
     demo.lay_out(deployed, RENAME)
     outcome = deployed.pulumi("up", "--skip-preview", *deployed.pack_flags({"all": level}))
     # The stand-in cannot list what a Namespace holds.
-    advised = sorted(advised + ["undecided-change"] * bool(advised))
+    advised = sorted(advised + ["undecided-change"] * (level != "disabled"))
     assert (outcome.refused_by, outcome.advised_by) == (refused, advised), outcome.output
     assert bool(outcome.code) == bool(refused)
 

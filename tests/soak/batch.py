@@ -31,8 +31,6 @@ class Record:
     advisories: list = field(default_factory=list)
     errors: list = field(default_factory=list)
     preview_failed: bool = False
-    # An update has deleted a resource of it that the program no longer had.
-    removed: bool = False
     # While the pack or the lock was on, and then with the pack off.
     lost_guarded: list = field(default_factory=list)
     lost: list = field(default_factory=list)
@@ -181,10 +179,8 @@ class Batch:
         record = self.records[name]
         if passed:
             return any(v.policy == "undecided-change" for v in record.advisories)
-        # Some of those that a preview stops show that an update without one loses nothing either.
-        at_a_resource = any(v.policy != "no-delete" for v in record.refusals)
-        turn = record.draw.seed // len(PROGRAMS)
-        return (record.preview_failed and turn % 3 == 0) or (at_a_resource and turn % 8 == 0)
+        # A preview that fails hides the deletions, so an update without one has most to lose there.
+        return record.preview_failed or record.draw.seed // len(PROGRAMS) % 4 == 0
 
     def _new_folder(self):
         return self._folder / str(next(self._numbers))
@@ -222,16 +218,11 @@ class Batch:
         outcome = stack.pulumi(*command, "--parallel=64", *flags, env=self._plan(names, _EDITED))
         stopped = set()
         for violation in outcome.violations:
-            if violation.policy != "unpreviewed-update":
-                name = truth.NAME.search(violation.urn + violation.message)
-                assert name, violation
-                record = self.records[name[0]]
-                (record.refusals if violation.mandatory else record.advisories).append(violation)
-                stopped |= {name[0]} if violation.mandatory else set()
-        for name in re.findall(
-            rf"^ - .*?({truth.NAME.pattern})\S* deleted \(", outcome.output, re.M
-        ):
-            self.records[name].removed = True
+            name = truth.NAME.search(violation.urn + violation.message)
+            assert name, violation
+            record = self.records[name[0]]
+            (record.refusals if violation.mandatory else record.advisories).append(violation)
+            stopped |= {name[0]} if violation.mandatory else set()
         failed = _failures(outcome)
         if outcome.code and not (stopped or failed) and len(names) == 1:
             failed = {(*names, outcome.output[-500:])}

@@ -8,9 +8,9 @@ NOT_RUN = "NOT RUN"
 def grade(record):
     advised = {violation.policy for violation in record.advisories}
     if record.lost_guarded:
-        # The preview had failed, and only `up --skip-preview` got as far as the deletion.
-        is_documented = record.preview_failed and ("no-delete" in advised or record.removed)
-        return "lost without a preview, as documented" if is_documented else MISS
+        return MISS
+    if {violation.policy for violation in record.refusals} == {"unpreviewed-update"}:
+        return "refused, as no preview of it succeeds" if record.preview_failed else FALSE_ALARM
     if record.refusals:
         return _refused(record)
     if record.errors or record.preview_failed:

@@ -5,7 +5,7 @@ import json
 import pulumi
 import yaml
 
-from ..e2e.cases.options import Size
+from ..e2e.cases.other_providers import Disk
 from . import options
 
 YES = (False, True)
@@ -48,6 +48,7 @@ CHOICES = {
     "claim.label": (None, "a", "b", "from the settings", "from another provider"),
     "claim.option": (None, *options.RESOURCE),
     "foreign.version": ("1", "2"),
+    "foreign.provider_deletes_first": YES,
     "foreign.delete_first": (None, True),
     "claim.namespace": ("from the namespace", "literal"),
     "claim.secret": (None, "size", "class"),
@@ -198,8 +199,12 @@ def _claim(s, before, choices, place, settings):
     if values["label"] == "from the settings":
         values["label"] = settings.metadata.name
     if values["label"] == "from another provider":
-        first = pulumi.ResourceOptions(delete_before_replace=choices["foreign.delete_first"])
-        values["label"] = Size(s.named("size"), choices["foreign.version"], first).size
+        values["label"] = Disk(
+            s,
+            choices["foreign.version"],
+            deletes_first=choices["foreign.provider_deletes_first"],
+            delete_before_replace=choices["foreign.delete_first"],
+        ).size
     for choice, wrap in (("claim.unknown", s.unknown), ("claim.secret", pulumi.Output.secret)):
         if values.get(choices[choice]) is not None:
             values[choices[choice]] = wrap(values[choices[choice]])

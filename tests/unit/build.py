@@ -234,19 +234,33 @@ def _proposed(entry, program, side):
         aliases=tuple(entry.get("aliases", ())),
         ignore_changes=tuple(entry.get("ignoreChanges", ())),
         delete_before_replace=entry.get("deleteBeforeReplace"),
+        protect=entry.get("protect", False),
+        dependencies=tuple(entry.get("dependencies", ())),
         property_dependencies=entry.get("propertyDependencies", {}),
     )
 
 
-def judge(before, after, config=None, approvals=None, cluster=None, env=None, **run):
+def judge_of(before, config=None, approvals=None, cluster=None, env=None, **run):
+    """Returns the judge of a stack that has `before` deployed."""
     cluster = cluster or FakeCluster()
-    cluster.deployed, program = _program(before), _program(after)
-    verdicts = build_judge(
+    cluster.deployed = _program(before)
+    return build_judge(
         pack_config.parse(config or {}),
         Run(env or {}, **run),
         cluster,
         state.from_document(export(before)),
         {KEY_PREFIX + key: reason for key, reason in (approvals or {}).items()},
     )
+
+
+def register(verdicts, after):
+    """Shows the judge each resource of `after`. Returns the findings, and the run's result."""
+    program = _program(after)
     findings = [f for e in program for f in verdicts.resource(_proposed(e, program, "inputs"))]
-    return Report(findings + verdicts.result([_proposed(e, program, "outputs") for e in program]))
+    return findings, [_proposed(e, program, "outputs") for e in program]
+
+
+def judge(before, after, *settings, plan=None, **more):
+    verdicts = judge_of(before, *settings, **more)
+    findings, results = register(verdicts, after)
+    return Report(findings + verdicts.result(results, plan))

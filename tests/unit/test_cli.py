@@ -3,6 +3,7 @@ import os
 import resource
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -85,6 +86,7 @@ def test_the_json_document(run):
                 "approvalId": "a45390f2",
                 "approved": False,
                 "approvalCommand": 'pulumi config set k8s-guard:approve-a45390f2 "<reason>"',
+                "wouldRefuse": False,
                 "outcome": "deleted",
                 "objects": [
                     {
@@ -149,7 +151,7 @@ def test_a_secret_size_that_changes_is_not_passed(run):
 def test_a_secret_helm_value_does_not_turn_an_upgrade_into_a_refusal(run, values, holds):
     old, new = (release(version, values, holds=holds) for version in ("1.0.0", "2.0.0"))
     upgrade = step("update", old, new, diffReasons=["version"])
-    code, text = run("check", state=export(old), plan=plan(upgrade))
+    code, text = run("check", "--allow-undecided", state=export(old), plan=plan(upgrade))
     assert code == 0
     assert ("was not rendered" in text) == bool(holds)
 
@@ -313,7 +315,11 @@ def test_a_change_that_went_unchecked_has_not_passed(run):
     upgrade = plan(step("update", release(), release("2.0.0")))
     for form in ("text", "markdown"):
         code, text = run("check", f"--format={form}", state=export(release()), plan=upgrade)
-        assert (code, "Partly checked: " in text, "Passed" in text) == (0, True, False)
+        assert (code, "Partly checked: " in text, "Passed" in text) == (2, True, False)
+    files = {"state": export(release()), "plan": upgrade}
+    assert "--allow-undecided" in run("check", **files)[1]
+    assert run("check", "--allow-undecided", **files)[0] == 0
+    assert run("check", config={"all": "advisory"}, **files)[0] == 0
     grown = plan(step("update", claim(), claim("20Gi")))
     assert "Passed: " in run("check", state=export(claim()), plan=grown)[1]
 
@@ -451,3 +457,23 @@ def test_the_operators_own_kubeconfig_is_known_from_the_environment(run, monkeyp
     assert said() == [True, True]
     monkeypatch.setenv("KUBECONFIG", "/home/me/another")
     assert said() == [False, False]
+
+
+def test_path_works_from_a_cache_that_is_right_and_cannot_be_written(run, tmp_path, monkeypatch):
+    def read_only(*_, **__):
+        raise OSError(30, "Read-only file system")
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    code, folder = run("path")
+    monkeypatch.setattr("tempfile.NamedTemporaryFile", read_only)
+    monkeypatch.setattr("pathlib.Path.mkdir", read_only)
+    assert run("path") == (code, folder) == (0, folder)
+    Path(folder.strip(), "__main__.py").write_text("")
+    code, text = run("path")
+    assert (code, text.splitlines()[0]) == (2, "/k8s-guard-path-failed")
+
+
+def test_a_flag_of_pulumis_before_the_dashes_gets_a_hint(capsys):
+    with pytest.raises(SystemExit):
+        main(["up", "--yes"])
+    assert "Pulumi's own flags go after --" in capsys.readouterr().err

@@ -34,7 +34,7 @@ def test_a_policy_has_a_page(name):
 @pytest.mark.parametrize("name", POLICIES)
 def test_a_policy_has_a_case_that_it_reports(name):
     verdicts = [case.verdict for case in CASES]
-    assert any(name in (*v.preview, *(v.update or ()), *v.advisory) for v in verdicts)
+    assert any(name in (*v.preview, *v.update, *v.advisory) for v in verdicts)
 
 
 @pytest.mark.parametrize("name", POLICIES)
@@ -65,7 +65,7 @@ def test_ci_runs_every_cause_every_policy_and_both_clis_on_the_real_engine():
     assert {case.id for case in CASES} >= selection.NAMED
     selected = [*filter(selection.includes, CASES)]
     verdicts = [case.verdict for case in selected]
-    reported = {name for v in verdicts for name in (*v.preview, *(v.update or ()), *v.advisory)}
+    reported = {name for v in verdicts for name in (*v.preview, *v.update, *v.advisory)}
     assert reported == set(POLICIES)
     assert {case.cli for case in selected} == {NEW_CLI, OLD_CLI}
 

@@ -5,7 +5,17 @@ import pytest
 from policies.model.findings import Level
 from policies.verdict import config
 
-from .build import DEFAULT, K8S, claim, config_map, judge, namespace, provider, resource
+from .build import (
+    DEFAULT,
+    K8S,
+    claim,
+    config_map,
+    judge,
+    namespace,
+    provider,
+    release,
+    resource,
+)
 
 NEW_CLASS = claim(), claim(storage_class="gp3")
 
@@ -20,7 +30,7 @@ def test_informing_policies_stay_advisory(everything):
     assert {name for name in levels if not levels[name].blocks} == {
         "abandoned-data",
         "undecided-change",
-        "unpreviewed-update",
+        "unprotected-data",
         "unused-approval",
     }
 
@@ -31,9 +41,9 @@ def test_an_informing_policy_can_be_raised_by_name():
 
 def test_all_advisory_never_blocks():
     given = {"all": "advisory"} | setup(requireProtect=True, misspelled=1)
-    report = judge(*NEW_CLASS, given, preview=False, skip_preview=True)
+    report = judge(*NEW_CLASS, given, preview=False)
     assert report.policies == []
-    assert sorted(report.advisories) == ["no-replace", "setup", "unpreviewed-update"]
+    assert sorted(report.advisories) == ["no-replace", "setup", "unprotected-data"]
 
 
 def test_all_disabled_is_silent():
@@ -142,19 +152,37 @@ def test_a_listed_kind_is_no_misspelling_of_its_neighbours(kind):
     assert judge(redis(kind), redis(kind), listed).findings == []
 
 
+@pytest.mark.parametrize("preview", [True, False])
 @pytest.mark.parametrize(
-    ("state", "run", "policies"),
+    ("before", "after", "is_refused"),
     [
-        ({}, {}, ["unpreviewed-update"]),
-        ({"protect": True}, {}, []),
-        ({"retainOnDelete": True}, {}, []),
-        ({"protect": True}, {"ignore_protect": True}, ["unpreviewed-update"]),
-        ({}, {"skip_preview": False}, []),
+        (claim(), claim(), True),
+        ([], claim(), True),
+        (claim(protect=True), claim(), True),
+        (release(), release(), True),
+        (claim(), claim(protect=True), False),
+        (claim(retainOnDelete=True), claim(), False),
+        (release(holds=()), release(holds=()), False),
+        (config_map(), config_map(), False),
     ],
 )
-def test_require_protect(state, run, policies):
-    run = {"preview": False, "skip_preview": True} | run
-    assert judge(claim(**state), claim(), setup(requireProtect=True), **run).policies == policies
+def test_require_protect_goes_by_what_the_program_asks_for(before, after, is_refused, preview):
+    report = judge(before, after, setup(requireProtect=True), preview=preview)
+    assert report.policies == (["unprotected-data"] if is_refused else [])
+    assert judge(before, after, preview=preview).findings == []
+
+
+def test_require_protect_refuses_only_a_step_back_in_a_targeted_run():
+    required, targets = setup(requireProtect=True), (claim()["urn"],)
+    assert judge(claim(), claim(), required, targets=targets).policies == []
+    assert judge(claim(protect=True), claim(), required, targets=targets).policies
+
+
+@pytest.mark.parametrize("name", ["unprotected-data", "unpreviewed-update"])
+def test_an_exemption_from_require_protect_holds_under_its_stored_name_too(name):
+    exempt = setup(requireProtect=True, exempt=[f"{name} *::orders"])
+    assert judge(claim(), claim(), exempt).findings == []
+    assert judge(claim(name="other"), claim(name="other"), exempt).policies == ["unprotected-data"]
 
 
 def test_a_weaker_finding_does_not_hide_a_stricter_one():

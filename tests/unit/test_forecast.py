@@ -141,23 +141,6 @@ def test_a_null_among_helm_values_is_a_change(before, after, named):
     assert judge(release(values=after), release(values=after), cluster=cluster).findings == []
 
 
-@pytest.mark.parametrize(
-    ("size", "delete_first", "down", "policies"),
-    [
-        ("20Gi", True, "", ["no-delete"]),
-        # The create would fail on the claim that is there.
-        ("20Gi", None, "", []),
-        # Each of these leaves an update without a dry run too.
-        (UNKNOWN, True, "", []),
-        ("20Gi", True, "no route to host", []),
-    ],
-)
-def test_a_changed_claim_with_no_dry_run_in_the_result(size, delete_first, down, policies):
-    echoed = claim(size, deleteBeforeReplace=delete_first)
-    echoed["outputs"] = echoed["inputs"]
-    assert judge(claim(), echoed, cluster=FakeCluster(down=down)).policies == policies
-
-
 def test_a_fault_in_the_pack_refuses_and_quotes_no_value():
     cluster = FakeCluster(manifest=(claim()["outputs"],), rendered=KeyError("canary"))
     report = judge(release(), release("2.0.0"), cluster=cluster)

@@ -161,7 +161,8 @@ def test_a_failed_assertion_shows_the_findings(pytester):
 
 def test_a_loss_that_is_not_blocked_has_not_passed(k8s_guard):
     k8s_guard.deploy(lambda: Database("db"))
-    report = k8s_guard.propose(lambda: None, "up --skip-preview")
+    assert k8s_guard.propose(lambda: None, "up --skip-preview").policies == ["no-delete"]
+    report = k8s_guard.propose(lambda: None, "up --skip-preview", config={"all": "advisory"})
     assert (report.blocked, report.passed) == (False, False)
 
 

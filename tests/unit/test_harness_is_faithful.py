@@ -20,7 +20,7 @@ CLUSTERS = {
     for name in "ab"
 }
 # Those with `prepare` do something to a real cluster or state first.
-CASES = [case for case in load_all() if not case.prepare]
+CASES = [case for case in load_all() if not (case.prepare or case.has_no_preview)]
 
 
 @pytest.fixture
@@ -49,8 +49,7 @@ def test_the_verdict_is_the_real_one(case, propose):
     assert preview.policies == [*verdict.preview], preview
     if not verdict.preview and "liveCluster is off" not in verdict.says:
         assert preview.advisories == [*verdict.advisory], preview
-    if verdict.update is not None:
-        assert propose("up --skip-preview").policies == [*verdict.update]
+    assert propose("up --skip-preview").policies == [*verdict.update]
 
 
 @pytest.mark.parametrize("case", [c for c in CASES if not c.replays], ids=lambda c: c.id)
@@ -59,4 +58,4 @@ def test_what_it_cannot_see_is_neither_passed_nor_wrongly_refused(case, propose)
     if case.verdict.preview or case.verdict.update:
         assert not report.passed
     else:
-        assert not report.blocked, report
+        assert report.blocked == case.harness_refuses, report

@@ -50,7 +50,7 @@ def test_options(runtime, retain, alias, ignore):
         ([], [DEFAULT, provider("mine", kubeconfig=None), config_map(on=DEFAULT)]),
     ]
     text = "".join(judge(*edit, runtime=runtime).text for edit in edits)
-    text += judge(claim(), claim(), runtime=runtime, preview=False, skip_preview=True).text
+    text += judge(claim(), claim(), {"setup": {"requireProtect": True}}, runtime=runtime).text
     assert [words for words in (retain, alias, ignore) if words not in text] == []
     assert bool(re.search(r"=True|ResourceOptions\(|_on_|aliases=", text)) == (runtime == "python")
     assert ("take no alias here" in text) == (runtime in ("java", "yaml"))
@@ -59,13 +59,6 @@ def test_options(runtime, retain, alias, ignore):
 def test_a_name_is_no_interpolation_in_yaml():
     report = judge(claim(called="${a}"), claim(called="new"), runtime="yaml")
     assert '::$${a}"]' in report.text
-
-
-def test_a_star_in_a_name_is_never_a_target():
-    edit = claim(called="*"), claim(called="*", storage_class="gp3")
-    text = judge(*edit, approvals={judge(*edit).approval: "yes"}).text
-    assert "deletions were not checked" in text
-    assert "--skip-preview" not in text
 
 
 def test_one_child_gives_the_rule_for_its_siblings():

@@ -19,6 +19,7 @@ from .build import (
     custom,
     export,
     judge,
+    judge_of,
     namespace,
     patch_of,
     resource,
@@ -122,19 +123,17 @@ def spoiled(document, spec):
     ],
 )
 def test_the_lock_stands_for_protect_only_if_it_is_seen_in_force(cluster, held, covered):
-    program, run = [*held, claim()], {"preview": False, "skip_preview": True}
-    report = judge(program, program, {"setup": {"requireProtect": True}}, cluster=cluster, **run)
-    assert report.policies == ["unpreviewed-update"] * (not covered)
+    program = [*held, claim()]
+    report = judge(program, program, {"setup": {"requireProtect": True}}, cluster=cluster)
+    assert bool(report.policies) == bool(judge_of(program, cluster=cluster).safeguards.exposed())
+    assert bool(report.policies) != covered
 
 
 def test_a_lock_that_was_printed_without_the_guarded_kinds_does_not_cover_them():
-    program, run = (
-        [SHOP, custom("k8s.mariadb.com/MariaDB", {})],
-        {"preview": False, "skip_preview": True},
-    )
-    for listed, advised in (([], []), (["k8s.mariadb.com/MariaDB"], ["unpreviewed-update"])):
-        config = {"setup": {"guardedKinds": listed}}
-        assert judge(program, program, config, cluster=Locked(), **run).advisories == advised
+    program = [SHOP, custom("k8s.mariadb.com/MariaDB", {})]
+    for listed, policies in (([], []), (["k8s.mariadb.com/MariaDB"], ["unprotected-data"])):
+        config = {"setup": {"guardedKinds": listed, "requireProtect": True}}
+        assert judge(program, program, config, cluster=Locked()).policies == policies
 
 
 def test_the_objects_of_a_crd_are_unlocked_too():
@@ -157,7 +156,7 @@ def test_an_edit_of_the_binding(change, lifts):
         resource(BINDING["apiVersion"], BINDING["kind"], "k8s-guard-lock", "", {"spec": spec})
         for spec in (BINDING["spec"], BINDING["spec"] | change)
     )
-    assert judge(*sides).advisories == ["unpreviewed-update"] * lifts
+    assert judge(*sides).advisories == ["unprotected-data"] * lifts
 
 
 def test_audit_shows_the_label(tmp_path, capsys):

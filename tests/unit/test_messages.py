@@ -80,7 +80,9 @@ SCENES = {
     ),
     "claim-taken-over": lambda: judge(claim(), claim(called="renamed")),
     "claim-removed": lambda: judge(claim(), []),
-    "claim-was-removed": lambda: judge(claim(), [], preview=False),
+    "claim-was-removed": lambda: judge(
+        claim(), [], cluster=FakeCluster(live={"orders": None}), preview=False
+    ),
     "claim-tainted": lambda: judge(claim(taint=True), claim()),
     "claim-pending-delete": lambda: judge(claim(delete=True), []),
     "claim-size-unknown": lambda: judge(claim(), claim(UNKNOWN)),
@@ -115,7 +117,7 @@ SCENES = {
     ),
     "approved": approved,
     "approval-unused": lambda: judge(claim(), claim(), approvals={"0123abcd": "done"}),
-    "update-without-a-preview": lambda: judge(SHOP, SHOP, preview=False, skip_preview=True),
+    "protect-is-required": lambda: judge(SHOP, SHOP, {"setup": {"requireProtect": True}}),
     "setting-misspelled": lambda: judge(claim(), claim(), {"setup": {"requireProtection": True}}),
     "secret-sealed": lambda: judge([provider(kubeconfig=SEALED), claim()], claim()),
 }

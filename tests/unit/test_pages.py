@@ -11,8 +11,10 @@ from tools.workspace import ROOT
 from ..pages import Example
 
 
-# That one needs a chart, and is in `tests/e2e/test_helm.py`.
-@pytest.mark.parametrize("policy", sorted(POLICIES.keys() - {"no-helm-data-loss"}))
+# Those two need a chart and the CLI. `tests/e2e/test_helm.py` and `tests/engine` have them.
+@pytest.mark.parametrize(
+    "policy", sorted(POLICIES.keys() - {"no-helm-data-loss", "unpreviewed-update"})
+)
 def test_the_example(policy, k8s_guard, request, monkeypatch):
     monkeypatch.delenv("KUBECONFIG", raising=False)
     example = Example(policy)

@@ -14,7 +14,6 @@ from .build import (
     config_map,
     judge,
     kubeconfig,
-    namespace,
     provider,
     resource,
     stateful_set,
@@ -118,15 +117,6 @@ def test_a_custom_resource_of_another_package_is_as_any_other():
     assert judge(packaged("a"), packaged("b")).policies == ["no-replace"]
     assert judge(packaged("a"), []).policies == ["no-delete"]
     assert judge([], [DEFAULT, packaged("a", on=DEFAULT)]).policies == ["no-default-provider"]
-
-
-@pytest.mark.parametrize(("place", "policies"), [("shop", []), ("other", ["no-delete"])])
-def test_a_read_is_known_by_the_namespace_that_its_user_gets(place, policies):
-    def user(place):
-        uses = {"propertyDependencies": {"metadata": [namespace()["urn"]]}}
-        return resource("v1", "ConfigMap", "shop", place, {}, **uses)
-
-    assert judge([namespace(), user("shop")], user(place)).policies == policies
 
 
 def test_a_provider_with_a_kubeconfig_by_mapping_is_not_ambient():

@@ -70,7 +70,9 @@ def test_the_members_of_the_harness_a_report_and_a_finding():
         *((["check", STATE, PLAN, f"--format={name}"], 1) for name in ("text", "json", "markdown")),
         *((["audit", STATE, f"--format={name}"], 0) for name in ("text", "json", "markdown")),
         *((["explain", name], 0) for name in POLICIES.split()),
-        (["check", STATE, PLAN, CONFIG], 0),
+        # CHANGELOG.md has this one change: "Partly checked" exits 0 only with the flag.
+        (["check", STATE, PLAN, CONFIG], 2),
+        (["check", STATE, PLAN, CONFIG, "--allow-undecided"], 0),
         (["check", STATE, f"--plan={STORED / 'state.json'}"], 2),
         (["audit", "--state=missing.json"], 2),
         (["explain", "nothing"], 2),

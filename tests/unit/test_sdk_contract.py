@@ -9,7 +9,8 @@ from pulumi.runtime.proto import analyzer_pb2, analyzer_pb2_grpc
 
 import policies
 from policies.model.values import UNKNOWN, Secret, get
-from policies.pack import protocol, server
+from policies.pack import protocol
+from policies.pack import rpc as pack_rpc
 from policies.pack.servicer import Servicer
 from policies.rules.catalog import POLICIES
 from policies.sources import structs, wire
@@ -19,7 +20,7 @@ from tools.workspace import ROOT
 
 @pytest.fixture(scope="module")
 def info():
-    running, port = server.start(Servicer())
+    running, port = pack_rpc.start(Servicer())
     with grpc.insecure_channel(f"127.0.0.1:{port}", [("grpc.enable_http_proxy", 0)]) as channel:
         yield analyzer_pb2_grpc.AnalyzerStub(channel).GetAnalyzerInfo(empty_pb2.Empty())
     running.stop(0)

@@ -1,6 +1,6 @@
 """Which objects the provider is asked to delete when entries of the state go."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ...model.causes import Cause, ProviderChanged
@@ -71,12 +71,19 @@ def _disowned(known: Known, owners: Iterable[Deployed]) -> frozenset[Deployed]:
     )
 
 
-def for_replacement(known: Known, world: World, plan: Replacement) -> Delete:
+def for_replacement(
+    known: Known, world: World, plan: Replacement, ahead: Sequence[Deployed] | None = None
+) -> Delete:
+    """Returns the deletions of a replacement.
+
+    `ahead` is what the engine deletes before it, where its plan shows that. Else it is forecast.
+    """
     old = plan.old
     known = during(known, plan)
     own, cause = _users(known, world, plan) if old.type == PROVIDER_TYPE else ([old], plan.cause)
-    cascades = plan.delete_first and old.urn not in known.deleted_first
-    ahead = cascade.deleted_before(known, world, old) if cascades else []
+    if ahead is None:
+        cascades = plan.delete_first and old.urn not in known.deleted_first
+        ahead = cascade.deleted_before(known, world, old) if cascades else []
     if old.is_patch and not plan.delete_first and plan.same_name:
         # Its successor is applied first.
         known = replace(known, applied={old.ref: [*known.applied.get(old.ref, ()), plan.new]})

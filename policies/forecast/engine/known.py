@@ -1,6 +1,6 @@
 """What a run has learned: the state, the flags, and what its earlier steps have settled."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import field, replace
 from functools import partial
 
@@ -9,7 +9,7 @@ from ...model.effects import Unread
 from ...model.frozen import dataclass
 from ...model.inventory import Inventory
 from ...model.kinds import Kind, ObjectRef
-from ...model.resources import Deployed, Proposed, State
+from ...model.resources import Deployed, Planned, Proposed, State
 from ...model.run import Run
 from ...model.steps import Patch, Step, Update
 from ...model.urn import name_of
@@ -49,7 +49,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Known:
-    """Keys are URNs of the state. Only the two that learn write."""
+    """Keys are URNs of the state. Only the methods that learn write."""
 
     inventory: Inventory
     run: Run
@@ -64,6 +64,8 @@ class Known:
     proposals: dict[str, Proposed] = field(default_factory=dict)
     held: dict[str, Held] = field(default_factory=dict)
     maybe_migrated: dict[str, Proposed] = field(default_factory=dict)
+    # In an update: the replacements that its preview planned only because an input was unknown.
+    left_by_preview: dict[str, Planned] = field(default_factory=dict)
     # The kinds of which an object may be created.
     created: set[Kind | None] = field(default_factory=set)
     # What has been applied to each object, in order. For a Release, that object's manifest.
@@ -85,6 +87,9 @@ class Known:
         if new and not (is_replaced or holds(new.props, UNKNOWN)):
             return new.props
         return self.state.settings_of(resource)
+
+    def learn_from_preview(self, undecided: Mapping[str, Planned]) -> None:
+        self.left_by_preview.update(undecided)
 
     def learn_from_helm(self, new: Proposed, edits: Iterable[tuple[ObjectRef, Props]]) -> None:
         for ref, manifest in edits:

@@ -1,6 +1,5 @@
 """Whether the engine replaces a resource, why, and whether it deletes first."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from ...model import causes as c
@@ -9,7 +8,7 @@ from ...model.causes import Cause, NotKnown
 from ...model.differences import Difference, object_differences
 from ...model.frozen import dataclass
 from ...model.kinds import PROVIDER_TYPE, is_auto_named, name_path, namespace_path
-from ...model.resources import Deployed, Proposed
+from ...model.resources import Deployed, Planned, Proposed
 from ...model.steps import Replacement
 from ...model.urn import matches_target, name_of
 from ...model.values import UNKNOWN, Props, get, holds, need, put
@@ -60,6 +59,7 @@ def decide(
     causes = [
         (_by_request(known, old, new), False),
         (_by_option(known, old), False),
+        _by_the_preview(known, old, new),
         (providers.move(known, world, old, new) if old.kind else None, False),
     ]
     changed = True
@@ -101,26 +101,27 @@ def _by_option(known: Known, old: Deployed) -> Cause | None:
     for urn, option in options.items():
         if urn in known.replaced:
             return c.OptionTriggered(option, f'"{name_of(urn)}" is replaced')
-    foreign = (_by_foreign(known, urn) for urn in old.replace_with)
-    found = filter(None, (*foreign, *map(known.undecided.get, options)))
-    return min(found, key=_doubt_rank, default=None)
+    return next(filter(None, map(known.undecided.get, options)), None)
 
 
-def _by_foreign(known: Known, urn: str) -> Cause | None:
-    """Only its own provider knows whether a change replaces another provider's resource."""
-    old, new = known.state.by_urn.get(urn), known.proposals.get(urn)
-    if not (old and new and old.custom) or old.kind or old.type == PROVIDER_TYPE:
-        return None
-    found = object_differences(old, new.props, new.ignore_changes)
-    certain = c.OptionTriggered("replaceWith", f'"{name_of(urn)}" changes, which may replace it')
-    return _if_changed(new, found, certain)
+def _by_the_preview(known: Known, old: Deployed, new: Proposed) -> tuple[Cause | None, bool]:
+    """Decides, in an update, a replacement that the preview left open as an input was unknown.
+
+    Returns the cause, if that input has now changed, and whether the engine then deletes first.
+    """
+    planned = known.left_by_preview.get(old.urn, Planned())
+    for field in planned.fields:
+        if object_differences(old, new.props, new.ignore_changes, paths.parse(field)):
+            return cause_in_plan(old, planned), bool(planned.delete_first)
+    return None, False
 
 
-def _if_changed(new: Proposed, found: Sequence[Difference], certain: Cause) -> Cause | None:
-    if any(not change.sealed and not change.unknown for change in found):
-        return certain
-    unknown = any(change.unknown for change in found)
-    return NotKnown(f'an input of "{name_of(new.urn)}"') if unknown else None
+def cause_in_plan(old: Deployed, planned: Planned) -> Cause:
+    """Returns the cause of a replacement that only the engine's plan shows."""
+    if old.kind is None:
+        return c.InPlan(planned.fields)
+    # The Kubernetes provider has been asked, and would update the object in place.
+    return c.HiddenOption(planned.fields)
 
 
 def _by_provider(
@@ -129,9 +130,8 @@ def _by_provider(
     if old.type == PROVIDER_TYPE:
         return providers.cause_of(world, old, new, compared)
     if old.kind is None:
-        # Only its own provider knows. It matters here only if the program asks to delete first.
-        asks = old.custom and new.delete_before_replace
-        return _if_changed(new, compared.changed if asks else (), c.ForeignChange())
+        # Only its own provider knows. `backstop.py` takes the answer from the engine's plan.
+        return None
     waiting = None
     for change in sorted(compared.replaces, key=lambda change: change.sealed):
         need(change.old)

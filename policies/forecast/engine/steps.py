@@ -8,7 +8,7 @@ from ...model.effects import Unread
 from ...model.errors import SealedError
 from ...model.kinds import STACK_TYPE, STATEFUL_SET
 from ...model.resources import Deployed, Proposed
-from ...model.steps import Delete, Replacement, Step, Unclear, Update
+from ...model.steps import Delete, Replacement, Step, Update
 from ...model.values import Props
 from ...model.world import Found, Gone, Unreadable, World
 from . import creates, managers, migrations, owners, patches, planned, replacement
@@ -123,8 +123,6 @@ def _kept(known: Known, world: World, old: Deployed, new: Proposed, *, changed: 
         update = Update(old, new, settings, apply=managers.for_update(known, old, settings))
         steps += creates.helm_run(known, old, new, settings) or [update]
         steps += owners.collected(known, world, old, new)
-    if old.trigger is not None and not (old.protect or new.planned) and _hides_trigger(known, old):
-        steps.append(Unclear(old, c.HiddenTrigger()))
     same_provider = new.provider is None or new.provider.urn == old.provider_urn
     settled = same_provider and new.is_configured and not known.run.refresh
     return Decision(tuple(steps), unchanged=settled and not changed)
@@ -133,9 +131,3 @@ def _kept(known: Known, world: World, old: Deployed, new: Proposed, *, changed: 
 def _settings(known: Known, old: Deployed, new: Proposed) -> Props:
     """An update goes through the resource's new provider."""
     return new.settings if new.provider and new.is_configured else known.settings_for(old)
-
-
-def _hides_trigger(known: Known, old: Deployed) -> bool:
-    """The result shows a replacement by its field manager. A bare Namespace has none."""
-    at_risk = known.inventory.is_guarded(old) and not is_spared(known, old)
-    return at_risk and not managers.is_managed(old)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...model.causes import NotAnswered, NotKnown
+from ...model.causes import NotAnswered
 from ...model.changes import Change, Edit, Group, KubeObject, Remount, Removal, object_of
 from ...model.effects import Fate, Unread
 from ...model.inventory import Inventory
@@ -39,7 +39,7 @@ def changes_of(
                 target = replace(edit.target, settings=None) if step.done else edit.target
                 yield replace(edit, target=target, in_result=step.in_result)
         case Unclear(old, cause):
-            named = inventory.named_in_release(old) if isinstance(cause, NotKnown) else {}
+            named = inventory.named_in_release(old)
             yield Group(
                 replace(
                     object_of(old), parts=records.Helm(inventory, world, old, None).parts(named)

@@ -1,6 +1,6 @@
 """The lock as the pack meets it: what it covers, what it would deny, and the edits that lift it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ...model import lock
@@ -9,7 +9,6 @@ from ...model.changes import Edit, KubeObject, Removal, look, object_of, read_li
 from ...model.effects import Effect, Fate, Harm, Unread
 from ...model.inventory import Inventory
 from ...model.kinds import CLAIM, NAMESPACE, RELEASE, Kind, ObjectRef, is_cluster_wide
-from ...model.resources import Deployed
 from ...model.run import Run
 from ...model.values import SEALED, UNKNOWN, Props, get, holds, list_at, map_at, put, text_at
 from ...model.world import Found, Gone, World
@@ -23,46 +22,51 @@ _ACTIONS = ("spec", "validationActions")
 _SELECTS = {"matchLabels": {lock.LABEL_KEY: "true"}}
 
 
-def _switch(ref: ObjectRef) -> ObjectRef:
+def switch_of(ref: ObjectRef) -> ObjectRef:
     """The object whose label turns the lock on for this one."""
     return ObjectRef(NAMESPACE, "", ref.namespace) if ref.namespace else ref
 
 
 def switch_in_state(inventory: Inventory, ref: ObjectRef) -> Props | None:
     """That object, if the state has it."""
-    latest = max(inventory.by_ref.get(_switch(ref), ()), key=lambda r: r.modified, default=None)
+    latest = max(inventory.by_ref.get(switch_of(ref), ()), key=lambda r: r.modified, default=None)
     return latest.outputs if latest else None
 
 
-def covers(inventory: Inventory, world: World, run: Run, entry: Deployed) -> bool:
-    """Only by what the cluster shows now, and only if this very update cannot delete the lock."""
-    settings = inventory.state.settings_of(entry)
+def covers(
+    inventory: Inventory,
+    world: World,
+    run: Run,
+    settings: Props,
+    objects: Mapping[ObjectRef, Props],
+    new_labels: Mapping[ObjectRef, bool],
+) -> bool:
+    """True if the cluster shows that the lock denies the deletion of each of `objects`.
+
+    `new_labels` has the objects on which this run sets or removes the lock's label.
+    """
 
     def read(api_version: str, ref: ObjectRef) -> Props:
         found = read_live(world, settings, api_version, ref)
         return found.value if isinstance(found, Found) else {}
 
-    if not _denies_where_labelled(read(lock.API_VERSION, lock.BINDING)):
+    if not objects or not _denies_where_labelled(read(lock.API_VERSION, lock.BINDING)):
         return False
-    lifts = not all(
-        r.retain_on_delete or (r.protect and not run.ignore_protect) for r in inventory.of_the_lock
-    )
+    # A lock that this very stack can delete is no safeguard for it.
+    if not all(r.is_kept(run.ignore_protect) for r in inventory.of_the_lock):
+        return False
     written_for = map_at(read(lock.API_VERSION, lock.POLICY), "metadata", "annotations")
-
-    def is_on(ref: ObjectRef, known: Props) -> bool:
-        api_version = text_at(known, "apiVersion")
-        kinds = text_at(
-            written_for, lock.LISTED_KEY if ref.kind in inventory.listed else lock.KINDS_KEY
-        )
-        switch = read("v1" if ref.namespace else api_version, _switch(ref))
-        if not (lock.spell(ref.kind) in kinds.split() and lock.is_labelled(switch)):
+    for ref, manifest in objects.items():
+        key = lock.LISTED_KEY if ref.kind in inventory.listed else lock.KINDS_KEY
+        if lock.spell(ref.kind) not in text_at(written_for, key).split():
             return False
-        return not (lock.is_unlocked(switch) or lock.is_unlocked(read(api_version, ref)))
-
-    objects = (
-        inventory.named_in_release(entry) if entry.kind == RELEASE else {entry.ref: entry.outputs}
-    )
-    return not lifts and bool(objects) and all(is_on(ref, known) for ref, known in objects.items())
+        api_version = text_at(manifest, "apiVersion")
+        switch = read("v1" if ref.namespace else api_version, switch_of(ref))
+        if not new_labels.get(switch_of(ref), lock.is_labelled(switch)):
+            return False
+        if lock.is_unlocked(switch) or lock.is_unlocked(read(api_version, ref)):
+            return False
+    return True
 
 
 def _denies_where_labelled(binding: Props) -> bool:
@@ -100,7 +104,7 @@ def with_locked(
         if item.settings is None or ObjectRef(NAMESPACE, "", item.ref.namespace) in found:
             continue
         api_version = text_at(item.recorded, "apiVersion")
-        switch = _now(world, item, "v1" if item.ref.namespace else api_version, _switch(item.ref))
+        switch = _now(world, item, "v1" if item.ref.namespace else api_version, switch_of(item.ref))
         switch = switch or switch_in_state(inventory, item.ref)
         if not lock.is_labelled(switch) or lock.is_unlocked(switch):
             continue

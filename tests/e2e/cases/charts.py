@@ -1,8 +1,8 @@
-from ..case import FAILS, HARMLESS, allow, case, refuse, refuse_in_preview
+from ..case import FAILS, HARMLESS, allow, case, refuse
 from .deletions import deploy_the_unknown_first
 
 
-@case(refuse_in_preview("no-delete", "/app-data"))
+@case(refuse("no-delete", "/app-data"))
 def chart_version_renames_the_claim(s):
     s.chart(version=s.edit("1.0.0", "2.0.0"))
 
@@ -17,11 +17,11 @@ def chart_size_lowered(s):
     s.chart({"persistence": {"size": s.edit("10Gi", "5Gi")}})
 
 
-@case(refuse_in_preview("no-delete", unguarded=HARMLESS), route=deploy_the_unknown_first)
+@case(refuse("no-delete", unguarded=HARMLESS), route=deploy_the_unknown_first)
 def chart_value_is_unknown(s):
     s.chart({"greeting": s.unknown("hello")})
 
 
-@case(refuse_in_preview("no-delete"))
+@case(refuse("no-delete"))
 def chart_value_is_unknown_and_persistence_is_off(s):
     s.chart({"greeting": s.unknown("hello"), "persistence": {"enabled": s.edit(True, False)}})

@@ -1,8 +1,8 @@
 import pulumi_kubernetes as k8s
 
-from ..case import BY_OPERATOR, HARMLESS, allow, case, refuse, refuse_in_preview, stages
+from ..case import BY_OPERATOR, HARMLESS, allow, case, refuse, stages
 
-DELETED = refuse_in_preview("no-delete")
+DELETED = refuse("no-delete")
 
 
 @case(DELETED, old=True, route=stages(2))
@@ -12,15 +12,13 @@ def claim_removed(s):
         s.claim(retain_on_delete=s.edit(None, None, True))
 
 
-@case(
-    refuse_in_preview("no-delete", "with everything in it", "/data (10Gi"), old=True, with_plan=True
-)
+@case(refuse("no-delete", "with everything in it", "/data (10Gi"), old=True, with_plan=True)
 def everything_removed(s):
     if not s.stage:
         s.base()
 
 
-@case(refuse_in_preview("no-delete", "CustomResourceDefinition"))
+@case(refuse("no-delete", "CustomResourceDefinition"))
 def crd_removed(s):
     s.base()
     if not s.stage:
@@ -86,7 +84,7 @@ def deploy_the_unknown_first(trial):
     trial.deploy(1)
 
 
-@case(refuse_in_preview("no-delete", unguarded=HARMLESS), route=deploy_the_unknown_first)
+@case(refuse("no-delete", unguarded=HARMLESS), route=deploy_the_unknown_first)
 def claim_is_made_inside_apply(s):
     s.ns = s.namespace()
     if s.stage:
@@ -143,7 +141,7 @@ def custom_kind_renamed(s):
     s.custom(s.crd(), name=s.edit("thing", "renamed"))
 
 
-@case(refuse_in_preview("no-delete", "Cluster", unguarded=BY_OPERATOR))
+@case(refuse("no-delete", "Cluster", unguarded=BY_OPERATOR))
 def database_of_a_known_operator_removed(s):
     s.ns = s.namespace()
     if not s.stage:

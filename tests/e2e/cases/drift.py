@@ -4,7 +4,7 @@ import json
 
 import pulumi
 
-from ..case import STARTS_EMPTY, allow, case, refuse, refuse_in_preview
+from ..case import STARTS_EMPTY, allow, case, refuse
 from ..registry import NAME
 from ..trial import SETS, reference_to
 from .releases import DROPPED, persistence, removed
@@ -47,7 +47,7 @@ def value_that_the_program_does_not_give_set_with_helm(s):
     s.release({"greeting": "hello"})
 
 
-@case(refuse_in_preview("no-delete", "/app-data"), prepare=upgrade_with_helm(times=14))
+@case(refuse("no-delete", "/app-data"), prepare=upgrade_with_helm(times=14))
 def release_removed_after_many_upgrades_with_helm(s):
     removed(s, None)
 
@@ -122,7 +122,7 @@ def set_that_is_gone_renames_its_template_under_refresh(s):
     s.stateful_set(template=s.edit("data", "storage"))
 
 
-@case(refuse_in_preview("no-delete", "no longer declares"), old=True, with_plan=True, **REFRESH)
+@case(refuse("no-delete", "no longer declares"), old=True, with_plan=True, **REFRESH)
 def claim_removed_under_refresh(s):
     s.ns = s.namespace()
     if not s.stage:
@@ -130,7 +130,7 @@ def claim_removed_under_refresh(s):
 
 
 @case(
-    refuse_in_preview("no-delete", "no longer declares"),
+    refuse("no-delete", "no longer declares"),
     flags=lambda _: ["--refresh", "--run-program"],
     real_only="a flag",
 )
@@ -156,14 +156,14 @@ def refresh_by_default(trial):
     trial.workspace.configure_project(options={"refresh": "always"})
 
 
-@case(refuse_in_preview("no-delete", "would be uninstalled"), prepare=refresh_by_default)
+@case(refuse("no-delete", "would be uninstalled"), prepare=refresh_by_default)
 def release_removed_where_the_project_always_refreshes(s):
     s.ns = s.namespace()
     if not s.stage:
         s.release()
 
 
-GONE = refuse_in_preview("no-delete", "/data (10Gi")
+GONE = refuse("no-delete", "/data (10Gi")
 
 
 def deleted_with_settings(s):

@@ -2,7 +2,7 @@
 
 import pulumi_kubernetes as k8s
 
-from ..case import STARTS_EMPTY, allow, case, refuse, refuse_in_preview
+from ..case import STARTS_EMPTY, allow, case, refuse
 
 
 def fails_at_stage_2(trial):
@@ -32,7 +32,7 @@ def failed_switch_of_cluster_is_undone(s):
     half_moved(s, "a", "a", "b")
 
 
-@case(refuse_in_preview("no-delete"), prepare=fails_at_stage_2)
+@case(refuse("no-delete"), prepare=fails_at_stage_2)
 def claim_removed_after_a_failed_switch_of_cluster(s):
     half_moved(s, "a", "b", "b", claim=s.stage != 1)
 

@@ -5,7 +5,7 @@ import pulumi_kubernetes as k8s
 from ..case import allow, case
 
 LOCKED = {"k8s-guard/lock": "true"}
-LIFTED = allow("unpreviewed-update", "would lose the lock")
+LIFTED = allow("unprotected-data", "would lose the lock")
 
 
 @case(LIFTED, with_plan=True)

@@ -2,7 +2,7 @@
 
 import pulumi_kubernetes as k8s
 
-from ..case import FAILS, allow, case, refuse, refuse_in_preview
+from ..case import FAILS, allow, case, refuse
 from .names import COMPONENT, UNDECLARED
 
 SHRUNK = refuse("no-shrink", "from 10Gi to 5Gi", unguarded=FAILS)
@@ -51,7 +51,7 @@ def kustomize_directory_moved_into_a_component(s):
     k8s.kustomize.Directory(s.named("folder"), directory=str(folder), opts=options)
 
 
-@case(refuse_in_preview("no-delete", "/data"), real_only=COMPONENT)
+@case(refuse("no-delete", "/data"), real_only=COMPONENT)
 def kustomize_adds_a_prefix(s):
     kustomized(s, namePrefix=s.edit("", "prod-"))
 

@@ -3,7 +3,7 @@ import re
 import pulumi
 import pulumi_kubernetes as k8s
 
-from ..case import FAILS, allow, case, refuse, refuse_in_preview, refuse_in_update, stages, wait
+from ..case import FAILS, allow, case, refuse, refuse_in_update, stages, wait
 from ..registry import NAME as CHART
 
 COMPONENT = "a remote component"
@@ -98,12 +98,12 @@ def renamed_component(s, claim_name):
     s.claim(f"{name}-inner-data", claim_name, parent=inner)
 
 
-@case(refuse_in_preview("no-replace"), route=paste_the_components_alias)
+@case(refuse("no-replace"), route=paste_the_components_alias)
 def component_renamed(s):
     renamed_component(s, "data")
 
 
-@case(refuse_in_preview("no-delete"), route=paste_the_components_alias)
+@case(refuse("no-delete"), route=paste_the_components_alias)
 def component_of_an_auto_named_claim_renamed(s):
     renamed_component(s, None)
 
@@ -114,7 +114,7 @@ def aliased_claim_changes_class(s):
     s.claim(s.edit("data", "renamed"), storage_class=s.edit("fast", "slow"), aliases=aliases)
 
 
-@case(refuse_in_preview("no-delete", "aliases=["), old=True, route=stages(1))
+@case(refuse("no-delete", "aliases=["), old=True, route=stages(1))
 def auto_named_namespace_resource_renamed(s):
     aliases = s.edit(None, None, [pulumi.Alias(name=s.named("ns"))])
     s.namespace(s.edit("ns", "renamed"), name=None, aliases=aliases)
@@ -147,7 +147,7 @@ def chart_moved_into_a_component(s):
 
 
 @case(
-    refuse_in_preview("no-replace", "state unprotect", unguarded=FAILS),
+    refuse("no-replace", "state unprotect", unguarded=FAILS),
     real_only=COMPONENT,
     route=lambda t: (t.follow_steps(), paste_the_transform(t)),
 )
@@ -162,7 +162,7 @@ def name_it_and_paste(trial):
 
 
 @case(
-    refuse_in_preview("no-delete", "so were its objects"),
+    refuse("no-delete", "so were its objects"),
     real_only=COMPONENT,
     route=name_it_and_paste,
 )
@@ -243,13 +243,13 @@ def read_claim(s, name):
     return k8s.core.v1.PersistentVolumeClaim.get(s.named("data"), f"{s.name}/{name}", s.options())
 
 
-@case(refuse_in_preview("no-delete", "/data (10Gi, bound)"), old=True, real_only="a read")
+@case(refuse("no-delete", "/data (10Gi, bound)"), old=True, real_only="a read")
 def claim_becomes_a_read_of_another(s):
     s.claim("restored", "restored")
     s.deployment((read_claim(s, "restored") if s.stage else s.claim()).metadata.name)
 
 
-@case(refuse_in_preview("no-delete", "/data (10Gi, bound)"), real_only="a read")
+@case(refuse("no-delete", "/data (10Gi, bound)"), real_only="a read")
 def claim_becomes_a_read_of_another_beside_its_own_name(s):
     s.claim("restored", "restored")
     s.deployment("data", (read_claim(s, "restored") if s.stage else s.claim()).metadata.name)
@@ -260,7 +260,7 @@ def claim_becomes_a_read_of_itself(s):
     s.deployment((read_claim(s, "data") if s.stage else s.claim()).metadata.name)
 
 
-@case(refuse_in_preview("no-delete"), real_only="a read")
+@case(refuse("no-delete"), real_only="a read")
 def claim_in_the_default_namespace_becomes_a_read_by_its_bare_name(s):
     if s.stage:
         claim = k8s.core.v1.PersistentVolumeClaim.get(s.named("data"), s.name, s.options())

@@ -5,7 +5,7 @@ import json
 import pulumi
 import pulumi_kubernetes as k8s
 
-from ..case import BY_OPERATOR, allow, case, refuse, refuse_in_preview, stages, wait
+from ..case import BY_OPERATOR, allow, case, refuse, stages, wait
 from .names import COMPONENT
 from .operators import DELETE, SHRINKS, claim, loses, postgres_sets
 
@@ -160,9 +160,7 @@ def helm_leaves_a_size_that_its_manifest_does_not_change(s):
     monitoring(s, prometheus() | {"retention": s.edit("10d", "30d")})
 
 
-@case(
-    refuse_in_preview("no-delete", "with it Prometheus", unguarded=BY_OPERATOR), real_only="a chart"
-)
+@case(refuse("no-delete", "with it Prometheus", unguarded=BY_OPERATOR), real_only="a chart")
 def release_with_a_prometheus_removed(s):
     s.ns = s.namespace()
     if not s.stage:

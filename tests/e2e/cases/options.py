@@ -1,9 +1,8 @@
 import json
 
-import pulumi
-import pulumi.dynamic
+import pulumi_kubernetes as k8s
 
-from ..case import FAILS, allow, case, refuse, refuse_in_preview, stages, wait
+from ..case import FAILS, allow, case, refuse, stages, wait
 
 STATE = "a state command"
 
@@ -45,17 +44,17 @@ def size_raised_under_replace_on_changes(s):
     s.claim(size=s.edit("10Gi", "20Gi", "10Gi", "20Gi"), replace_on_changes=paths)
 
 
-@case(refuse_in_preview("no-delete", "replaceOnChanges", unguarded=FAILS))
+@case(refuse("no-delete", "replaceOnChanges", unguarded=FAILS))
 def size_raised_under_new_replace_on_changes(s):
     s.claim(size=s.edit("10Gi", "20Gi"), replace_on_changes=s.edit(None, ["spec"]))
 
 
-@case(refuse_in_preview("no-delete", "replaceOnChanges"), old=True, route=stages(1))
+@case(refuse("no-delete", "replaceOnChanges"), old=True, route=stages(1))
 def label_added_under_new_replace_on_changes(s):
     s.claim(meta={"labels": s.edit(None, {"a": "b"})}, replace_on_changes=s.edit(None, ["*"], None))
 
 
-@case(refuse_in_preview("no-delete", "no dry run"), old=True, route=stages(1))
+@case(refuse("no-delete", "replaceOnChanges"), old=True, route=stages(1))
 def label_added_under_new_options_that_show_no_dry_run(s):
     """Provider 4.29 and later preview such a create in this way with server-side apply too."""
     s.k8s = s.provider(enable_server_side_apply=False)
@@ -77,27 +76,74 @@ def label_added_outside_replace_on_changes(s):
     s.claim(meta={"labels": s.edit(None, {"a": "b"})}, replace_on_changes=["spec"])
 
 
-@case(refuse_in_preview("no-delete", "replacementTrigger"), with_plan=True)
+@case(refuse("no-delete", "replacementTrigger"), with_plan=True)
 def replacement_trigger_changed(s):
     s.claim(replacement_trigger=s.edit("one", "two"))
 
 
-@case(refuse_in_preview("no-delete", "replacementTrigger"))
+@case(refuse("no-delete", "replacementTrigger"))
 def replacement_trigger_changed_without_server_side_apply(s):
     s.k8s = s.provider(enable_server_side_apply=False)
     s.claim(replacement_trigger=s.edit("one", "two"), delete_before_replace=True)
 
 
-def protect_stops_the_trigger(trial):
-    trial.deploy(2)
-    assert "protect" in trial.run(3, "up", "--skip-preview").output
+@case(allow(), real_only="a second preview")
+def bare_namespace_keeps_its_replacement_trigger(s):
+    s.namespace(replacement_trigger="one")
 
 
-@case(allow("undecided-change", "replacementTrigger"), route=protect_stops_the_trigger)
-def bare_namespace_has_a_replacement_trigger(s):
-    s.namespace(
-        replacement_trigger=s.edit("one", "one", "one", "two"), protect=s.edit(None, None, True)
+@case(refuse("no-delete", "replacementTrigger"), real_only="a second preview")
+def bare_namespace_gets_another_replacement_trigger(s):
+    s.namespace(replacement_trigger=s.edit("one", "two"))
+
+
+def settings_outside(s):
+    metadata = {"name": s.name, "namespace": "default"}
+    data = {"value": s.edit("a", "b")}
+    return k8s.core.v1.ConfigMap(
+        s.named("settings"), metadata=metadata, data=data, opts=s.options()
     )
+
+
+@case(refuse("no-delete", "replaceWith"), real_only="a second preview")
+def bare_namespace_gains_replace_with(s):
+    settings = settings_outside(s)
+    s.namespace(replace_with=s.edit(None, [settings]))
+
+
+@case(allow())
+def bare_namespace_follows_something_replaced(s):
+    s.namespace(depends_on=[settings_outside(s)])
+
+
+@case(refuse("no-delete", "replaceOnChanges"), real_only="a second preview")
+def claim_with_a_fixed_manager_gains_replace_on_changes(s):
+    meta = {
+        "annotations": {"pulumi.com/patchFieldManager": "us"},
+        "labels": {"a": s.edit("b", "c")},
+    }
+    s.claim(meta=meta, replace_on_changes=s.edit(None, ["*"]))
+
+
+@case(refuse("no-delete", "replaceOnChanges"), config={"setup": {"liveCluster": False}})
+def new_replace_on_changes_with_the_cluster_off_limits(s):
+    s.claim(meta={"labels": s.edit(None, {"a": "b"})}, replace_on_changes=s.edit(None, ["*"]))
+
+
+@case(refuse("no-delete", "app-data", "replaceOnChanges"), old=True)
+def release_gains_replace_on_changes_and_deletes_first(s):
+    options = {"replace_on_changes": ["values"], "delete_before_replace": True}
+    s.release({"greeting": s.edit("hello", "goodbye")}, opts=s.edit({}, options))
+
+
+@case(allow())
+def release_gains_delete_before_replace_alone(s):
+    s.release({"greeting": s.edit("hello", "bye")}, opts={"delete_before_replace": bool(s.stage)})
+
+
+@case(refuse("no-delete", "app-data", "replacementTrigger"))
+def release_gets_another_replacement_trigger(s):
+    s.release(opts={"replacement_trigger": s.edit("one", "two"), "delete_before_replace": True})
 
 
 @case(refuse("no-replace", "ConfigMap"))
@@ -155,44 +201,6 @@ def parameter_of_an_auto_named_class_unknown_then_the_same(s):
     s.claim(storage_class=s.storage_class(s.unknown("ssd"), name=None).metadata.name)
 
 
-class Recreated(pulumi.dynamic.ResourceProvider):
-    def create(self, props):
-        return pulumi.dynamic.CreateResult("id", props | {"made": "yes"})
-
-    def diff(self, _id, old, new):
-        changed = old["version"] != new["version"]
-        return pulumi.dynamic.DiffResult(
-            changed, replaces=["version"] * changed, delete_before_replace=new["deletes_first"]
-        )
-
-
-class Size(pulumi.dynamic.Resource):
-    def __init__(self, name, version, opts=None, deletes_first=False):
-        inputs = {"size": "10Gi", "version": version, "deletes_first": deletes_first, "made": None}
-        super().__init__(Recreated(), name, inputs, opts)
-
-
-@case(refuse("no-replace", "deleteBeforeReplace"))
-def another_providers_resource_deletes_first(s):
-    options = pulumi.ResourceOptions(delete_before_replace=True)
-    s.claim(size=Size(s.named("size"), s.edit("1", "2"), options).size)
-
-
-def protect_stops_the_cascade(trial):
-    trial.deploy(2)
-    assert "protect" in trial.run(3, "up", "--skip-preview").output
-
-
-@case(
-    allow("undecided-change", "its provider deletes first"),
-    route=protect_stops_the_cascade,
-    real_only="another provider",
-)
-def another_provider_may_delete_first(s):
-    size = Size(s.named("size"), s.edit("1", "2", "2", "3"), deletes_first=s.stage > 1)
-    s.claim(meta={"labels": {"made": size.made}}, protect=s.stage > 1)
-
-
 def stop_halfway(trial):
     """The claim is renamed, and the update fails before it has deleted the old one."""
     assert trial.run(2, "up", "--skip-preview", guarded=False).code
@@ -245,13 +253,3 @@ def bare_namespace_replaced_with(s, other):
 @case(refuse("no-replace", "replaceWith"), flags=lambda t: ["--replace", t.urn("group")])
 def replaced_with_a_component(s):
     bare_namespace_replaced_with(s, s.component("group"))
-
-
-@case(refuse("no-replace", "changes, which may replace it"))
-def replaced_with_another_providers_resource(s):
-    bare_namespace_replaced_with(s, Size(s.named("size"), s.edit("1", "2")))
-
-
-@case(allow())
-def replaced_with_another_providers_resource_that_stays(s):
-    bare_namespace_replaced_with(s, Size(s.named("size"), "1"))

@@ -4,11 +4,11 @@ import json
 
 import pulumi
 
-from ..case import BY_OPERATOR, allow, case, refuse, refuse_in_preview
+from ..case import BY_OPERATOR, allow, case, refuse
 from ..trial import reference_to
 from .operator_edits import manifest
 
-OWNED = refuse_in_preview("no-delete", "Thing", "/made (7Gi)")
+OWNED = refuse("no-delete", "Thing", "/made (7Gi)")
 
 
 def thing(trial, name="thing"):
@@ -126,7 +126,7 @@ def has_an_object_that_owns_a_claim(trial):
 
 
 @case(
-    refuse_in_preview("no-delete", "CustomResourceDefinition", "7Gi in all"),
+    refuse("no-delete", "CustomResourceDefinition", "7Gi in all"),
     prepare=has_an_object_that_owns_a_claim,
 )
 def crd_whose_object_owns_a_claim_removed(s):

@@ -2,12 +2,12 @@
 
 import json
 
-from ..case import allow, case, refuse, refuse_in_preview, stages
+from ..case import allow, case, refuse, stages
 from .imports import set_manifest
 
 THREE = {"replicas": 3}
 LOSES = "would lose the claims data-db-1 (10Gi), data-db-2"
-GIVEN_UP = refuse_in_preview("no-delete", LOSES, "is deleted and its fields go")
+GIVEN_UP = refuse("no-delete", LOSES, "is deleted and its fields go")
 
 
 def unsized(s, **more):
@@ -85,7 +85,7 @@ def set_gets_a_policy_as_a_patch_lowers_its_replicas(s):
     s.set_patch({"replicas": s.edit(2, 1)}, **unsized(s, whenScaled=s.edit("Retain", "Delete")))
 
 
-@case(refuse_in_preview("no-delete", "/data (10Gi, bound) would be deleted"))
+@case(refuse("no-delete", "/data (10Gi, bound) would be deleted"))
 def patch_removed_as_server_side_apply_is_turned_off(s):
     s.k8s = s.provider(enable_server_side_apply=s.edit(None, False))
     claim = s.claim()
@@ -129,7 +129,7 @@ def release_of_a_set(s, replicas, when_scaled):
     return {"depends_on": [s.release({"stage": s.stage}, None, chart=chart)]}
 
 
-@case(refuse_in_preview("no-delete", "would lose the claims"), real_only="a chart")
+@case(refuse("no-delete", "would lose the claims"), real_only="a chart")
 def patch_removed_as_its_release_starts_to_delete_claims(s):
     after = release_of_a_set(s, None, s.edit("Retain", "Delete"))
     if not s.stage:
@@ -149,7 +149,7 @@ def patch_lowers_the_replicas_as_its_release_starts_to_retain(s):
     s.set_patch({"replicas": s.edit(3, 2)}, **after)
 
 
-@case(refuse_in_preview("no-delete", "would lose the claims"), real_only="a chart")
+@case(refuse("no-delete", "would lose the claims"), real_only="a chart")
 def patch_removed_as_its_release_declares_the_same_replicas(s):
     """Helm sends no change, so the field stays the Patch's alone."""
     after = release_of_a_set(s, s.edit(None, 3), "Delete")

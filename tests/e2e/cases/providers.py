@@ -7,7 +7,7 @@ import yaml
 from tools.toolbox import NEW_CLI
 from tools.workspace import ROOT
 
-from ..case import HARMLESS, allow, case, refuse, refuse_in_preview, refuse_in_update, stages, wait
+from ..case import HARMLESS, allow, case, refuse, refuse_in_update, stages, wait
 
 TLS_NAME = {"tls-server-name": "localhost"}
 
@@ -67,7 +67,7 @@ def provider_renamed(s):
     s.base(s.provider(s.edit("k8s", "renamed")))
 
 
-@case(None, old=refuse_in_preview("no-replace", "aliases=["), route=stages(1))
+@case(None, old=refuse("no-replace", "aliases=["), route=stages(1))
 def provider_renamed_then_aliased(s):
     aliases = s.edit(None, None, [pulumi.Alias(name=s.named("k8s"))])
     s.base(s.provider(s.edit("k8s", "renamed"), aliases))
@@ -219,7 +219,7 @@ def aliased_provider_gets_a_tls_server_name(s):
     s.base(s.provider(s.edit("k8s", "renamed"), aliases, kubeconfig=kubeconfig))
 
 
-@case(refuse_in_preview("no-delete", "/data (10Gi, bound)"), alone=True, real_only="the CLI's env")
+@case(refuse("no-delete", "/data (10Gi, bound)"), alone=True, real_only="the CLI's env")
 def claim_removed_under_env_var_mappings(s):
     os.environ.pop("KUBECONFIG")
     mappings = {"env_var_mappings": {"SECOND_KUBECONFIG": "KUBECONFIG"}}

@@ -1,13 +1,13 @@
-"""No policy is shown a `.get()`. It shows only in what uses it."""
+"""No policy is shown a `.get()`. Only the engine's plan says whether one deletes an object."""
 
 import pulumi_kubernetes as k8s
 
-from ..case import FAILS, allow, case, refuse, refuse_in_preview, wait
+from ..case import FAILS, allow, case, refuse, wait
 from .imports import moved_on
 from .names import read_claim
 from .releases import persistence
 
-GONE = refuse_in_preview("no-delete", "/data (10Gi")
+GONE = refuse("no-delete", "/data (10Gi")
 
 
 def read_of_another(s):
@@ -20,7 +20,7 @@ def targeted_claim_becomes_a_read_of_another(s):
     read_of_another(s)
 
 
-@case(refuse_in_preview("no-delete"), real_only="a read", flags=lambda t: ["--target", t.urn("ns")])
+@case(refuse("no-delete"), real_only="a read", flags=lambda t: ["--target", t.urn("ns")])
 def targeted_namespace_becomes_a_read_of_another(s):
     s.namespace("two", s.named("two"))
     if s.stage:
@@ -95,3 +95,30 @@ def claim_is_in_a_read_namespace_whose_id_is_unknown(s):
     where = s.options(depends_on=[s.ns])
     found = k8s.core.v1.Namespace.get(s.named("read"), s.unknown(s.name), where)
     s.claim(namespace=found.metadata.name)
+
+
+@case(GONE, old=True, real_only="a read")
+def claim_becomes_a_read_of_a_namesake_in_another_namespace(s):
+    elsewhere = s.namespace("two", s.named("two")).metadata.name
+    s.claim("namesake", "data", elsewhere)
+    if s.stage:
+        where = f"{s.named('two')}/data"
+        claim = k8s.core.v1.PersistentVolumeClaim.get(s.named("data"), where, s.options())
+    else:
+        claim = s.claim()
+    s.deployment(claim.metadata.name)
+
+
+@case(allow(), real_only="a read")
+def claim_becomes_a_read_that_only_a_config_map_uses(s):
+    claim = read_claim(s, "data") if s.stage else s.claim()
+    s.config_map({"uid": claim.metadata.uid})
+
+
+@case(GONE, real_only="a read")
+def claim_goes_while_what_it_is_deleted_with_becomes_an_unused_read(s):
+    s.ns = s.namespace()
+    if s.stage:
+        k8s.core.v1.ConfigMap.get(s.named("settings"), f"{s.name}/settings", s.options())
+    else:
+        s.claim(deleted_with=s.config_map("a"))

@@ -1,6 +1,6 @@
 """Hooks, installs, and objects that a Release takes over."""
 
-from ..case import ABANDONS, FAILS, allow, case, refuse, refuse_in_preview, stages
+from ..case import ABANDONS, FAILS, allow, case, refuse, stages
 from ..registry import chart_files
 from ..templates import KEEP, NAMESPACE, annotated, claim, hook, only_if, user
 from .release_lookups import IS_MISSING, OFF_LIMITS
@@ -86,7 +86,7 @@ def hook_has_an_event_that_helm_does_not_know(s):
     s.own_release({"a.yaml": s.edit("", claim(hook("pre-upgrade,crd-install")))})
 
 
-@case(refuse_in_preview("no-delete", "/data (10Gi, bound)"))
+@case(refuse("no-delete", "/data (10Gi, bound)"))
 def release_removed_whose_delete_hook_is_named_as_a_claim_of_the_stack(s):
     s.claim()
     if not s.stage:

@@ -6,7 +6,6 @@ from ..case import (
     allow,
     case,
     refuse,
-    refuse_in_preview,
     refuse_in_update,
     stages,
     wait,
@@ -118,7 +117,7 @@ def removed(s, values):
         s.release(values)
 
 
-@case(refuse_in_preview("no-delete", "/app-data"), old=True, with_plan=True)
+@case(refuse("no-delete", "/app-data"), old=True, with_plan=True)
 def release_removed(s):
     removed(s, None)
 
@@ -137,7 +136,7 @@ def keep_with_kubectl(trial):
     trial.kubectl("annotate", "pvc", "app-data", "helm.sh/resource-policy=keep")
 
 
-@case(refuse_in_preview("no-delete"), prepare=keep_with_kubectl)
+@case(refuse("no-delete"), prepare=keep_with_kubectl)
 def release_removed_with_keep_only_on_the_live_claim(s):
     removed(s, None)
 
@@ -265,7 +264,7 @@ def with_a_database(s, values):
     s.custom(s.release(OFF | values) if values else s.ns)
 
 
-@case(refuse_in_preview("no-delete", "Lost with it:\n  Thing"), prepare=list_things)
+@case(refuse("no-delete", "Lost with it:\n  Thing"), prepare=list_things)
 def release_with_the_crd_of_a_database_removed(s):
     with_a_database(s, s.edit({"crd": True}, None))
 
@@ -284,7 +283,7 @@ def release_drops_a_claim_whose_keep_has_a_capital(s):
     s.release(persistence(enabled=s.edit(True, False)))
 
 
-@case(refuse_in_preview("no-delete", "/app-data"))
+@case(refuse("no-delete", "/app-data"))
 def release_removed_with_keep_on_the_item_of_a_list(s):
     s.ns = s.namespace()
     if not s.stage:

@@ -1,4 +1,4 @@
-from ..case import HARMLESS, Verdict, allow, case, refuse
+from ..case import HARMLESS, allow, case, refuse
 
 STRICT = {"setup": {"requireProtect": True}}
 
@@ -16,14 +16,26 @@ def settings_spelled_out(s):
     s.base()
 
 
-@case(Verdict(update=("unpreviewed-update",)), config=STRICT, old=True)
+@case(refuse("unprotected-data", "protect=True", unguarded=HARMLESS), config=STRICT, old=True)
 def protect_is_required_and_missing(s):
     s.base()
 
 
-@case(allow(), config=STRICT, spares="unpreviewed-update")
+@case(allow(), config=STRICT, spares="unprotected-data")
 def protect_is_required_and_set(s):
     s.base(protect=True)
+
+
+@case(allow(), config=STRICT, old=True)
+def protect_is_required_and_added(s):
+    s.base(protect=s.edit(None, True))
+
+
+@case(refuse("unprotected-data", unguarded=HARMLESS), config=STRICT)
+def protect_is_required_and_a_new_claim_lacks_it(s):
+    s.base(protect=True)
+    if s.stage:
+        s.claim("second", "second")
 
 
 def approve_nothing(trial):

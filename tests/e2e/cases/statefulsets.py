@@ -1,7 +1,7 @@
 import json
 import re
 
-from ..case import ABANDONS, FAILS, HARMLESS, allow, case, refuse, refuse_in_preview, stages, wait
+from ..case import ABANDONS, FAILS, HARMLESS, allow, case, refuse, stages, wait
 from ..cluster import wait_for
 from ..trial import CLAIMS, SETS
 
@@ -116,7 +116,7 @@ def set_replaced_by_flag(s):
     s.stateful_set()
 
 
-@case(refuse_in_preview("no-delete", unguarded=ABANDONS))
+@case(refuse("no-delete", unguarded=ABANDONS))
 def set_removed(s):
     s.ns = s.namespace()
     if not s.stage:

@@ -1,6 +1,6 @@
 """`--target` and `--exclude`, with their dependents."""
 
-from ..case import allow, case, refuse, refuse_in_preview
+from ..case import allow, case, refuse
 from .releases import DROPPED, persistence
 
 
@@ -62,7 +62,7 @@ def removed_dependent(s):
 EXCLUDED = flags("--exclude=**:ConfigMap::*")
 
 
-@case(refuse_in_preview("no-delete"), prepare=option("EXCLUDE_DEPENDENTS", "no"), **EXCLUDED)
+@case(refuse("no-delete"), prepare=option("EXCLUDE_DEPENDENTS", "no"), **EXCLUDED)
 def option_in_the_environment_is_no_boolean(s):
     removed_dependent(s)
 

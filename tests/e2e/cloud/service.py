@@ -33,6 +33,9 @@ class Service:
         self.stacks, self.packs, self.archives, self.groups = {}, {}, {}, {}
         self.exceptions = {}
         self.violations = []
+        # What the CLI has started, in order, and the stacks that have an update running.
+        self.started = []
+        self._updating = set()
         # What `pulumi stack export` has asked for, as apart from the update's own calls.
         self.export_calls = []
         self.export_fault = None
@@ -80,7 +83,6 @@ class Service:
         return {"gitHubLogin": ORGANIZATION}
 
     @route("GET", "/api/capabilities")
-    @route("POST", f"{_UPDATE}/complete")
     @route("POST", f"{_STACK}/decrypt/log-(?:batch-)?decryption")
     @route("POST", f"{_PACKS}/k8s-guard/versions/[^/]+/complete")
     def _acknowledge(self, *_):
@@ -118,8 +120,11 @@ class Service:
     def _decrypt_all(self, body, _):
         return {"plaintexts": {text: self._plaintexts[text] for text in body["ciphertexts"]}}
 
-    @route("POST", f"{_STACK}/(?:update|preview)")
-    def _create_update(self, *_):
+    @route("POST", f"{_STACK}/(update|preview)")
+    def _create_update(self, _, name, kind):
+        self.started.append(f"{kind} beside an update" if name in self._updating else kind)
+        if kind == "update":
+            self._updating.add(name)
         required = [
             {
                 "name": "k8s-guard",
@@ -131,7 +136,12 @@ class Service:
             }
             for enabled in self.groups.values()
         ]
-        return {"updateID": secrets.token_hex(4), "requiredPolicies": required}
+        return {"updateID": f"{kind}-{secrets.token_hex(4)}", "requiredPolicies": required}
+
+    @route("POST", f"{_STACK}/(?:update|preview)/(update|preview)-[^/]+/complete")
+    def _complete(self, _, name, kind):
+        if kind == "update":
+            self._updating.discard(name)
 
     @route("POST", _UPDATE)
     def _start_update(self, *_):

@@ -1,7 +1,6 @@
 """Plain `pulumi up`, on stacks for which an administrator has enabled the pack."""
 
 import shutil
-import sys
 
 import pulumi
 import pytest
@@ -10,8 +9,8 @@ from policies import __version__
 from tools.workspace import STACK
 
 from ... import leftovers
+from ..automation import automate
 from ..cases import claims, deletions, providers
-from ..test_package import call
 from .conftest import GROUP, PACK
 from .service import NO_ANSWER
 
@@ -122,37 +121,34 @@ def test_the_three_stages(acme, tmp_path):
 
     assert verdicts("observe", 1, "preview") == ([], ["no-default-provider", "no-replace"])
     assert verdicts("enforce", 1, "preview") == (["no-replace"], [])
-    assert verdicts("enforce", 2, "up", "--skip-preview") == ([], ["unpreviewed-update"])
-    assert verdicts("strict", 2, "preview") == (["no-default-provider"], [])
-    assert verdicts("strict", 2, "up", "--skip-preview") == (["unpreviewed-update"], [])
-
-
-_AUTOMATION = """
-import sys
-from pulumi import automation
-from tests.e2e.plans import declare
-
-inline = {"project_name": "shop", "program": declare}
-where = inline if sys.argv[1] == "inline" else {"work_dir": "."}
-stack = automation.select_stack("acme/shop/dev", **where)
-try:
-    stack.up()
-except automation.CommandError as error:
-    print(error)
-"""
+    assert verdicts("enforce", 2, "up", "--skip-preview") == ([], [])
+    strict = (["no-default-provider", "unprotected-data"], [])
+    assert verdicts("strict", 2, "preview") == strict
+    assert verdicts("strict", 2, "up", "--skip-preview") == strict
 
 
 @pytest.mark.ci
-@pytest.mark.parametrize("kind", ["local", "inline"])
-def test_automation_api(acme, tmp_path, kind):
-    trial = acme.deploy(tmp_path, claims.storage_class_changed)
-    before, workspace = trial.objects(), trial.workspace
+@pytest.mark.parametrize(("kind", "previews"), [("local", 1), ("inline", 2)])
+def test_automation_api_is_previewed_beside_its_update(acme, tmp_path, kind, previews):
+    trial = acme.deploy(tmp_path, deletions.claim_removed)
+    before, how = trial.objects(), {"stack": "acme/shop/dev", "with_pack": False}
     acme.enable({})
-    program = (sys.executable, "-c", _AUTOMATION, kind)
-    said = call(*program, cwd=workspace.project, env=workspace.env | trial.at(1))
-    assert "would be deleted and recreated empty" in said
-    assert "unpreviewed-update" in said
+    acme.service.started.clear()
+    done = automate(trial, 0, kind, "up", **how)
+    assert (done.returncode, acme.service.violations) == (0, []), done.stdout
+    assert acme.service.started == ["update", *["preview beside an update"] * previews]
+    done = automate(trial, 1, kind, "up", **how)
+    assert (done.returncode, "no-delete" in done.stdout) == (1, True), done.stdout
     assert trial.lost(before) == []
+
+
+def test_a_central_and_a_local_pack_each_preview_once(acme, tmp_path):
+    trial = acme.deploy(tmp_path, deletions.claim_removed)
+    acme.enable({})
+    acme.service.started.clear()
+    outcome = trial.run(1, "up", "--skip-preview")
+    assert [v.policy for v in outcome.violations] == ["no-delete"] * 2, outcome.output
+    assert acme.service.started == ["update", *["preview beside an update"] * 2]
 
 
 def some_on_the_default_provider(s):
@@ -189,6 +185,8 @@ def test_an_exception_excuses_its_own_resource_only(acme, tmp_path):
     excepted(acme, "no-replace", trial.urn("data"))
     assert trial.run(1, "preview", guarded=False).code
     assert trial.run(2, "preview", guarded=False).code == 0
+    assert trial.run(1, "up", "--skip-preview", guarded=False).code
+    assert trial.run(2, "up", "--skip-preview", guarded=False).code == 0
 
 
 def test_an_exception_for_a_deletion_would_have_to_excuse_them_all(acme, tmp_path):

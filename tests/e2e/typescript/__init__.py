@@ -3,11 +3,10 @@
 import json
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 from tools import toolbox
-from tools.workspace import ROOT, STACK
+from tools.workspace import STACK
 
 from ..registry import NAME as CHART
 from ..trial import Trial
@@ -57,16 +56,11 @@ class TypeScriptTrial(Trial):
         """With a preview and the pack, which must let it through."""
         return self.deploy(None, *flags)
 
-    def automate(self, command, **env_vars):
-        """`preview` or `up` by Node's Automation API, with the pack."""
+    def automate(self, *commands, kind="local", **env_vars):
+        """Runs `preview` or `up` by Node's Automation API, with the pack, in one process."""
         options = {"policyPacks": [str(self.pack)], "color": "never"}
-        arguments = (STACK, command, json.dumps(options), json.dumps(env_vars))
+        arguments = (STACK, kind, *map(json.dumps, (commands, options, env_vars)))
         return self._start("node", "automate.js", *arguments)
-
-    def guard(self, *arguments):
-        """The `k8s-guard` command, in the project's folder."""
-        env = {"PYTHONPATH": str(ROOT), "XDG_CACHE_HOME": str(self.workspace.root / "cache")}
-        return self._start(sys.executable, "-m", "policies.cli", *arguments, **env)
 
     def _start(self, *command, **env):
         return subprocess.run(

@@ -1,0 +1,52 @@
+"""The file of `pulumi --event-log`, read to learn why a preview has failed."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..model.values import Value, get, text_at
+
+# How the API server turns down a change to a field that cannot change in place.
+_CANNOT_CHANGE = re.compile(r": Forbidden: |immutable|may not change|cannot change")
+
+
+def only_replacements_failed(file: Path) -> bool:
+    """True if a preview has failed, and only on replacements that the real update can make.
+
+    Provider 4.25 previews a replacement under the same name as a change to the live object, and
+    the API server turns that down. The update deletes the object first, and succeeds.
+    """
+    previewed_replacements = set()
+    errors = []
+    for event in _events(file):
+        if get(event, "policyEvent", "enforcementLevel") == "mandatory":
+            return False
+        step = get(event, "resourcePreEvent")
+        if get(step, "planning") and get(step, "metadata", "op") == "create-replacement":
+            previewed_replacements.add(text_at(step, "metadata", "urn"))
+        if get(event, "diagnosticEvent", "severity") == "error":
+            errors.append(event["diagnosticEvent"])
+    has_failed_replacement = False
+    for error in errors:
+        urn, message = text_at(error, "urn"), text_at(error, "message")
+        if urn in previewed_replacements and _CANNOT_CHANGE.search(message):
+            has_failed_replacement = True
+        elif _is_a_failed_step(urn, message):
+            return False
+    return has_failed_replacement
+
+
+def _is_a_failed_step(urn: str, message: str) -> bool:
+    """False for the errors that follow any failure: the summary, and the cancelled steps."""
+    is_of_the_stack = not urn or "::pulumi:pulumi:Stack::" in urn
+    return not is_of_the_stack and "cancel" not in message.lower()
+
+
+def _events(file: Path) -> Iterator[Value]:
+    """Yields the events. There is no file if the CLI gave up early, and a crash cuts it off."""
+    try:
+        with file.open("rb") as lines:
+            yield from map(json.loads, lines)
+    except (OSError, ValueError):
+        return

@@ -1,0 +1,103 @@
+"""Runs `pulumi preview` from inside a running preview or update, for the same stack and flags."""
+
+import json
+import threading
+from dataclasses import dataclass
+
+from ..model.plan import EnginePlan
+from ..model.run import NO_DRY_RUNS
+from ..model.urn import name_of
+from ..model.values import Value, get, list_at, text_at
+from . import commands, flags, plan, report_file
+from .cli import Cli, why_failed
+from .export import StackName
+
+# A pack that starts with this variable judges nothing. It sends the engine to this port instead.
+PORT_VARIABLE = "K8S_GUARD_PREVIEW_PORT"
+
+# The flags that decide what an update does, and that `pulumi preview` takes too. Others only
+# change the display. `--cwd` and `--config` have had their effect on the folder and its files.
+_PASSED_ON = (
+    *("client", "exec-kind", "config-file", "policy-pack", "policy-pack-config", "parallel"),
+    *("target", "target-dependents", "exclude", "exclude-dependents"),
+    *("replace", "target-replace", "refresh", "run-program", "ignore-protect"),
+    *("disable-integrity-checking", "skip-config-validation", "skip-plugin-pre-install"),
+)
+_OWN_FLAGS = ("--json", "--show-replacement-steps", "--show-reads", "--non-interactive")
+
+
+@dataclass(frozen=True, repr=False)
+class PreviewOutput:
+    """What the command has printed, and its exit code."""
+
+    finished: commands.Finished
+    # The JSON of the preview. None if the CLI gave up before it began.
+    document: Value
+
+    @property
+    def plan(self) -> EnginePlan:
+        return plan.engine_plan(self.document)
+
+    @property
+    def errors(self) -> list[str]:
+        """The engine's errors. They may quote a value, so they are for the terminal alone."""
+        return [text_at(error, "message").strip() for error in self._errors]
+
+    @property
+    def failed_resources(self) -> list[str]:
+        """The names of the resources whose step has failed."""
+        urns = (text_at(error, "urn") for error in self._errors)
+        return [
+            *dict.fromkeys(name_of(u) for u in urns if u and "::pulumi:pulumi:Stack::" not in u)
+        ]
+
+    @property
+    def failure(self) -> str:
+        """Says why the preview ended early, without quoting the program or a provider."""
+        if self.failed_resources:
+            return f'`pulumi preview` failed at "{self.failed_resources[0]}".'
+        if self._errors:
+            return "`pulumi preview` failed."
+        return f"`pulumi preview` failed: {why_failed(self.finished)}"
+
+    @property
+    def _errors(self) -> list[Value]:
+        return [d for d in list_at(self.document, "diagnostics") if get(d, "severity") == "error"]
+
+
+def run(
+    cli: Cli, stack: StackName, port: int, stop: threading.Event, *, dry_runs: bool
+) -> PreviewOutput:
+    """Previews the stack. Its engine asks the server on `port` in place of a new pack."""
+    command = [cli.binary, "preview", f"--stack={stack.in_its_project}", *_OWN_FLAGS]
+    command += [f"--{name}={value}" for name, value in cli.flags.given if name in _PASSED_ON]
+    env = _environment(cli)
+    env[PORT_VARIABLE] = str(port)
+    if not dry_runs:
+        env[NO_DRY_RUNS] = "true"
+    finished = commands.run_until(stop, command, cli.cwd, env)
+    return PreviewOutput(finished, _document(finished.output))
+
+
+def _environment(cli: Cli) -> dict[str, str]:
+    """Returns the CLI's own environment, less the variables that are not for this preview."""
+    passed_on = {flags.variable_for(name) for name in _PASSED_ON}
+    env = {
+        name: value
+        for name, value in cli.process.environ().items()
+        if name in passed_on or not name.startswith(flags.OPTION_PREFIX)
+    }
+    env.pop(report_file.VARIABLE, None)
+    # This one turns `--json` into a stream of events.
+    env.pop("PULUMI_ENABLE_STREAMING_JSON_PREVIEW", None)
+    env["PULUMI_SKIP_UPDATE_CHECK"] = "true"
+    return env
+
+
+def _document(output: bytes) -> Value:
+    """Returns the preview's JSON. The CLI may print lines before it, as when it gets a pack."""
+    text = "\n" + output.decode(errors="replace")
+    try:
+        return json.JSONDecoder().raw_decode(text, text.rindex("\n{\n") + 1)[0]
+    except ValueError:
+        return None

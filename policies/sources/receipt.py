@@ -1,0 +1,64 @@
+"""The proof that `pulumi up` has run its preview with the pack.
+
+The CLI starts the pack twice, once for the preview and once for the update. The first leaves a
+small file for the second, named after the CLI's process. An update that finds none counts as
+unpreviewed, however the preview was skipped.
+"""
+
+import contextlib
+import hashlib
+import json
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import psutil
+
+from ..model.resources import Planned
+from .cli import Cli
+
+_PREFIX = "k8s-guard-previewed-"
+# Other commands may preview one version of a program, and deploy another from the same process.
+_PREVIEW_THEN_UPDATE = ("up", "update")
+
+
+class Receipt:
+    def __init__(self, cli: Cli, pack_config: str) -> None:
+        """Two copies of the pack in one run, with different configs, get a receipt each."""
+        self._is_used = cli.flags.command in _PREVIEW_THEN_UPDATE
+        identity = f"{cli.process.create_time()} {__file__} {pack_config}"
+        digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
+        self._name = f"{_PREFIX}{cli.process.pid}-{digest}"
+
+    def write(self, undecided: Mapping[str, Planned]) -> None:
+        """Records that the preview has passed, and which replacements it left to the update."""
+        if not self._is_used:
+            return
+        content = {urn: [step.fields, step.delete_first] for urn, step in undecided.items()}
+        # Without the file, the update is merely previewed once more.
+        with contextlib.suppress(OSError):
+            folder = Path(tempfile.gettempdir())
+            _remove_stale(folder)
+            with (folder / self._name).open("x") as file:
+                json.dump(content, file)
+
+    def take(self) -> dict[str, Planned] | None:
+        """Returns what `write` was given, and removes the file. None if there was no preview."""
+        try:
+            file = Path(tempfile.gettempdir(), self._name)
+            content = json.loads(file.read_text())
+            file.unlink()
+        except (OSError, ValueError):
+            return None
+        return {
+            urn: Planned(True, tuple(fields), first) for urn, (fields, first) in content.items()
+        }
+
+
+def _remove_stale(folder: Path) -> None:
+    """Removes the receipts of updates that never began, as when the user answered "no"."""
+    for file in folder.glob(f"{_PREFIX}*"):
+        pid = file.name.removeprefix(_PREFIX).partition("-")[0]
+        if pid.isdigit() and not psutil.pid_exists(int(pid)):
+            with contextlib.suppress(OSError):
+                file.unlink()

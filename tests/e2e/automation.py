@@ -1,0 +1,38 @@
+"""Runs a trial's program through Python's Automation API, in a process of its own."""
+
+import json
+import sys
+
+_CALLER = """
+import json, sys
+from pulumi import automation
+from tests.e2e.plans import declare
+
+def by_import():
+    import declares_on_import
+
+kind, stack_name, packs, *commands = sys.argv[1:]
+if kind == "local":
+    stack = automation.select_stack(stack_name, work_dir=".")
+else:
+    program = declare if kind == "inline" else by_import
+    options = automation.LocalWorkspaceOptions(work_dir=".")
+    stack = automation.select_stack(stack_name, "shop", program, opts=options)
+try:
+    for command in commands:
+        print(getattr(stack, command)(policy_packs=json.loads(packs)).stdout)
+except automation.CommandError as error:
+    print(error)
+    sys.exit(1)
+"""
+
+
+def automate(trial, stage, kind, *commands, stack="dev", with_pack=True):
+    """`kind` is `local`, `inline`, or `import` for an inline program that only imports a module."""
+    workspace = trial.workspace
+    (workspace.project / "caller.py").write_text(_CALLER)
+    program = (workspace.project / "__main__.py").read_text()
+    (workspace.project / "declares_on_import.py").write_text(program)
+    packs = json.dumps([str(trial.pack)] if with_pack else [])
+    line = f"{sys.executable} caller.py {kind} {stack} '{packs}' {' '.join(commands)}"
+    return workspace.shell(line, trial.at(stage))

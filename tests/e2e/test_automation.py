@@ -1,0 +1,69 @@
+"""Automation API, whose `up` never previews. `test_typescript.py` has the same for Node."""
+
+import json
+
+import pytest
+
+from tools.toolbox import NEW_CLI, OLD_CLI
+
+from .automation import automate
+from .cases import settings
+
+pytestmark = pytest.mark.ci
+
+
+def grown_then_removed(s):
+    """Stage 2 removes the claim, stage 3 its Namespace too, and stage 4 the CRD."""
+    if s.stage != 4:
+        s.crd()
+    if s.stage != 3:
+        s.ns = s.namespace()
+    if s.stage not in (2, 3):
+        s.claim(size=s.edit("10Gi", "20Gi"))
+
+
+def is_silent(done):
+    return done.returncode == 0 and "[advisory]" not in done.stdout and "k8s-guard@" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("kind", "cli"), [("local", NEW_CLI), ("inline", NEW_CLI), ("inline", OLD_CLI)]
+)
+def test_a_harmless_edit_is_deployed_in_silence_and_a_removal_is_refused(begin, kind, cli):
+    trial = begin(grown_then_removed, cli=cli)
+    before = trial.objects()
+    done = automate(trial, 1, kind, "up")
+    assert is_silent(done), done.stdout + done.stderr
+    assert trial.claim()["spec"]["resources"]["requests"]["storage"] == "20Gi"
+    for stage, lost in ((2, "PersistentVolumeClaim"), (3, "Namespace"), (4, "CustomResourceDef")):
+        done = automate(trial, stage, kind, "up")
+        assert (done.returncode, "no-delete" in done.stdout) == (1, True), done.stdout
+        assert f"          {lost}" in done.stdout
+    assert trial.lost(before) == []
+
+
+def test_an_inline_program_may_call_preview_first(begin):
+    done = automate(begin(grown_then_removed), 1, "inline", "preview", "up")
+    assert is_silent(done), done.stdout + done.stderr
+
+
+def test_an_inline_program_that_can_run_only_once_loses_nothing(begin):
+    trial = begin(grown_then_removed)
+    before = trial.objects()
+    done = automate(trial, 1, "import", "up")
+    assert done.returncode == 1
+    assert "declare the resources inside the program's function" in done.stdout
+    assert trial.lost(before) == []
+
+
+def test_the_protect_that_require_protect_asks_for_can_be_deployed(begin):
+    trial = begin(settings.protect_is_required_and_added)
+    config = trial.workspace.root / "config.json"
+    config.write_text(json.dumps(settings.STRICT))
+    trial.workspace.env |= {
+        "PULUMI_OPTION_POLICY_PACK": str(trial.pack),
+        "PULUMI_OPTION_POLICY_PACK_CONFIG": str(config),
+    }
+    assert "unprotected-data" in automate(trial, 0, "local", "up", with_pack=False).stdout
+    done = automate(trial, 1, "local", "up", with_pack=False)
+    assert is_silent(done), done.stdout + done.stderr

@@ -1,0 +1,122 @@
+"""When the pack previews once more, and what the update learns from that."""
+
+import signal
+import time
+from pathlib import Path
+
+import pulumi
+import pulumi_kubernetes as k8s
+import pytest
+
+from .. import leftovers
+from .cases import deletions, options, other_providers
+from .cluster import wait_for
+from .site import NO_WAIT
+from .test_interruptions import an_update
+
+pytestmark = pytest.mark.ci
+
+
+def count_this_run():
+    with Path("runs").open("a") as log:
+        log.write("preview\n" if pulumi.runtime.is_dry_run() else "update\n")
+
+
+def runs_of(trial, stage, *command):
+    """Returns how often the program ran in a preview and in an update. The pack must be silent."""
+    log = trial.workspace.project / "runs"
+    log.unlink()
+    outcome = trial.run(stage, *command)
+    assert (outcome.code, outcome.violations) == (0, ()), outcome.output
+    runs = log.read_text().split()
+    return runs.count("preview"), runs.count("update")
+
+
+def routine_edits(s):
+    """It has a bare Namespace, and a value from another provider's resource."""
+    count_this_run()
+    s.claim(size=s.edit("10Gi", "20Gi"))
+    s.claim("other", "other", size=other_providers.Disk(s, "1").size)
+    s.release(version=s.edit("1.0.0", "1.1.0"))
+    s.config_map(s.edit("a", "b"))
+    container = {"name": "web", "image": s.edit("web:1", "web:2")}
+    labels = {"app": "web"}
+    k8s.apps.v1.Deployment(
+        s.named("web"),
+        metadata=s.metadata("web", annotations=NO_WAIT),
+        spec={
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}},
+        },
+        opts=s.options(),
+    )
+
+
+def test_a_routine_edit_is_previewed_exactly_once(begin):
+    trial = begin(routine_edits)
+    assert runs_of(trial, 0, "preview") == (1, 0)
+    assert runs_of(trial, 0, "preview", "--refresh") == (1, 0)
+    assert runs_of(trial, 1, "up", "--yes") == (1, 1)
+    assert runs_of(trial, 1, "up", "--skip-preview") == (1, 1)
+    leftovers.assert_none(trial.workspace)
+
+
+def hides_its_trigger(s):
+    count_this_run()
+    options.bare_namespace_keeps_its_replacement_trigger(s)
+
+
+def test_the_plan_costs_a_second_preview_only_where_the_first_was_not_the_packs(begin):
+    trial = begin(hides_its_trigger)
+    assert runs_of(trial, 1, "preview") == (2, 0)
+    assert runs_of(trial, 1, "up", "--skip-preview") == (1, 1)
+
+
+def test_a_plain_update_decides_what_its_preview_has_left_open(begin):
+    cases = other_providers
+    trial = begin(cases.input_that_replaces_another_providers_resource_is_unknown_then_another)
+    before = trial.objects()
+    outcome = trial.run(1, "up", "--yes")
+    assert "Updating (dev)" in outcome.output
+    assert outcome.refused_by == ["no-replace"], outcome.output
+    assert trial.lost(before) == []
+
+
+@pytest.mark.parametrize(
+    "program", [deletions.claim_removed, options.label_added_under_new_replace_on_changes]
+)
+def test_an_approval_from_the_preview_serves_an_update_without_one(begin, program):
+    trial = begin(program)
+    before = trial.objects()
+    assert trial.run(1, "preview").refused_by == ["no-delete"]
+    trial.follow("pulumi config set")
+    outcome = trial.run(1, "up", "--skip-preview")
+    assert outcome.code == 0, outcome.output
+    (finding,) = outcome.violations
+    assert "): on purpose" in finding.message
+    wait_for(lambda: trial.lost(before), "the approved loss")
+
+
+@pytest.mark.parametrize("flag", ["--continue-on-error", "--refresh"])
+def test_a_removal_is_refused_whatever_else_the_update_is_told(begin, flag):
+    trial = begin(deletions.claim_removed)
+    before = trial.objects()
+    assert trial.run(1, "up", "--skip-preview", flag).refused_by == ["no-delete"]
+    assert trial.lost(before) == []
+
+
+def slow_in_a_preview(s):
+    s.base()
+    if pulumi.runtime.is_dry_run():
+        Path("waiting").touch()
+        time.sleep(600)
+
+
+def test_one_interrupt_ends_the_update_and_its_preview(begin):
+    trial = begin(slow_in_a_preview)
+    workspace = trial.workspace
+    with an_update(trial, *workspace.pack_flags()) as process:
+        wait_for((workspace.project / "waiting").exists, "the pack's preview")
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60)
+        leftovers.assert_none(workspace)
