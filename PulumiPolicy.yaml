@@ -1,5 +1,5 @@
 description: Stops a small edit from destroying Kubernetes data.
-version: 0.1.0
+version: 0.2.0
 runtime:
   name: python
   options:

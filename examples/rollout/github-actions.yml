@@ -15,7 +15,7 @@ concurrency: pulumi-${{ github.ref }}
 env:
   PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
   STACK: acme/shop/prod
-  # Your copy of this repository, at a tag: git+https://github.com/acme/k8s-guard@v0.1.0
+  # Your copy of this repository, at a tag: git+https://github.com/acme/k8s-guard@v0.2.0
   K8S_GUARD: ${{ vars.K8S_GUARD }}
 
 defaults:

@@ -33,14 +33,27 @@ class Safeguards:
         old = inventory.state.match(new)
         if old and old.protect and not new.protect and inventory.deletion_may_lose_data(old):
             self._lifted.append(old)
+        if old:
+            self._lifted += self._protected_and_missing(old.dependencies)
         for effect in effects:
             if effect.fate is Fate.UNLOCKED:
                 self._new_labels[effect.stakes[0].ref] = False
                 if old:
                     self._lifted.append(old)
 
+    def _protected_and_missing(self, dependencies: Iterable[str]) -> list[Deployed]:
+        """Returns the protected ones among a resource's dependencies that have not registered.
+
+        Such a one may have become a `.get()` of another object. Pulumi then deletes it in spite of
+        `protect`, since it counts as replaced. Pulumi: `GenerateReadSteps` in step_generator.go.
+        """
+        inventory = self.known.inventory
+        missing = (urn for urn in dependencies if urn not in self.known.continued)
+        entries = filter(None, map(inventory.state.by_urn.get, missing))
+        return [r for r in entries if r.protect and inventory.deletion_may_lose_data(r)]
+
     def lifted(self) -> list[Deployed]:
-        """Returns the entries that have lost `protect` or the lock's label in this run, so far."""
+        """Returns the entries that `protect` or the lock has stopped covering in this run."""
         return self._lifted
 
     def exposed(self) -> list[Deployed]:

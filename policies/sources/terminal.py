@@ -8,6 +8,8 @@ from collections.abc import Iterator
 import grpc
 from pulumi.runtime.proto import engine_pb2, engine_pb2_grpc
 
+from .sink import UNLIMITED
+
 _SECONDS = 5
 
 
@@ -35,5 +37,5 @@ def _log(request: engine_pb2.LogRequest) -> None:
     address = next((word for word in sys.argv if re.fullmatch(r"127\.0\.0\.1:\d+", word)), None)
     if address is None:
         return
-    with grpc.insecure_channel(address) as channel, contextlib.suppress(grpc.RpcError):
+    with grpc.insecure_channel(address, UNLIMITED) as channel, contextlib.suppress(grpc.RpcError):
         engine_pb2_grpc.EngineStub(channel).Log(request, timeout=_SECONDS)

@@ -8,6 +8,8 @@ import pulumi
 import pulumi_kubernetes as k8s
 import pytest
 
+from tools.toolbox import NEW_CLI, OLD_CLI
+
 from .. import leftovers
 from .cases import deletions, options, other_providers
 from .cluster import wait_for
@@ -102,6 +104,22 @@ def test_a_removal_is_refused_whatever_else_the_update_is_told(begin, flag):
     trial = begin(deletions.claim_removed)
     before = trial.objects()
     assert trial.run(1, "up", "--skip-preview", flag).refused_by == ["no-delete"]
+    assert trial.lost(before) == []
+
+
+def protected_and_on_a_disk_that_deletes_first(s):
+    s.ns = s.namespace(protect=True)
+    disk = other_providers.Disk(s, s.edit("1", "2"), deletes_first=True)
+    s.claim(size=disk.size, protect=True)
+
+
+@pytest.mark.parametrize("cli", [NEW_CLI, OLD_CLI])
+def test_protect_stops_what_the_pack_has_not_previewed(begin, cli):
+    trial = begin(protected_and_on_a_disk_that_deletes_first, cli=cli)
+    before = trial.objects()
+    outcome = trial.run(1, "up", "--skip-preview")
+    assert "marked for protection" in outcome.output
+    assert "k8s-guard: previewing" not in outcome.output
     assert trial.lost(before) == []
 
 

@@ -3,6 +3,7 @@
 import pulumi
 
 from ..case import LOST, Verdict, allow, case, refuse
+from .names import read_claim
 
 
 def fail_in_a_preview(s):
@@ -71,3 +72,16 @@ def protected_claim_removed_under_ignore_protect(s):
     s.ns = s.namespace(protect=True)
     if not s.stage:
         s.claim(protect=True)
+
+
+@case(refuse("no-delete", "/data (10Gi"), alone=True, real_only="a read")
+def protected_claim_becomes_a_read_of_another(s):
+    s.ns = s.namespace(protect=True)
+    s.claim("restored", "restored", protect=True)
+    s.deployment((read_claim(s, "restored") if s.stage else s.claim(protect=True)).metadata.name)
+
+
+@case(allow(), alone=True, real_only="a read")
+def protected_claim_becomes_a_read_of_itself(s):
+    s.ns = s.namespace(protect=True)
+    s.deployment((read_claim(s, "data") if s.stage else s.claim(protect=True)).metadata.name)
