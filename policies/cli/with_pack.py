@@ -22,6 +22,7 @@ from . import folders
 
 _PACK_VARIABLE = variable_for("policy-pack")
 _CONFIG_VARIABLE = variable_for("policy-pack-config")
+_STOP_SIGNALS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _AGAIN = (
     "k8s-guard: the provider cannot preview a replacement that keeps its name. "
     "Previewing again, without its dry runs."
@@ -36,7 +37,7 @@ class Exit:
 
 
 def preview(config: Value | None, flags: Sequence[str]) -> tuple[str, Report]:
-    """Runs the gate. Returns the stack's name, if the run got so far, and the pack's report."""
+    """Runs the preview. Returns the stack's name, if the run got so far, and the pack's report."""
     with tempfile.TemporaryDirectory(prefix="k8s-guard-") as folder:
         file = Path(folder, "report.json")
         env = {**os.environ, report_file.VARIABLE: str(file)}
@@ -74,17 +75,17 @@ def _run(
         env["PULUMI_DEBUG_COMMANDS"] = "true"
         own_flags = [*_pack_flags(config, env, Path(folder)), "--event-log", str(events)]
         command = ["pulumi", verb, *own_flags, *flags]
-        ended = _to_its_end(command, env, output)
+        ended = _run_pulumi(command, env, output)
         if ended.code and not ended.stopped and event_log.only_replacements_failed(events):
             print(_AGAIN, file=sys.stderr, flush=True)
-            ended = _to_its_end(command, env | {NO_DRY_RUNS: "true"}, output)
+            ended = _run_pulumi(command, env | {NO_DRY_RUNS: "true"}, output)
     return ended
 
 
 def _pack_flags(config: Value | None, env: dict[str, str], folder: Path) -> list[str]:
     """Returns the flags that turn the pack on. Variables that do the same are taken out of `env`.
 
-    A new CLI would run the pack twice with both, and an old one ignores the variables.
+    With both a flag and a variable, a new CLI runs the pack twice. An old one ignores variables.
     """
     pack = str(folders.installed_pack())
     config_file = ""
@@ -100,7 +101,7 @@ def _pack_flags(config: Value | None, env: dict[str, str], folder: Path) -> list
     return ["--policy-pack", pack]
 
 
-def _to_its_end(command: Sequence[str], env: Mapping[str, str], output: int | None) -> Exit:
+def _run_pulumi(command: Sequence[str], env: Mapping[str, str], output: int | None) -> Exit:
     """Runs Pulumi, and sees to it that it gets each interrupt exactly once.
 
     Pulumi winds down on the first. A second ends it at once, and can leave a step half done.
@@ -117,10 +118,10 @@ def _to_its_end(command: Sequence[str], env: Mapping[str, str], output: int | No
 
     def pass_on(number: int, _frame: object) -> None:
         received.append(number)
-        if not (is_on_a_terminal and number == signal.SIGINT):
+        if not (is_on_a_terminal and number != signal.SIGTERM):
             process.send_signal(signal.SIGINT)
 
-    before = {stop: signal.signal(stop, pass_on) for stop in (signal.SIGINT, signal.SIGTERM)}
+    before = {stop: signal.signal(stop, pass_on) for stop in _STOP_SIGNALS}
     try:
         code = process.wait()
     finally:

@@ -5,9 +5,18 @@ from dataclasses import dataclass, field
 
 from ..model import lock
 from ..model.effects import Effect, Fate
-from ..model.kinds import RELEASE, RENDER_TO, ObjectRef, is_cluster_wide, manifest_ref, placed
+from ..model.inventory import kinds_in_release
+from ..model.kinds import (
+    RELEASE,
+    RENDER_TO,
+    ObjectRef,
+    is_cluster_wide,
+    is_custom,
+    manifest_ref,
+    placed,
+)
 from ..model.resources import Deployed, Proposed
-from ..model.values import Props
+from ..model.values import Props, map_at
 from ..model.world import World
 from .engine.known import Known
 from .objects import locks
@@ -24,28 +33,31 @@ class Safeguards:
     def learn(self, new: Proposed, effects: Iterable[Effect]) -> None:
         """Notes the safeguards that a resource of the program adds or takes away."""
         inventory = self.known.inventory
-        if (
-            new.kind in inventory.kinds
-            and is_cluster_wide(new.kind)
-            and lock.is_labelled(new.props)
-        ):
+        takes_the_label = new.kind in inventory.kinds and is_cluster_wide(new.kind)
+        if takes_the_label and lock.is_labelled(new.props):
             self._new_labels[manifest_ref(new.props)] = True
+        unlocked = [effect.stakes[0].ref for effect in effects if effect.fate is Fate.UNLOCKED]
+        self._new_labels.update(dict.fromkeys(unlocked, False))
         old = inventory.state.match(new)
-        if old and old.protect and not new.protect and inventory.deletion_may_lose_data(old):
+        if old is None:
+            return
+        if unlocked or self._drops_its_safeguard(old, new):
             self._lifted.append(old)
-        if old:
-            self._lifted += self._protected_and_missing(old.dependencies)
-        for effect in effects:
-            if effect.fate is Fate.UNLOCKED:
-                self._new_labels[effect.stakes[0].ref] = False
-                if old:
-                    self._lifted.append(old)
+        self._lifted += self._protected_and_missing(old.dependencies)
+
+    def _drops_its_safeguard(self, old: Deployed, new: Proposed) -> bool:
+        """True if the program takes `protect` away, or gives the object the unlock annotation."""
+        if not self.known.inventory.deletion_may_lose_data(old):
+            return False
+        if old.protect and not new.protect:
+            return True
+        return lock.UNLOCK_KEY in map_at(new.props, "metadata", "annotations")
 
     def _protected_and_missing(self, dependencies: Iterable[str]) -> list[Deployed]:
-        """Returns the protected ones among a resource's dependencies that have not registered.
+        """Returns the protected dependencies of a resource that have not registered before it.
 
-        Such a one may have become a `.get()` of another object. Pulumi then deletes it in spite of
-        `protect`, since it counts as replaced. Pulumi: `GenerateReadSteps` in step_generator.go.
+        They may have become a `.get()` of another object. Pulumi counts that as a replacement, and
+        deletes them in spite of `protect`. Pulumi: `GenerateReadSteps` in step_generator.go.
         """
         inventory = self.known.inventory
         missing = (urn for urn in dependencies if urn not in self.known.continued)
@@ -53,7 +65,7 @@ class Safeguards:
         return [r for r in entries if r.protect and inventory.deletion_may_lose_data(r)]
 
     def lifted(self) -> list[Deployed]:
-        """Returns the entries that `protect` or the lock has stopped covering in this run."""
+        """Returns the entries that `protect` or the lock may no longer cover in this run."""
         return self._lifted
 
     def exposed(self) -> list[Deployed]:
@@ -66,8 +78,7 @@ class Safeguards:
             is_reached = targets.deletes(entry.urn) or targets.may_change(entry.urn)
             if not is_reached or entry.is_kept(self.known.run.ignore_protect):
                 continue
-            # The lock covers guarded objects only, and not what takes one along.
-            if not (inventory.is_guarded(entry) and self._is_locked(entry)):
+            if self._is_beyond_the_lock(entry) or not self._is_locked(entry):
                 found.append(entry)
         return found
 
@@ -86,6 +97,13 @@ class Safeguards:
             return False
         ref = placed(manifest_ref(new.props), "default")
         return not self._are_locked(new.settings, {ref: new.props})
+
+    def _is_beyond_the_lock(self, entry: Deployed) -> bool:
+        """True for a Patch or a possible owner of claims. The lock lets those be deleted."""
+        inventory = self.known.inventory
+        inside = (kind for kind, _ in kinds_in_release(entry))
+        has_an_owner_inside = any(is_custom(k) and k not in inventory.kinds for k in inside)
+        return has_an_owner_inside or not inventory.is_guarded(entry)
 
     def _is_locked(self, entry: Deployed) -> bool:
         objects = {entry.ref: entry.outputs}

@@ -14,7 +14,10 @@ _CUT_SHORT = (
     "The run failed or was stopped before its end. So deletions were not checked, and neither were "
     "the resources that it did not reach. Pulumi's own output has the cause."
 )
-_GAPS = "A change that may lose data was not judged. The policy that would name it is disabled."
+_GAPS = (
+    "Not all that may lose data was judged. Either the policy that would name it is disabled, or "
+    "this is an inline program in observe mode, which the pack does not preview."
+)
 # The policies whose findings tell of something that was not judged.
 _TELL_OF_GAPS = ("undecided-change", "unpreviewed-update", "setup")
 

@@ -17,6 +17,10 @@ def type_of(urn: str) -> str:
     return "".join(urn.split("::", 3)[2:3]).rpartition("$")[2]
 
 
+def is_root_stack(urn: str) -> bool:
+    return type_of(urn) == "pulumi:pulumi:Stack"
+
+
 def parent_type_of(urn: str) -> str:
     types = "".join(urn.split("::", 3)[2:3])
     return types.rpartition("$")[0].rpartition("$")[2]

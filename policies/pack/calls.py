@@ -1,4 +1,4 @@
-"""Puts the engine's requests of one preview or update to one judge."""
+"""Decodes the engine's requests in one preview or update, and passes them to its judge."""
 
 from typing import Any
 
@@ -27,8 +27,7 @@ class Calls:
         """Returns the findings on the resource of an `Analyze` request."""
         new = protocol.proposed(request, self._remediated.pop(request.urn, None))
         self._declared.add(new.urn)
-        if isinstance(self.judge.world, Live) and not self.judge.run.preview:
-            self.judge.world.forget()
+        self._forget_the_cluster()
         return self.judge.resource(new)
 
     def results(self, request: Any) -> list[Proposed]:
@@ -37,11 +36,15 @@ class Calls:
         if self.judge.run.refresh:
             # A refresh puts each entry into the result, even one that the run goes on to delete.
             resources = [r for r in resources if r.urn in self._declared]
-        if isinstance(self.judge.world, Live) and not self.judge.run.preview:
-            self.judge.world.forget()
+        self._forget_the_cluster()
         return [*map(protocol.outcome, resources)]
 
     def close(self) -> None:
         """Ends the provider plugins that the judge has started."""
         if isinstance(self.judge.world, Live):
             self.judge.world.close()
+
+    def _forget_the_cluster(self) -> None:
+        """Drops what was read so far, since an update changes the cluster as it goes."""
+        if isinstance(self.judge.world, Live) and not self.judge.run.preview:
+            self.judge.world.forget()

@@ -20,7 +20,7 @@ NAME = "k8s-guard"
 
 
 def _declare(policy: Policy) -> sdk.Policy:
-    """For the console to show. The servicer does the validating."""
+    """Returns the policy as the SDK describes it to the console. `validate` is never called."""
     schema = {key: dict(value) for key, value in settings.SCHEMA.items()}
     return (sdk.StackValidationPolicy if policy.on_stack else sdk.ResourceValidationPolicy)(
         name=policy.name,

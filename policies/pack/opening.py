@@ -26,6 +26,7 @@ from .own_preview import Previewer
 from .protocol import Announced
 from .session import Session
 
+_ALWAYS_REGISTER_A_STACK = ("python", "nodejs", "bun", "yaml")
 _FIX_EXPORT = "Fix: make `pulumi stack export` work in the project's folder, without a prompt."
 _FIX_SECRETS = (
     "Fix: make `pulumi stack export --show-secrets` work without a prompt. If you typed the "
@@ -33,17 +34,32 @@ _FIX_SECRETS = (
 )
 
 
-def what_comes_next() -> tuple[bool, bool]:
-    """Returns whether the run begins with a refresh, and whether its program is inline."""
+def starts_with_a_refresh() -> bool:
+    try:
+        return cli.find().describe(preview=False, is_recent=True).refresh
+    except Exception:  # noqa: BLE001 - `open_session` meets the same fault, and reports it
+        return False
+
+
+def must_preview_before_the_program() -> bool:
+    """True if the pack's own preview cannot wait for the update's first resource.
+
+    It waits where it can, because only from then on does the first Ctrl-C reach the pack. But some
+    SDKs cannot run an inline program twice at once. And a Go, .NET or Java program can return
+    before it has started its SDK, so that there is no first resource.
+    """
     try:
         starter = cli.find()
-        return starter.describe(preview=False, is_recent=True).refresh, starter.is_inline
+        return starter.is_inline or starter.project.runtime not in _ALWAYS_REGISTER_A_STACK
     except Exception:  # noqa: BLE001 - `open_session` meets the same fault, and reports it
-        return False, False
+        return False
 
 
 def open_session(config: Config, stack: Announced, cancelled: threading.Event) -> Session:
-    """Opens the session. A fault becomes a finding, once there is Kubernetes to refuse."""
+    """Opens the session.
+
+    A failure is reported at the first Kubernetes resource, so that other stacks are not blocked.
+    """
     run, failure = Run(os.environ), None
     try:
         starter = cli.find()
@@ -63,6 +79,7 @@ def _with_state(
 ) -> Session:
     state, why_sealed = _read_state(config, starter, stack.name)
     values = stack.config
+    # An old CLI does not say which values are secret, and an approval's reason is printed.
     if from_stack_config(values) and not stack.by_call:
         plain = plain_config_keys(starter, stack.name)
         values = {key: text if key in plain else conceal(text) for key, text in values.items()}
@@ -85,21 +102,21 @@ def _read_state(config: Config, starter: cli.Cli, stack: StackName) -> tuple[Sta
     """
     kinds = config.settings.kinds
 
-    def hides_too_much(state: State) -> bool:
+    def must_decrypt(state: State) -> bool:
         return needs_secrets(take_stock(state, config.settings.listed))
 
-    def sealed(enough: Callable[[State], bool] | None = None) -> State:
+    def encrypted(enough: Callable[[State], bool] | None = None) -> State:
         try:
             return export(starter, stack, kinds, secrets=False, enough=enough)
         except cli.CallError as error:
             raise GuardError(f"{error}\n{_FIX_EXPORT}") from None
 
-    state = sealed(enough=hides_too_much)
-    if not hides_too_much(state):
+    state = encrypted(enough=must_decrypt)
+    if not must_decrypt(state):
         return state, ""
     # Two large states at once would be the peak of the pack's memory.
     del state
     try:
         return export(starter, stack, kinds, secrets=True), ""
     except GuardError as error:
-        return sealed(), f"{error}\n{_FIX_SECRETS}"
+        return encrypted(), f"{error}\n{_FIX_SECRETS}"

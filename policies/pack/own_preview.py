@@ -5,8 +5,9 @@ has both what a policy is shown and the plan, which the CLI prints only after it
 """
 
 import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..model.errors import GuardError
@@ -24,9 +25,9 @@ from .declaration import DeclaredPack
 
 _FIX_PREVIEW = "Fix: make `pulumi preview` succeed with the same flags, and without a prompt."
 _NOT_REPEATABLE = (
-    "the inline program declares other resources each time that it runs, as one does that only "
-    "imports a module. The update would have deleted the missing ones.\n"
-    "Fix: declare the resources inside the program's function."
+    "the inline program declares its resources only the first time that it is called, as one does "
+    "that imports a module. Pulumi would delete the missing ones.\n"
+    "Fix: declare the resources inside the program's function, and start its process anew."
 )
 
 
@@ -36,10 +37,11 @@ class PreviewVerdict:
     at_resources: list[Finding]
     # The findings that take the whole preview, above all deletions. An update sees those too late.
     in_result: list[Finding] = field(default_factory=list)
-    left_to_the_update: Mapping[str, Planned] = field(default_factory=dict)
+    # The replacements that the preview plans only because an input is unknown.
+    replaced_if_changed: Mapping[str, Planned] = field(default_factory=dict)
     # The approvals that the preview has found a use for.
     matched_ids: frozenset[str] = frozenset()
-    # Why the preview did not get to its end, with the fix. Empty if it did.
+    # Why the preview did not get to its end, with the fix. Empty if it did, or if it refuses.
     failure: str = ""
 
     @property
@@ -76,6 +78,17 @@ class _Listener(DeclaredPack):
 
 
 @dataclass(frozen=True)
+class _Attempt:
+    """One run of `pulumi preview`."""
+
+    judge: Judge
+    output: PreviewOutput
+    at_resources: list[Finding]
+    # None if the preview has failed, or was cancelled.
+    results: list[Proposed] | None
+
+
+@dataclass(frozen=True)
 class Previewer:
     cli: Cli
     stack: StackName
@@ -83,81 +96,90 @@ class Previewer:
     new_judge: Callable[[bool], Judge]
     # Set when the user cancels the run that the pack is in.
     cancelled: threading.Event
+    # The URNs that the program has declared in any run that this pack has seen.
+    declared: set[str] = field(default_factory=set)
 
     def plan(self, *, dry_runs: bool) -> EnginePlan:
         """Returns the engine's plan for the preview that the pack is in."""
-        with terminal.status("previewing again, to see what Pulumi would replace"):
-            listener, output = self._run(dry_runs=dry_runs)
-        listener.calls.close()
-        if not self._is_complete(listener, output):
-            raise GuardError(
-                "only a second preview can show what Pulumi would replace, and "
-                f"{self._explain(output)}"
-            )
-        return output.plan
+        status = terminal.status("previewing again, to see what Pulumi would replace")
+        with status, self._attempt(dry_runs=dry_runs) as attempt:
+            if attempt.results is None:
+                raise GuardError(
+                    "only a second preview can show what Pulumi would replace, and "
+                    f"{self._report_failure(attempt.output)}"
+                )
+            return attempt.output.plan
 
-    def verdict(self, *, dry_runs: bool) -> PreviewVerdict:
+    def judge_update(self, *, dry_runs: bool) -> PreviewVerdict:
         """Returns what the pack says to a preview of the update that it is in."""
         with terminal.status("previewing this update, which has skipped its preview"):
-            return self._verdict(dry_runs=dry_runs)
+            verdict = self._preview_with_retry(dry_runs=dry_runs)
+            if self.cli.is_inline and not (verdict.refuses or self.cancelled.is_set()):
+                # The update will not be this program's first run. See what a later run declares.
+                verdict = self._preview_with_retry(dry_runs=dry_runs)
+        return verdict
 
-    def _verdict(self, *, dry_runs: bool) -> PreviewVerdict:
-        verdict, urns = self._judge(dry_runs=dry_runs)
-        if verdict.refuses or verdict.failure or not self.cli.is_inline:
+    def _preview_with_retry(self, *, dry_runs: bool) -> PreviewVerdict:
+        with self._attempt(dry_runs=dry_runs) as attempt:
+            if attempt.results is not None:
+                return _verdict_on(attempt, attempt.results)
+        # A dry run can fail where the real step succeeds, so try again without dry runs.
+        if dry_runs and attempt.output.failed_resources and not self.cancelled.is_set():
+            return self._preview_with_retry(dry_runs=False)
+        verdict = PreviewVerdict(attempt.at_resources)
+        if verdict.refuses:
             return verdict
-        # An inline program runs in a process that outlives each run. If it declares its resources
-        # by importing a module, only the first run has any, and the update would delete them all.
-        again, urns_again = self._judge(dry_runs=dry_runs)
-        if not again.failure and again.refuses and urns - urns_again:
-            return PreviewVerdict([], failure=_NOT_REPEATABLE)
-        return again
+        return replace(verdict, failure=self._report_failure(attempt.output))
 
-    def _judge(self, *, dry_runs: bool) -> tuple[PreviewVerdict, set[str]]:
-        """Returns the verdict on one preview, and the URNs that the program has declared."""
-        listener, output = self._run(dry_runs=dry_runs)
-        try:
-            verdict = self._verdict_on(listener, output)
-        finally:
-            listener.calls.close()
-        # A provider's dry run can fail where the real step will not. It matters to no verdict.
-        if verdict.failure and dry_runs and output.failed_resources and not verdict.refuses:
-            return self._judge(dry_runs=False)
-        if verdict.failure and not verdict.refuses:
-            verdict = PreviewVerdict(verdict.at_resources, failure=self._explain(output))
-        return verdict, set(listener.findings)
-
-    def _verdict_on(self, listener: _Listener, output: PreviewOutput) -> PreviewVerdict:
-        at_resources = [finding for found in listener.findings.values() for finding in found]
-        if listener.results is None or not self._is_complete(listener, output):
-            return PreviewVerdict(at_resources, failure=output.failure)
-        if output.finished.code == 0:
-            # The engine has let these pass, so each refusal has one of Pulumi's policy exceptions.
-            at_resources = [finding for finding in at_resources if not finding.mandatory]
-        judge, plan = listener.calls.judge, output.plan
-        in_result = judge.result(listener.results, plan)
-        matched_ids = frozenset(judge.ledger.matched_ids)
-        return PreviewVerdict(at_resources, in_result, judge.left_to_the_update(plan), matched_ids)
-
-    def _run(self, *, dry_runs: bool) -> tuple[_Listener, PreviewOutput]:
+    @contextmanager
+    def _attempt(self, *, dry_runs: bool) -> Iterator[_Attempt]:
+        """Runs one preview. Its judge can read the cluster until the block ends."""
         listener = _Listener(self.new_judge(dry_runs))
         server, port = rpc.start(listener)
         try:
             output = preview_command.run(
                 self.cli, self.stack, port, self.cancelled, dry_runs=dry_runs
             )
+            # A preview that is stopped still sends a result, of the resources that it has reached.
+            has_ended = output.document is not None and not self.cancelled.is_set()
+            results = listener.results if has_ended else None
+            if results is not None:
+                self._require_the_same_program(listener)
+            self.declared.update(listener.findings)
+            at_resources = [finding for found in listener.findings.values() for finding in found]
+            yield _Attempt(listener.calls.judge, output, at_resources, results)
         finally:
             server.stop(None)
-        return listener, output
+            listener.calls.close()
 
-    def _is_complete(self, listener: _Listener, output: PreviewOutput) -> bool:
-        """True if the preview got to its end. One that is stopped still sends part of a result."""
-        has_ended = listener.results is not None and output.document is not None
-        return has_ended and not self.cancelled.is_set()
+    def _require_the_same_program(self, listener: _Listener) -> None:
+        """Raises if an inline program has left out a deployed resource that it declared before.
 
-    def _explain(self, output: PreviewOutput) -> str:
+        Such a program runs in a process that outlives each run. If it declares its resources by
+        importing a module, only its first run has any, and that may have been the pack's preview.
+        """
+        known = listener.calls.judge.known
+        missing = self.declared.difference(listener.findings)
+        if self.cli.is_inline and known and not missing.isdisjoint(known.state.by_urn):
+            raise GuardError(_NOT_REPEATABLE)
+
+    def _report_failure(self, output: PreviewOutput) -> str:
         """Shows the errors of a failed preview on the terminal. Returns its cause and the fix."""
         if self.cancelled.is_set():
             return "the run was cancelled."
         for error in output.errors:
             terminal.show_warning(f"k8s-guard's preview: {error}")
         return f"{output.failure}\n{_FIX_PREVIEW}"
+
+
+def _verdict_on(attempt: _Attempt, results: list[Proposed]) -> PreviewVerdict:
+    """Returns the verdict on a preview that has got to its end."""
+    judge = attempt.judge
+    plan = attempt.output.plan
+    at_resources = attempt.at_resources
+    # Exit code 0 in spite of a mandatory finding means that a Pulumi policy exception excuses it.
+    if attempt.output.finished.code == 0:
+        at_resources = [finding for finding in at_resources if not finding.mandatory]
+    in_result = judge.result(results, plan)
+    matched_ids = frozenset(judge.ledger.matched_ids)
+    return PreviewVerdict(at_resources, in_result, judge.replaced_if_changed(plan), matched_ids)

@@ -16,7 +16,7 @@ _POLL = 0.5
 
 
 def serve() -> None:
-    # The CLI, and whatever stands between it and the pack. One that is killed sends no signal.
+    # The CLI, and whatever stands between it and the pack. A killed CLI sends no signal, so poll.
     starters = starting_chain()
     # In a preview that a pack has started, that pack does the judging. So previews never nest.
     port = int(os.environ.get(PORT_VARIABLE) or 0)
@@ -27,7 +27,7 @@ def serve() -> None:
     with contextlib.suppress(KeyboardInterrupt):
         while all(map(_alive, starters)):
             time.sleep(_POLL)
-    # At once, without waiting for a thread that is stuck in a call. Children are on a leash.
+    # At once, without waiting for a thread that is stuck in a call. `leash.py` ends the children.
     os._exit(0)
 
 

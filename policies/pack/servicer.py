@@ -4,12 +4,14 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+import grpc
+
 from ..model.kinds import STACK_TYPE
 from ..model.urn import stack_of
 from ..verdict import config
 from . import protocol
 from .declaration import DeclaredPack
-from .opening import open_session, what_comes_next
+from .opening import must_preview_before_the_program, open_session, starts_with_a_refresh
 from .reporter import Reporter
 from .session import Session
 
@@ -23,7 +25,7 @@ class Servicer(DeclaredPack):
         self._reporter = Reporter()
         self._cancelled = threading.Event()
         # At once, so that an earlier run's report does not stand for this one.
-        self._unwritten = self._reporter.add([])
+        self._report_error = self._reporter.add([])
 
     def ConfigureStack(self, request: Any, context: Any) -> Any:
         self._stack = protocol.stack(request)
@@ -31,12 +33,17 @@ class Servicer(DeclaredPack):
 
     def Configure(self, request: Any, context: Any) -> Any:
         """Starts to read the state. This is the last call before a refresh and the program."""
-        refreshes, is_inline = what_comes_next()
+        is_update = not self._stack.preview
+        # Asked first, since an old CLI changes its folder once the program starts.
+        previews_now, refreshes = must_preview_before_the_program(), starts_with_a_refresh()
         self._open(config.parse(protocol.config_document(request.policyConfig)))
-        if is_inline and not self._stack.preview:
-            # Now, as not every SDK can run two copies of a program at once in one process. Other
-            # updates wait for `Analyze`, where the engine tells the pack of the first Ctrl-C.
-            self._ready().begin_update()
+        if is_update and previews_now:
+            session = self._ready()
+            session.begin_update()
+            if findings := session.refusal_of_an_empty_program():
+                self._reporter.add(findings)
+                said = "\n\n".join(f"{finding.policy}: {finding.message}" for finding in findings)
+                context.abort(grpc.StatusCode.FAILED_PRECONDITION, said)
         elif refreshes:
             # A refresh writes to the state before the pack is asked anything.
             self._ready()
@@ -52,8 +59,8 @@ class Servicer(DeclaredPack):
             findings = session.analyze(request)
             if findings or request.type == STACK_TYPE:
                 self._reporter.stack = stack_of(request.urn)
-                self._unwritten = self._reporter.add(findings) or self._unwritten
-            return self.analyze_response(findings + session.calls.judge.failed(self._unwritten))
+                self._report_error = self._reporter.add(findings) or self._report_error
+            return self.analyze_response(findings + session.calls.judge.failed(self._report_error))
 
     def AnalyzeStack(self, request: Any, _context: Any) -> Any:
         with self._lock:
@@ -66,7 +73,7 @@ class Servicer(DeclaredPack):
             return self.analyze_response(findings + judge.failed(unwritten))
 
     def Cancel(self, request: Any, context: Any) -> Any:
-        """An engine that is stopped still sends a result, of the resources that it has reached."""
+        """Notes that the run is cancelled, so that its partial result is not taken as complete."""
         self._cancelled.set()
         return super().Cancel(request, context)
 

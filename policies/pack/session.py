@@ -29,34 +29,47 @@ class Session:
     _has_refused: bool = False
 
     def begin_update(self) -> None:
-        """Makes sure, once and before the first step, that an update's deletions are judged.
+        """Previews an update that has had no preview, if it could lose data. Only once.
 
-        The engine asks no policy about a deletion. It shows only in the result of a preview.
+        The engine asks no policy about a deletion. Deletions show only in a preview's result.
         """
         judge = self.calls.judge
         if self._has_begun or judge.run.preview or not (self.receipt and judge.known):
             return
         self._has_begun = True
-        left_by_preview = self.receipt.take()
-        if left_by_preview is None:
+        replaced_if_changed = self.receipt.take()
+        if replaced_if_changed is None:
             self._is_unpreviewed = True
-            self._preview_if_any(Safeguards.exposed)
+            self._preview_if_data_at_risk(Safeguards.exposed)
         else:
-            judge.known.learn_from_preview(left_by_preview)
+            judge.known.learn_from_preview(replaced_if_changed)
 
     def analyze(self, request: Any) -> list[Finding]:
-        """Returns the findings for an `Analyze` request, after any of the pack's own preview."""
+        """Returns a resource's findings, preceded by any still waiting from the pack's preview."""
+        if self.previewer:
+            self.previewer.declared.add(request.urn)
         self.begin_update()
         own = self.calls.analyze(request)
         # If everything had a safeguard, no preview has run. This resource may take one away.
-        self._preview_if_any(Safeguards.lifted)
+        self._preview_if_data_at_risk(Safeguards.lifted)
         findings = self._waiting + self._relay.not_yet_said(own)
         self._waiting = []
-        self._has_refused |= any(finding.mandatory for finding in findings)
+        self._has_refused |= _refuses(findings)
         return findings
 
+    def refusal_of_an_empty_program(self) -> list[Finding]:
+        """Returns the refusal if the previewed program has registered nothing, not even a stack.
+
+        The engine then never calls `Analyze`, and goes straight on to delete everything.
+        """
+        is_empty = self.previewer is not None and not self.previewer.declared
+        return self._waiting if is_empty and _refuses(self._waiting) else []
+
     def conclude(self, request: Any, *, cancelled: bool) -> list[Finding]:
-        """Returns the findings for the `AnalyzeStack` request."""
+        """Returns the findings for the `AnalyzeStack` request.
+
+        A preview may first be run again, for the engine's plan. If it passes, it leaves a receipt.
+        """
         judge, results = self.calls.judge, self.calls.results(request)
         plan = EnginePlan()
         failed = []
@@ -67,27 +80,36 @@ class Session:
             failed = judge.failed(error)
         findings = self._relay.not_yet_said(judge.result(results, plan)) + failed
         self.calls.close()
-        self._has_refused |= any(finding.mandatory for finding in findings)
+        self._has_refused |= _refuses(findings)
         if self.receipt and judge.run.preview and not (cancelled or self._has_refused):
-            self.receipt.write(judge.left_to_the_update(plan))
+            self.receipt.write(judge.replaced_if_changed(plan))
         return findings
 
-    def _preview_if_any(self, at_risk: Callable[[Safeguards], Sequence[Deployed]]) -> None:
-        """Runs the preview that the update has skipped, if `at_risk` finds an entry to lose."""
+    def _preview_if_data_at_risk(self, find: Callable[[Safeguards], Sequence[Deployed]]) -> None:
+        """Runs the preview that the update has skipped, if `find` returns an entry at risk."""
         judge = self.calls.judge
         if not (self._is_unpreviewed and self.previewer and judge.known and judge.safeguards):
             return
         try:
-            entries = at_risk(judge.safeguards)
-            if not entries:
+            at_risk = find(judge.safeguards)
+            if not at_risk:
                 return
             self._is_unpreviewed = False
-            verdict = self.previewer.verdict(dry_runs=judge.run.dry_runs)
+            # A preview can use up an inline program that works only once. Only a refusal then
+            # saves its resources, and observe mode has none.
+            if self.previewer.cli.is_inline and judge.ledger.config.only_observes:
+                judge.ledger.has_gaps = True
+                return
+            verdict = self.previewer.judge_update(dry_runs=judge.run.dry_runs)
         except Exception as error:  # noqa: BLE001 - whatever went wrong, the pack fails closed
             self._waiting += judge.failed(error)
             return
-        judge.known.learn_from_preview(verdict.left_to_the_update)
+        judge.known.learn_from_preview(verdict.replaced_if_changed)
         judge.ledger.matched_ids |= verdict.matched_ids
-        self._waiting += self._relay.pass_on(verdict.at_resources, verdict.in_result)
-        if verdict.failure and not verdict.refuses:
-            self._waiting += judge.not_previewed(verdict.failure, entries)
+        self._waiting += self._relay.show_from_preview(verdict.at_resources, verdict.in_result)
+        if verdict.failure:
+            self._waiting += judge.not_previewed(verdict.failure, at_risk)
+
+
+def _refuses(findings: Sequence[Finding]) -> bool:
+    return any(finding.mandatory for finding in findings)

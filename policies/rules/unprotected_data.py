@@ -15,7 +15,8 @@ def _check(subject: Subject) -> Iterator[Unprotected]:
     if subject.exempts(POLICY.name, new.urn):
         return
     if subject.run.partial:
-        # `--target` and `--exclude` are for one urgent change. Only a step back is refused there.
+        # `--target` and `--exclude` are for one urgent change. Refuse only a new object there, or
+        # one that loses `protect`.
         is_left_out = not subject.safeguards.known.targets.may_change(new.urn)
         if is_left_out or (old and not old.protect):
             return

@@ -56,7 +56,9 @@ def run_until(
     stop: threading.Event, command: Sequence[str], cwd: Path, env: Mapping[str, str]
 ) -> Finished:
     """Runs a Pulumi command with no deadline. It is interrupted if `stop` is set."""
-    with leash.start(command, str(cwd), env, stderr=subprocess.PIPE, interrupt=True) as process:
+    with leash.start(
+        command, str(cwd), env, stderr=subprocess.PIPE, interrupt_first=True
+    ) as process:
         assert process.stdout
         assert process.stderr
         with ThreadPoolExecutor(2) as pool:

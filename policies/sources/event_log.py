@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..model.urn import is_root_stack
 from ..model.values import Value, get, text_at
 
 # How the API server turns down a change to a field that cannot change in place.
 _CANNOT_CHANGE = re.compile(r": Forbidden: |immutable|may not change|cannot change")
+_CANCELLED = re.compile(r"context canceled|\bcancell?ed\b(?![-\w])")
 
 
 def only_replacements_failed(file: Path) -> bool:
@@ -20,7 +22,8 @@ def only_replacements_failed(file: Path) -> bool:
     previewed_replacements = set()
     errors = []
     for event in _events(file):
-        if get(event, "policyEvent", "enforcementLevel") == "mandatory":
+        violation = get(event, "policyEvent")
+        if get(violation, "enforcementLevel") == "mandatory" and not get(violation, "exceptions"):
             return False
         step = get(event, "resourcePreEvent")
         if get(step, "planning") and get(step, "metadata", "op") == "create-replacement":
@@ -38,9 +41,8 @@ def only_replacements_failed(file: Path) -> bool:
 
 
 def _is_a_failed_step(urn: str, message: str) -> bool:
-    """False for the errors that follow any failure: the summary, and the cancelled steps."""
-    is_of_the_stack = not urn or "::pulumi:pulumi:Stack::" in urn
-    return not is_of_the_stack and "cancel" not in message.lower()
+    """True for a resource's own error, and not the summary or a step that was only cancelled."""
+    return bool(urn) and not is_root_stack(urn) and not _CANCELLED.search(message)
 
 
 def _events(file: Path) -> Iterator[Value]:

@@ -23,16 +23,16 @@ def start(
     cwd: str,
     env: Mapping[str, str],
     scratch: str = "",
-    stderr: int = -1,
+    stderr: int = subprocess.PIPE,
     given: bytes = b"",
-    interrupt: bool = False,
+    interrupt_first: bool = False,
 ) -> "subprocess.Popen[bytes]":
     """Starts the command under the go-between.
 
-    `given` is its standard input. With `interrupt`, it gets Ctrl-C before it is killed: a Pulumi
-    CLI that is only killed leaves its plugins and the program running.
+    `given` is its standard input. With `interrupt_first`, it gets Ctrl-C before it is killed:
+    a Pulumi CLI that is only killed leaves its plugins and the program running.
     """
-    interrupts = _INTERRUPTS if interrupt else 0
+    interrupts = _INTERRUPTS if interrupt_first else 0
     arguments = [scratch, str(len(given)), str(interrupts), *command]
     process = subprocess.Popen(
         [sys.executable, "-I", "-S", __file__, *arguments],
@@ -56,7 +56,7 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
-def _hold(scratch: str, given: bytes, interrupts: int, command: Sequence[str]) -> int:
+def _supervise(scratch: str, given: bytes, interrupts: int, command: Sequence[str]) -> int:
     try:
         child = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
         threading.Thread(
@@ -88,4 +88,4 @@ def _kill_at_end_of_input(child: "subprocess.Popen[bytes]", interrupts: int) -> 
 
 if __name__ == "__main__":
     _, folder, length, count, *words = sys.argv
-    sys.exit(_hold(folder, sys.stdin.buffer.read(int(length)), int(count), words))
+    sys.exit(_supervise(folder, sys.stdin.buffer.read(int(length)), int(count), words))

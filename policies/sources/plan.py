@@ -55,9 +55,12 @@ def is_plan(document: Value) -> bool:
     return any(get(document, key) is not None for key in ("steps", "changeSummary", "diagnostics"))
 
 
+def errors_in(document: Value) -> list[Value]:
+    return [d for d in list_at(document, "diagnostics") if get(d, "severity") == "error"]
+
+
 def from_document(document: Props) -> Plan:
-    errors = [d for d in list_at(document, "diagnostics") if get(d, "severity") == "error"]
-    if errors:
+    if errors_in(document):
         raise GuardError(
             "the plan is that of a failed preview, so steps may be missing. "
             'Its "diagnostics" have the errors.'
@@ -81,22 +84,25 @@ def engine_plan(document: Value) -> EnginePlan:
     of its dependents before and after. Pulumi: `continueStepsFromDiff` in step_generator.go.
     """
     replaced: dict[str, Planned] = {}
-    deleted_first: dict[str, None] = {}
+    deleted_first: list[str] = []
+    # The last step of a URN counts, since a refresh that finds an object gone is a `delete` too.
     last_step: dict[str, str] = {}
     for step in list_at(document, "steps"):
         op = text_at(step, "op")
         urn = text_at(step, "oldState", "urn") or text_at(step, "urn")
-        if get(step, "oldState", "external") and op != "read":
+        # The engine marks an entry `delete` once its successor exists, in this run or a past one.
+        has_successor = get(step, "oldState", "delete")
+        if get(step, "oldState", "external"):
             continue
-        if op == "delete-replaced" and urn not in replaced:
-            # The entry that an earlier update has left pending is not the live one of its URN.
-            if not get(step, "oldState", "delete"):
-                deleted_first[urn] = None
-        elif op == "replace":
+        if op == "replace":
             fields = tuple(f"{reason}" for reason in list_at(step, "replaceReasons"))
             replaced[urn] = Planned(True, fields, delete_first=urn in deleted_first)
-        elif op != "delete-replaced" and not get(step, "oldState", "delete"):
+        elif has_successor:
+            continue
+        elif op != "delete-replaced":
             last_step[urn] = op
+        elif urn not in replaced:
+            deleted_first.append(urn)
     return EnginePlan(
         replaced,
         tuple(deleted_first),

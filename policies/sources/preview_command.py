@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ..model.plan import EnginePlan
 from ..model.run import NO_DRY_RUNS
-from ..model.urn import name_of
-from ..model.values import Value, get, list_at, text_at
+from ..model.urn import is_root_stack, name_of
+from ..model.values import Value, text_at
 from . import commands, flags, plan, report_file
 from .cli import Cli, why_failed
 from .export import StackName
@@ -15,8 +15,8 @@ from .export import StackName
 # A pack that starts with this variable judges nothing. It sends the engine to this port instead.
 PORT_VARIABLE = "K8S_GUARD_PREVIEW_PORT"
 
-# The flags that decide what an update does, and that `pulumi preview` takes too. Others only
-# change the display. `--cwd` and `--config` have had their effect on the folder and its files.
+# The flags that decide which steps an update takes, and that `pulumi preview` takes too.
+# `--cwd` and `--config` are left out: they have had their effect on the folder and its files.
 _PASSED_ON = (
     *("client", "exec-kind", "config-file", "policy-pack", "policy-pack-config", "parallel"),
     *("target", "target-dependents", "exclude", "exclude-dependents"),
@@ -47,22 +47,20 @@ class PreviewOutput:
     def failed_resources(self) -> list[str]:
         """The names of the resources whose step has failed."""
         urns = (text_at(error, "urn") for error in self._errors)
-        return [
-            *dict.fromkeys(name_of(u) for u in urns if u and "::pulumi:pulumi:Stack::" not in u)
-        ]
+        return [*dict.fromkeys(name_of(u) for u in urns if u and not is_root_stack(u))]
 
     @property
     def failure(self) -> str:
-        """Says why the preview ended early, without quoting the program or a provider."""
+        """Says why the preview ended early. It quotes the CLI only if no program has started."""
         if self.failed_resources:
             return f'`pulumi preview` failed at "{self.failed_resources[0]}".'
-        if self._errors:
+        if self.document is not None:
             return "`pulumi preview` failed."
         return f"`pulumi preview` failed: {why_failed(self.finished)}"
 
     @property
     def _errors(self) -> list[Value]:
-        return [d for d in list_at(self.document, "diagnostics") if get(d, "severity") == "error"]
+        return plan.errors_in(self.document)
 
 
 def run(

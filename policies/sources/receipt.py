@@ -10,6 +10,7 @@ import hashlib
 import json
 import tempfile
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 
 import psutil
@@ -18,7 +19,7 @@ from ..model.resources import Planned
 from .cli import Cli
 
 _PREFIX = "k8s-guard-previewed-"
-# Other commands may preview one version of a program, and deploy another from the same process.
+# `pulumi neo`, for one, may preview a program, edit it, and deploy that from the same process.
 _PREVIEW_THEN_UPDATE = ("up", "update")
 
 
@@ -30,11 +31,11 @@ class Receipt:
         digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
         self._name = f"{_PREFIX}{cli.process.pid}-{digest}"
 
-    def write(self, undecided: Mapping[str, Planned]) -> None:
-        """Records that the preview has passed, and which replacements it left to the update."""
+    def write(self, replaced_if_changed: Mapping[str, Planned]) -> None:
+        """Records that the preview has passed, with the replacements that hang on an unknown."""
         if not self._is_used:
             return
-        content = {urn: [step.fields, step.delete_first] for urn, step in undecided.items()}
+        content = {urn: asdict(step) for urn, step in replaced_if_changed.items()}
         # Without the file, the update is merely previewed once more.
         with contextlib.suppress(OSError):
             folder = Path(tempfile.gettempdir())
@@ -43,7 +44,7 @@ class Receipt:
                 json.dump(content, file)
 
     def take(self) -> dict[str, Planned] | None:
-        """Returns what `write` was given, and removes the file. None if there was no preview."""
+        """Returns those replacements, and removes the file. None if there was no preview."""
         try:
             file = Path(tempfile.gettempdir(), self._name)
             content = json.loads(file.read_text())
@@ -51,7 +52,8 @@ class Receipt:
         except (OSError, ValueError):
             return None
         return {
-            urn: Planned(True, tuple(fields), first) for urn, (fields, first) in content.items()
+            urn: Planned(step["replaces"], tuple(step["fields"]), step["delete_first"])
+            for urn, step in content.items()
         }
 
 

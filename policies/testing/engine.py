@@ -42,8 +42,8 @@ class Engine:
         self.findings: list[Finding] = []
         # Those of the findings that only the result of the run has given.
         self.in_result: list[Finding] = []
-        # The replacements that this preview leaves to its update.
-        self.undecided: Mapping[str, Planned] = {}
+        # The replacements that this preview plans only because an input is unknown.
+        self.replaced_if_changed: Mapping[str, Planned] = {}
         self.unseen: list[str] = []
         self.results: dict[str, Deployed] = {}
         self._before = judge.known.state
@@ -128,7 +128,7 @@ class Engine:
                     plan, replaced=self._replaced, deleted_first=tuple(self._deleted_first)
                 )
             self.in_result = self._judge.result(self._outcomes, plan)
-            self.undecided = self._judge.left_to_the_update(plan)
+            self.replaced_if_changed = self._judge.replaced_if_changed(plan)
             self.findings += self.in_result
 
     @property

@@ -96,10 +96,12 @@ class Harness:
         if given.command == "up" and not report.blocked:
             if given.switch("skip-preview"):
                 # The pack runs that preview itself, and shows only part of what it finds.
-                shown = Relay().pass_on([], engine.in_result)
+                shown = Relay().show_from_preview([], engine.in_result)
                 report = replace(report, findings=tuple(shown))
             update = replace(run, preview=False)
-            report = _joined(report, self._run(program, update, parsed, engine.undecided)[1])
+            report = _joined(
+                report, self._run(program, update, parsed, engine.replaced_if_changed)[1]
+            )
         if self._on_report:
             self._on_report(report)
         if report.unseen and not report.blocked:
@@ -111,15 +113,15 @@ class Harness:
         program: Program,
         run: Run,
         config: pack_config.Config | None = None,
-        left_by_preview: Mapping[str, Planned] | None = None,
+        replaced_if_changed: Mapping[str, Planned] | None = None,
     ) -> tuple[Engine, Report]:
         """With no config, the pack is off."""
         run = replace(run, legacy_engine=is_legacy(self.cli_version), offline=True, env=os.environ)
         world = Imitation(Path(), os.environ, "the test harness renders no chart")
         given = self._stack_config
         judge = build_judge(config or self._config, run, world, self._state, given, _WHY_SEALED)
-        if judge.known and left_by_preview:
-            judge.known.learn_from_preview(left_by_preview)
+        if judge.known and replaced_if_changed:
+            judge.known.learn_from_preview(replaced_if_changed)
         engine = Engine(judge, seed=self._deploys, guarded=config is not None)
         values = {key if ":" in key else f"{self.project}:{key}": given[key] for key in given}
         run_program(program, Project(self.project, self.stack, values, self.mocks), engine)

@@ -52,9 +52,9 @@ class Judge:
         """True if `result` could miss a loss without the engine's plan."""
         return self.known is not None and blind_spots.needs_plan(self.known, results)
 
-    def left_to_the_update(self, plan: EnginePlan) -> dict[str, Planned]:
-        """Returns what this preview's update has to be told, by `Known.learn_from_preview`."""
-        return backstop.left_to_the_update(self.known, plan) if self.known else {}
+    def replaced_if_changed(self, plan: EnginePlan) -> dict[str, Planned]:
+        """Returns the replacements that this preview plans only because an input is unknown."""
+        return backstop.replaced_if_changed(self.known, plan) if self.known else {}
 
     def result(self, results: Sequence[Proposed], plan: EnginePlan | None = None) -> list[Finding]:
         if self.has_kubernetes:

@@ -12,7 +12,7 @@ from ..rules.policy import Policy
 from .approvals import approval_id, is_reason, outcome
 from .config import Config
 
-_NO_LOSS = (Fate.UNDECIDED, Fate.REATTACHED)
+_NEED_NO_APPROVAL = (Fate.UNDECIDED, Fate.REATTACHED)
 
 
 @dataclass
@@ -53,11 +53,11 @@ class Ledger:
         policy = policy_for(effect)
         can_refuse = not (effect.fate is Fate.REATTACHED or done)
         blocks = self.config.level(policy).blocks and can_refuse
-        informs = effect.fate in _NO_LOSS or (effect.fate in ADVISED and not blocks)
+        informs = effect.fate in _NEED_NO_APPROVAL or (effect.fate in ADVISED and not blocks)
         approval = None if informs else self.approval(effect)
         if approval:
             self.matched_ids.add(approval.id)
-        if all(key in self._said and self._said[key] >= blocks for key in _keys(effect)):
+        if self._is_already_said(effect, blocks=blocks):
             return
         approved = approval is not None and approval.reason is not None
         self._note(effect, settled=blocks or approved)
@@ -71,6 +71,12 @@ class Ledger:
             done=done,
             would_refuse=self._is_lowered(policy) and can_refuse and not approved,
         )
+
+    def _is_already_said(self, effect: Effect, *, blocks: bool) -> bool:
+        """True if all of the effect has been reported, unless that only advised and this blocks."""
+        if blocks:
+            return all(self._said.get(key) for key in _keys(effect))
+        return all(key in self._said for key in _keys(effect))
 
     def _is_lowered(self, policy: Policy) -> bool:
         """True if the policy blocks by default, and the config has it only advise."""
@@ -87,7 +93,7 @@ class Ledger:
         return effect.fate is Fate.UNDECIDED or self.approval(effect).reason is None
 
     def at_risk(self, effect: Effect) -> Effect | None:
-        """The effect less its exempt objects. None if that leaves nothing to report."""
+        """Returns the effect without its exempt objects. None if the worst-hit ones are exempt."""
         policy, settings = policy_for(effect), self.config.settings
         stakes = tuple(s for s in effect.stakes if not settings.exempts(policy.name, s.urn))
         worst, left = (max((s.harm for s in side), default=0) for side in (effect.stakes, stakes))
@@ -109,5 +115,5 @@ class Ledger:
 
 
 def _keys(effect: Effect) -> list[Hashable]:
-    what = effect.fate if effect.fate in _NO_LOSS else outcome(effect)
+    what = effect.fate if effect.fate in _NEED_NO_APPROVAL else outcome(effect)
     return [(what, stake.token) for stake in effect.stakes] or [(what, effect.cause)]

@@ -10,7 +10,7 @@ from ..model.findings import Finding
 class Relay:
     _said: set[Hashable] = field(default_factory=set)
 
-    def pass_on(
+    def show_from_preview(
         self, at_resources: Sequence[Finding], in_result: Sequence[Finding]
     ) -> list[Finding]:
         """Returns the findings of the preview that the update shows before its first step.
@@ -26,7 +26,7 @@ class Relay:
         return findings
 
     def not_yet_said(self, findings: Iterable[Finding]) -> list[Finding]:
-        """Returns the update's own findings, less those that `pass_on` has covered."""
+        """Returns the update's own findings, less those that `show_from_preview` has covered."""
         return [finding for finding in findings if _subject(finding) not in self._said]
 
 

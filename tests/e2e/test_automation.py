@@ -7,7 +7,7 @@ import pytest
 from tools.toolbox import NEW_CLI, OLD_CLI
 
 from .automation import automate
-from .cases import settings
+from .cases import options, settings
 
 pytestmark = pytest.mark.ci
 
@@ -47,23 +47,43 @@ def test_an_inline_program_may_call_preview_first(begin):
     assert is_silent(done), done.stdout + done.stderr
 
 
-def test_an_inline_program_that_can_run_only_once_loses_nothing(begin):
+def configure(trial, config):
+    """Turns the pack on by the environment, with this config."""
+    file = trial.workspace.root / "config.json"
+    file.write_text(json.dumps(config))
+    trial.workspace.env |= {
+        "PULUMI_OPTION_POLICY_PACK": str(trial.pack),
+        "PULUMI_OPTION_POLICY_PACK_CONFIG": str(file),
+    }
+
+
+@pytest.mark.parametrize(
+    ("config", "is_refused"),
+    [
+        ({}, True),
+        ({"unpreviewed-update": "disabled", "no-delete": "advisory"}, True),
+        ({"all": "advisory"}, False),
+    ],
+)
+def test_an_inline_program_that_can_run_only_once_loses_nothing(begin, config, is_refused):
     trial = begin(grown_then_removed)
     before = trial.objects()
-    done = automate(trial, 1, "import", "up")
-    assert done.returncode == 1
-    assert "declare the resources inside the program's function" in done.stdout
+    configure(trial, config)
+    done = automate(trial, 1, "import", "up", with_pack=False)
+    assert done.returncode == is_refused, done.stdout
+    assert ("declare the resources inside the program's function" in done.stdout) == is_refused
     assert trial.lost(before) == []
+
+
+def test_the_preview_of_an_inline_program_can_ask_for_the_plan(begin):
+    trial = begin(options.bare_namespace_gets_another_replacement_trigger)
+    assert "replacementTrigger" in automate(trial, 1, "inline", "preview").stdout
+    assert is_silent(automate(trial, 0, "inline", "preview"))
 
 
 def test_the_protect_that_require_protect_asks_for_can_be_deployed(begin):
     trial = begin(settings.protect_is_required_and_added)
-    config = trial.workspace.root / "config.json"
-    config.write_text(json.dumps(settings.STRICT))
-    trial.workspace.env |= {
-        "PULUMI_OPTION_POLICY_PACK": str(trial.pack),
-        "PULUMI_OPTION_POLICY_PACK_CONFIG": str(config),
-    }
+    configure(trial, settings.STRICT)
     assert "unprotected-data" in automate(trial, 0, "local", "up", with_pack=False).stdout
     done = automate(trial, 1, "local", "up", with_pack=False)
     assert is_silent(done), done.stdout + done.stderr

@@ -62,7 +62,9 @@ def check_guarded(case, start, flags):
     assert update.refused_by == [*verdict.update], update.output
     assert bool(update.code) == bool(verdict.update), update.output
     if verdict.preview:
-        assert approval_lines(update) == approval_lines(preview), update.output
+        # Where the preview stops at a dry run, the pack's own goes on, and may find more.
+        assert approval_lines(update) >= approval_lines(preview), update.output
+        assert approval_lines(update) == approval_lines(preview) or preview.errors, update.output
     if not (preview.violations or verdict.update):
         assert update.violations == (), update.output
     for words in verdict.says:

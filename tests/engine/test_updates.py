@@ -78,6 +78,18 @@ def test_a_way_of_skipping_the_preview_that_the_pack_does_not_know(deployed):
     assert objects(deployed) == before
 
 
+def test_a_program_that_ends_before_it_registers_anything(deployed):
+    """Python stands in for Go, .NET and Java, whose programs can return before the SDK starts."""
+    before = objects(deployed)
+    prelude = "from policies.pack import opening\nopening._ALWAYS_REGISTER_A_STACK = ()"
+    flags = deployed.pack_flags(pack=deployed.pack_after(prelude))
+    assert deployed.must("up", "--skip-preview", *flags).violations == ()
+    (deployed.project / "__main__.py").write_text("import os\nos._exit(0)")
+    outcome = deployed.pulumi("up", "--skip-preview", *flags)
+    assert (bool(outcome.code), "no-delete: Namespace shop" in outcome.output) == (True, True)
+    assert objects(deployed) == before
+
+
 def test_the_preview_has_the_updates_folder_config_and_flags(deployed):
     append(deployed, "assert pulumi.Config().require('a') + os.environ['B'] == 'onetwo'")
     program = deployed.project / "__main__.py"

@@ -93,7 +93,7 @@ def test_an_unknown_input_leaves_a_planned_replacement_to_the_update():
     certain = judge(before, [disk("b"), ON_THE_DISK], plan=DISK_GOES_FIRST)
     for zone, ids in (("a", []), ("b", [certain.approval])):
         update = judge_of(before, preview=False)
-        update.known.learn_from_preview(preview.left_to_the_update(DISK_GOES_FIRST))
+        update.known.learn_from_preview(preview.replaced_if_changed(DISK_GOES_FIRST))
         assert [f.approval_id for f in register(update, [disk(zone), ON_THE_DISK])[0]] == ids
 
 
@@ -166,7 +166,7 @@ IMMUTABLE = error("spec: Forbidden: spec is immutable after creation")
         ([step(), IMMUTABLE, error("context canceled", DISK), error("preview failed", "")], True),
         ([step(planning=False), IMMUTABLE], False),
         ([step(), error('is forbidden: User "ci" cannot patch')], False),
-        ([step(), IMMUTABLE, error("quota exceeded", DISK)], False),
+        ([step(), IMMUTABLE, error("cancel-orders: quota exceeded", DISK)], False),
         ([{"policyEvent": {"enforcementLevel": "mandatory"}}, step(), IMMUTABLE], False),
         ([], False),
     ],

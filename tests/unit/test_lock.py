@@ -22,6 +22,8 @@ from .build import (
     judge_of,
     namespace,
     patch_of,
+    register,
+    release,
     resource,
     stateful_set,
 )
@@ -134,6 +136,21 @@ def test_a_lock_that_was_printed_without_the_guarded_kinds_does_not_cover_them()
     for listed, policies in (([], []), (["k8s.mariadb.com/MariaDB"], ["unprotected-data"])):
         config = {"setup": {"guardedKinds": listed, "requireProtect": True}}
         assert judge(program, program, config, cluster=Locked()).policies == policies
+
+
+def test_the_lock_does_not_cover_a_release_whose_custom_resource_may_own_claims():
+    owner = release()
+    owner["outputs"]["resourceNames"]["Redis.redis.example.com/redis.example.com/v1"] = ["shop/a"]
+    for deployed, is_exposed in ((release(), False), (owner, True)):
+        assert bool(judge_of([SHOP, deployed], cluster=Locked()).safeguards.exposed()) == is_exposed
+
+
+def test_an_unlock_annotation_in_the_program_lifts_the_lock():
+    verdicts = judge_of([SHOP, claim()], cluster=Locked(), preview=False)
+    register(verdicts, [SHOP, claim()])
+    assert verdicts.safeguards.lifted() == []
+    register(verdicts, [SHOP, claim() | {"inputs": unlocked(claim())}])
+    assert [entry.urn for entry in verdicts.safeguards.lifted()] == [claim()["urn"]]
 
 
 def test_the_objects_of_a_crd_are_unlocked_too():

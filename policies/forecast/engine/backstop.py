@@ -18,16 +18,17 @@ from .replacement import cause_in_plan, keeps_name, replacing_options
 
 
 def unforeseen_deletes(known: Known, world: World, plan: EnginePlan) -> Iterator[Delete]:
-    """Yields a step for each such replacement, with all that the engine deletes ahead of it."""
-    undecided = known.undecided.keys() | left_to_the_update(known, plan).keys()
-    covered: set[str] = set()
+    """Yields a step for each of those replacements, with all that the engine deletes before it."""
+    # The replacements that hang on an unknown input, by the forecast or by the plan.
+    undecided = known.undecided.keys() | replaced_if_changed(known, plan).keys()
+    handled: set[str] = set()
     for old, new, planned in _watched_replacements(known, plan):
-        if old.urn in covered:
+        if old.urn in handled:
             continue
         ahead = _deleted_ahead(known, plan, old)
         urns = {old.urn, *(r.urn for r in ahead)}
-        covered |= urns
-        if urns <= known.replaced.keys() or (old.urn in known.undecided and urns <= undecided):
+        handled |= urns
+        if _is_foreseen(known, old, urns):
             continue
         # Each resource of a provider that is created first has a step of its own.
         if old.type == PROVIDER_TYPE and not planned.delete_first:
@@ -39,7 +40,15 @@ def unforeseen_deletes(known: Known, world: World, plan: EnginePlan) -> Iterator
             cause = _cause(known, plan, old)
         replacement = Replacement(old, new, cause, bool(planned.delete_first), keeps_name(old, new))
         step = for_replacement(known, world, replacement, ahead)
+        # `no-delete` reports a hidden option, and `no-replace` the other causes.
         yield replace(step, in_result=isinstance(cause, HiddenOption))
+
+
+def _is_foreseen(known: Known, root: Deployed, urns: set[str]) -> bool:
+    """True if the forecast has already reported `root`, and all of `urns` that go with it."""
+    if root.urn in known.undecided:
+        return urns <= known.undecided.keys()
+    return urns <= known.replaced.keys()
 
 
 def _cause(known: Known, plan: EnginePlan, old: Deployed) -> Cause:
@@ -51,7 +60,7 @@ def _cause(known: Known, plan: EnginePlan, old: Deployed) -> Cause:
     return cause_in_plan(old, plan.replaced[old.urn])
 
 
-def left_to_the_update(known: Known, plan: EnginePlan) -> dict[str, Planned]:
+def replaced_if_changed(known: Known, plan: EnginePlan) -> dict[str, Planned]:
     """Returns the replacements that the plan has only because an input is unknown, by URN.
 
     Example: a disk's zone comes from a subnet that is yet to be created. The update knows the zone,

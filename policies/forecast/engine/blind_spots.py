@@ -5,7 +5,7 @@ A policy never sees these:
 - a `replaceOnChanges`, `replaceWith`, `deletedWith` or `replacementTrigger` that the edit adds or
   changes;
 - a `.get()`;
-- whether another provider replaces a resource of its own.
+- whether a resource that is not Kubernetes, such as a cloud disk, is replaced.
 
 The plan costs a second preview. So this module looks for signs of those in the result of the first.
 It gives no verdict: a false sign costs only time.
@@ -41,6 +41,7 @@ def needs_plan(known: Known, results: Sequence[Proposed]) -> bool:
     hiding = [old for old in staying.values() if _would_hide_a_create(known, old)]
     if any(old.trigger is not None or _has_new_inputs(known, old) for old in hiding):
         return True
+    # The last to register has the most resources before it.
     return bool(hiding) and _follows_a_replacement(known, hiding[-1], outcomes)
 
 
@@ -105,7 +106,8 @@ def _is_safe_without_a_dry_run(known: Known, old: Deployed) -> bool:
     new = known.proposals.get(old.urn)
     if new is None or new.delete_before_replace:
         return False
-    # One that has a step without a change of its own may have been deleted ahead of another.
+    # An unchanged resource that has lost its UID may have been deleted ahead of a dependency.
+    # Under `--refresh` the forecast does not know which resources are unchanged.
     if old.urn in known.unchanged or known.run.refresh:
         return False
     return not managers.applies_on_server(known, new.settings)
@@ -126,10 +128,12 @@ def _follows_a_replacement(known: Known, old: Deployed, outcomes: Outcomes) -> b
 
     A new `replaceWith` or `deletedWith` would pass that on, and can name no later resource.
     """
+    if known.run.replace:
+        return True
     for urn in known.continued:
         if urn == old.urn:
             break
-        if urn in known.replaced or urn in known.undecided or known.run.replace:
+        if urn in known.replaced or urn in known.undecided:
             return True
         if urn in outcomes and _shows_a_create(known, known.state.by_urn[urn], outcomes[urn]):
             return True

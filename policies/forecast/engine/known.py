@@ -65,7 +65,7 @@ class Known:
     held: dict[str, Held] = field(default_factory=dict)
     maybe_migrated: dict[str, Proposed] = field(default_factory=dict)
     # In an update: the replacements that its preview planned only because an input was unknown.
-    left_by_preview: dict[str, Planned] = field(default_factory=dict)
+    replaced_if_changed: dict[str, Planned] = field(default_factory=dict)
     # The kinds of which an object may be created.
     created: set[Kind | None] = field(default_factory=set)
     # What has been applied to each object, in order. For a Release, that object's manifest.
@@ -88,8 +88,8 @@ class Known:
             return new.props
         return self.state.settings_of(resource)
 
-    def learn_from_preview(self, undecided: Mapping[str, Planned]) -> None:
-        self.left_by_preview.update(undecided)
+    def learn_from_preview(self, replaced_if_changed: Mapping[str, Planned]) -> None:
+        self.replaced_if_changed.update(replaced_if_changed)
 
     def learn_from_helm(self, new: Proposed, edits: Iterable[tuple[ObjectRef, Props]]) -> None:
         for ref, manifest in edits:

@@ -109,7 +109,7 @@ def _by_the_preview(known: Known, old: Deployed, new: Proposed) -> tuple[Cause |
 
     Returns the cause, if that input has now changed, and whether the engine then deletes first.
     """
-    planned = known.left_by_preview.get(old.urn, Planned())
+    planned = known.replaced_if_changed.get(old.urn, Planned())
     for field in planned.fields:
         if object_differences(old, new.props, new.ignore_changes, paths.parse(field)):
             return cause_in_plan(old, planned), bool(planned.delete_first)

@@ -37,10 +37,10 @@ def conclude(
     entries = known.state.by_urn.values()
     missing = {r.urn for r in entries if r.urn not in outcomes and known.targets.deletes(r.urn)}
     gone = (missing - plan.read) | plan.deleted
-    # One that the program still depends on has become a `.get()`.
-    reads = {urn for r in results for urn in r.dependencies}
+    # A missing resource that the program still depends on has become a `.get()`.
+    depended_on = {urn for r in results for urn in r.dependencies}
     dropped = yield from _dropped_by_the_refresh(known, world, gone)
-    known = replace(known, going=frozenset(gone - reads - dropped))
+    known = replace(known, going=frozenset(gone - depended_on - dropped))
     new_types = {r.type for r in results if known.state.match(r) is None}
     done = not known.run.preview
     yield from backstop.unforeseen_deletes(known, world, plan)
@@ -48,7 +48,7 @@ def conclude(
         if old.urn not in gone:
             if old.urn in outcomes and not done:
                 yield from masked.released(known, old, outcomes)
-        elif not (done and _has_survived(known, world, old, is_read=old.urn in reads)):
+        elif not (done and _has_survived(known, world, old, is_read=old.urn in depended_on)):
             cause = _removed(known, old, gone, maybe_renamed=old.type in new_types)
             yield replace(delete(known, cause, [old]), in_result=True, done=done)
     yield from rollouts.succeeded(known, results)
@@ -79,7 +79,10 @@ def _has_survived(known: Known, world: World, old: Deployed, *, is_read: bool) -
 def _dropped_by_the_refresh(
     known: Known, world: World, gone: set[str]
 ) -> Generator[Unread, None, set[str]]:
-    """Of those that a `deletedWith` names. The engine then has no deletion that would spare it."""
+    """Returns the `deletedWith` targets that `--refresh` finds already gone.
+
+    Pulumi has no delete step for them, so it does delete their dependents.
+    """
     named = gone & {r.deleted_with for r in known.inventory.watched} if known.run.preview else ()
     dropped = set()
     for entry in (known.state.by_urn[urn] for urn in sorted(named)):
@@ -96,7 +99,7 @@ def _dropped_by_the_refresh(
 def _migrations(
     known: Known, world: World, outcomes: dict[str, Proposed]
 ) -> Iterator[Step | Unread]:
-    """Settles what may have been a migration. One that was gets its outcome under the old URN."""
+    """Decides each suspected state migration. A real one joins `outcomes` under its old URN."""
     for urn, new in known.maybe_migrated.items():
         holder, outcome = known.state.by_urn[urn], outcomes.get(new.urn)
         if outcome and urn not in outcomes and migrations.shows_in(holder, new, outcome):

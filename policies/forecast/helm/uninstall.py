@@ -15,14 +15,14 @@ Parts = Generator[Unread, None, tuple[KubeObject, ...]]
 
 def deleted(helm: Helm, step: Delete) -> Parts:
     named = helm.inventory.named_in_release(helm.release)
-    if step.done and not step.replacement:
+    if step.done:
         # Helm's records are gone too, so what counts is what is no longer in the cluster.
         gone = []
         for part in helm.parts(named):
             if part.ref.kind != STATEFUL_SET and (yield from look(helm.world, part)) is None:
                 gone.append(replace(part, settings=None))
         return tuple(gone)
-    if step.done or step.undecided:
+    if step.undecided:
         return replace(helm, settings=None).parts(named)
     return (yield from foreseen(helm))
 

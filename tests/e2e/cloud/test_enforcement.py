@@ -189,6 +189,15 @@ def test_an_exception_excuses_its_own_resource_only(acme, tmp_path):
     assert trial.run(2, "up", "--skip-preview", guarded=False).code == 0
 
 
+def test_an_excepted_replacement_whose_dry_run_fails_is_deployed(acme, tmp_path):
+    trial = acme.deploy(tmp_path, claims.storage_class_changed)
+    acme.enable({})
+    excepted(acme, "no-replace", trial.urn("data"))
+    outcome = trial.run(1, "up", "--skip-preview", guarded=False)
+    assert outcome.code == 0, outcome.output
+    assert trial.claim()["spec"]["storageClassName"] == "slow"
+
+
 def test_an_exception_for_a_deletion_would_have_to_excuse_them_all(acme, tmp_path):
     trial = acme.deploy(tmp_path, deletions.everything_removed)
     acme.enable({})
