@@ -6,7 +6,8 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,16 @@ _AGAIN = (
     "k8s-guard: the provider cannot preview a replacement that keeps its name. "
     "Previewing again, without its dry runs."
 )
+# Pulumi interrupts the program on a refusal, and a Python program then ends in tracebacks.
+_REFUSED = 'k8s-guard: refused by {}. The findings are above, under "Policies:".'
+
+
+@dataclass(frozen=True, repr=False)
+class _Command:
+    words: list[str]
+    env: dict[str, str]
+    # The file that the CLI logs its events to.
+    events: Path
 
 
 @dataclass(frozen=True)
@@ -38,10 +49,12 @@ class Exit:
 
 def preview(config: Value | None, flags: Sequence[str]) -> tuple[str, Report]:
     """Runs the preview. Returns the stack's name, if the run got so far, and the pack's report."""
-    with tempfile.TemporaryDirectory(prefix="k8s-guard-") as folder:
-        file = Path(folder, "report.json")
-        env = {**os.environ, report_file.VARIABLE: str(file)}
-        ended = _run("preview", config, flags, env, output=sys.stderr.fileno())
+    with _command("preview", config, flags) as command:
+        file = command.events.with_name("report.json")
+        command.env[report_file.VARIABLE] = str(file)
+        ended = _run_pulumi(command, output=sys.stderr.fileno())
+        if _has_failed_on_a_dry_run(command, ended):
+            ended = _run_without_dry_runs(command, output=sys.stderr.fileno())
         if not file.exists():
             return "", of_a_run([], finished=False)
         stack, report = formats.from_json(file.read_text("utf-8"))
@@ -57,29 +70,41 @@ def preview(config: Value | None, flags: Sequence[str]) -> tuple[str, Report]:
 
 def up(config: Value | None, flags: Sequence[str]) -> int:
     """Runs the update, and returns Pulumi's exit code."""
-    return _run("up", config, flags, os.environ, output=None).code
+    with _command("up", config, flags) as command:
+        ended = _run_pulumi(command, output=None)
+        if not ended.code:
+            return 0
+        refusing = event_log.refusing_policies(command.events)
+        if not refusing and _has_failed_on_a_dry_run(command, ended):
+            ended = _run_without_dry_runs(command, output=None)
+            refusing = event_log.refusing_policies(command.events)
+    if refusing:
+        print(_REFUSED.format(", ".join(refusing)), file=sys.stderr)
+    return ended.code
 
 
-def _run(
-    verb: str,
-    config: Value | None,
-    flags: Sequence[str],
-    env: Mapping[str, str],
-    output: int | None,
-) -> Exit:
-    """Runs `pulumi VERB`, and again if only the dry run of a replacement has failed its preview."""
-    env = dict(env)
+@contextmanager
+def _command(verb: str, config: Value | None, flags: Sequence[str]) -> Iterator[_Command]:
+    """Yields `pulumi VERB` with the pack. Its temporary files last until the block ends."""
+    env = dict(os.environ)
+    # The CLI offers `--event-log` only with this variable, which Automation API sets too.
+    env["PULUMI_DEBUG_COMMANDS"] = "true"
     with tempfile.TemporaryDirectory(prefix="k8s-guard-") as folder:
         events = Path(folder, "events.json")
-        # The CLI offers `--event-log` only with this variable, which Automation API sets too.
-        env["PULUMI_DEBUG_COMMANDS"] = "true"
         own_flags = [*_pack_flags(config, env, Path(folder)), "--event-log", str(events)]
-        command = ["pulumi", verb, *own_flags, *flags]
-        ended = _run_pulumi(command, env, output)
-        if ended.code and not ended.stopped and event_log.only_replacements_failed(events):
-            print(_AGAIN, file=sys.stderr, flush=True)
-            ended = _run_pulumi(command, env | {NO_DRY_RUNS: "true"}, output)
-    return ended
+        yield _Command(["pulumi", verb, *own_flags, *flags], env, events)
+
+
+def _has_failed_on_a_dry_run(command: _Command, ended: Exit) -> bool:
+    if ended.stopped or not ended.code:
+        return False
+    return event_log.only_replacements_failed(command.events)
+
+
+def _run_without_dry_runs(command: _Command, output: int | None) -> Exit:
+    print(_AGAIN, file=sys.stderr, flush=True)
+    command.env[NO_DRY_RUNS] = "true"
+    return _run_pulumi(command, output)
 
 
 def _pack_flags(config: Value | None, env: dict[str, str], folder: Path) -> list[str]:
@@ -101,7 +126,7 @@ def _pack_flags(config: Value | None, env: dict[str, str], folder: Path) -> list
     return ["--policy-pack", pack]
 
 
-def _run_pulumi(command: Sequence[str], env: Mapping[str, str], output: int | None) -> Exit:
+def _run_pulumi(command: _Command, output: int | None) -> Exit:
     """Runs Pulumi, and sees to it that it gets each interrupt exactly once.
 
     Pulumi winds down on the first. A second ends it at once, and can leave a step half done.
@@ -110,7 +135,7 @@ def _run_pulumi(command: Sequence[str], env: Mapping[str, str], output: int | No
     is_on_a_terminal = os.isatty(0)
     try:
         process = subprocess.Popen(
-            command, env=env, stdout=output, start_new_session=not is_on_a_terminal
+            command.words, env=command.env, stdout=output, start_new_session=not is_on_a_terminal
         )
     except FileNotFoundError:
         raise GuardError("the Pulumi CLI is not on PATH.") from None

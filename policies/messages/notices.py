@@ -55,12 +55,13 @@ def lines(notice: n.Notice, say: Spelling) -> list[str]:
             ]
         case n.NotPreviewed(reason, objects):
             return [
-                f"This update could delete {listing([f'{ref}' for ref in objects])} unchecked: "
-                "it had no preview, and the pack could not run one.",
+                "This update has skipped its preview, and the pack's own preview has failed. "
+                f"So it cannot tell whether {listing([f'{ref}' for ref in objects], most=3)} "
+                "would be deleted.",
                 *f"Cause: {reason}".splitlines(),
-                "If it cannot be previewed, have the cluster refuse deletions, and no preview is "
-                f"needed: {_HOW_TO_LOCK}",
-                "To go ahead unchecked, set unpreviewed-update to advisory in the pack's config.",
+                "Only if this program can never be previewed, do one of these:",
+                f"  Have the cluster refuse deletions: {_HOW_TO_LOCK}",
+                "  Go ahead unchecked: set unpreviewed-update to advisory in the pack's config.",
             ]
         case n.UnusedApproval(key):
             command = f"pulumi config rm {shell_word(KEY_PREFIX + key)}"

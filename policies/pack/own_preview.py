@@ -25,8 +25,8 @@ from .declaration import DeclaredPack
 
 _FIX_PREVIEW = "Fix: make `pulumi preview` succeed with the same flags, and without a prompt."
 _NOT_REPEATABLE = (
-    "the inline program declares its resources only the first time that it is called, as one does "
-    "that imports a module. Pulumi would delete the missing ones.\n"
+    "the inline program declares some resources only the first time that it is called, as it does "
+    "if it imports a module or caches a provider. Pulumi would delete the missing ones.\n"
     "Fix: declare the resources inside the program's function, and start its process anew."
 )
 
@@ -153,14 +153,18 @@ class Previewer:
             listener.calls.close()
 
     def _require_the_same_program(self, listener: _Listener) -> None:
-        """Raises if an inline program has left out a deployed resource that it declared before.
+        """Raises if an inline program has left out a resource that it declared in an earlier run.
 
         Such a program runs in a process that outlives each run. If it declares its resources by
         importing a module, only its first run has any, and that may have been the pack's preview.
         """
         known = listener.calls.judge.known
         missing = self.declared.difference(listener.findings)
-        if self.cli.is_inline and known and not missing.isdisjoint(known.state.by_urn):
+        if not (self.cli.is_inline and known and missing):
+            return
+        # A name made from the clock goes missing too. But it is not deployed, and another appears.
+        has_new_names = not self.declared.issuperset(listener.findings)
+        if not has_new_names or not missing.isdisjoint(known.state.by_urn):
             raise GuardError(_NOT_REPEATABLE)
 
     def _report_failure(self, output: PreviewOutput) -> str:
@@ -169,7 +173,8 @@ class Previewer:
             return "the run was cancelled."
         for error in output.errors:
             terminal.show_warning(f"k8s-guard's preview: {error}")
-        return f"{output.failure}\n{_FIX_PREVIEW}"
+        where = " Its errors are among this run's warnings." if output.errors else ""
+        return f"{output.failure}{where}\n{_FIX_PREVIEW}"
 
 
 def _verdict_on(attempt: _Attempt, results: list[Proposed]) -> PreviewVerdict:

@@ -14,6 +14,9 @@ def _check(subject: Subject) -> Iterator[Unprotected]:
         return
     if subject.exempts(POLICY.name, new.urn):
         return
+    # A replacement needs `protect` off. `no-replace` refuses it, unless someone has approved it.
+    if any(effect.fate is Fate.REPLACED for effect in subject.effects):
+        return
     if subject.run.partial:
         # `--target` and `--exclude` are for one urgent change. Refuse only a new object there, or
         # one that loses `protect`.

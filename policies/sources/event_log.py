@@ -1,4 +1,4 @@
-"""The file of `pulumi --event-log`, read to learn why a preview has failed."""
+"""The file of `pulumi --event-log`, read to learn why a run has failed."""
 
 import json
 import re
@@ -13,6 +13,16 @@ _CANNOT_CHANGE = re.compile(r": Forbidden: |immutable|may not change|cannot chan
 _CANCELLED = re.compile(r"context canceled|\bcancell?ed\b(?![-\w])")
 
 
+def refusing_policies(file: Path) -> list[str]:
+    """Returns the names of the policies, of any pack, that have refused the run."""
+    names = set()
+    for event in _events(file):
+        violation = get(event, "policyEvent")
+        if get(violation, "enforcementLevel") == "mandatory" and not get(violation, "exceptions"):
+            names.add(text_at(violation, "policyName"))
+    return sorted(names)
+
+
 def only_replacements_failed(file: Path) -> bool:
     """True if a preview has failed, and only on replacements that the real update can make.
 
@@ -22,9 +32,6 @@ def only_replacements_failed(file: Path) -> bool:
     previewed_replacements = set()
     errors = []
     for event in _events(file):
-        violation = get(event, "policyEvent")
-        if get(violation, "enforcementLevel") == "mandatory" and not get(violation, "exceptions"):
-            return False
         step = get(event, "resourcePreEvent")
         if get(step, "planning") and get(step, "metadata", "op") == "create-replacement":
             previewed_replacements.add(text_at(step, "metadata", "urn"))

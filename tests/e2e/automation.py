@@ -11,11 +11,15 @@ from tests.e2e.plans import declare
 def by_import():
     import declares_on_import
 
+def partly_by_import():
+    declare()
+    import new_settings
+
 kind, stack_name, packs, *commands = sys.argv[1:]
 if kind == "local":
     stack = automation.select_stack(stack_name, work_dir=".")
 else:
-    program = declare if kind == "inline" else by_import
+    program = {"inline": declare, "import": by_import, "partly": partly_by_import}[kind]
     options = automation.LocalWorkspaceOptions(work_dir=".")
     stack = automation.select_stack(stack_name, "shop", program, opts=options)
 try:
@@ -28,11 +32,16 @@ except automation.CommandError as error:
 
 
 def automate(trial, stage, kind, *commands, stack="dev", with_pack=True):
-    """`kind` is `local`, `inline`, or `import` for an inline program that only imports a module."""
+    """Runs each command on one stack object. `kind` is `local`, `inline`, `import` or `partly`.
+
+    The last two are inline programs that import a module for all their resources, or for a new one.
+    """
     workspace = trial.workspace
     (workspace.project / "caller.py").write_text(_CALLER)
     program = (workspace.project / "__main__.py").read_text()
     (workspace.project / "declares_on_import.py").write_text(program)
+    component = "import pulumi\npulumi.ComponentResource('tests:index:Settings', 'new')"
+    (workspace.project / "new_settings.py").write_text(component)
     packs = json.dumps([str(trial.pack)] if with_pack else [])
     line = f"{sys.executable} caller.py {kind} {stack} '{packs}' {' '.join(commands)}"
     return workspace.shell(line, trial.at(stage))

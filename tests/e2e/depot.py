@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import pytest
 
+from policies.model.urn import is_root_stack
 from tools.workspace import STACK, Outcome, Workspace
 
 from . import lock, selection
@@ -94,8 +95,9 @@ class Depot:
         elif self._together and (plain := [*filter(_previews_together, cases)]):
             stack = self._stack(cases[0].cli)
             _preview(deployed, stack, [starts[case.id] for case in plain])
-            harmless = (starts[case.id] for case in plain if case.verdict.update == ())
-            _update(deployed, stack, [start for start in harmless if start.preview])
+            previewed = [case for case in plain if starts[case.id].preview]
+            _refuse(deployed, stack, [starts[c.id] for c in previewed if c.verdict.preview])
+            _update(deployed, stack, [starts[c.id] for c in previewed if not c.verdict.update])
 
 
 def _plan(starts, stage):
@@ -107,7 +109,10 @@ def _run_edits(deployed, stack, starts, *command):
     outcome = stack.pulumi(*command, _PARALLEL, *stack.pack_flags(), env=_plan(starts, 1))
     for violation in outcome.violations:
         is_known = any(start.trial.name in violation.urn + violation.message for start in starts)
-        assert is_known, outcome.output
+        # The findings of the pack's own preview are filed under the stack, and some name no object.
+        assert is_known or (is_root_stack(violation.urn) and not violation.mandatory), (
+            outcome.output
+        )
     return outcome
 
 
@@ -129,6 +134,15 @@ def _preview(deployed, stack, starts):
                 start.before, start.preview = start.trial.objects(), _share(outcome, start.trial)
             return
         starts = rest
+
+
+def _refuse(deployed, stack, starts):
+    """The pack's own preview reports every case at once, before the update's first step."""
+    if starts:
+        outcome = _run_edits(deployed, stack, starts, "up", "--skip-preview")
+        assert outcome.code, outcome.output
+        for start in starts:
+            start.update = _share(outcome, start.trial)
 
 
 def _update(deployed, stack, starts):

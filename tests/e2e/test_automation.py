@@ -75,6 +75,11 @@ def test_an_inline_program_that_can_run_only_once_loses_nothing(begin, config, i
     assert trial.lost(before) == []
 
 
+def test_a_new_resource_that_the_packs_preview_would_use_up_is_not_dropped_in_silence(begin):
+    done = automate(begin(grown_then_removed), 0, "partly", "up")
+    assert (done.returncode, "only the first time" in done.stdout) == (1, True), done.stdout
+
+
 def test_the_preview_of_an_inline_program_can_ask_for_the_plan(begin):
     trial = begin(options.bare_namespace_gets_another_replacement_trigger)
     assert "replacementTrigger" in automate(trial, 1, "inline", "preview").stdout

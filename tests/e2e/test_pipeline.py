@@ -89,6 +89,7 @@ def test_an_approved_change_of_class_is_deployed_though_its_preview_fails_by_its
     code, (comment,) = run("pull_request", 1)
     assert (code, comment.split("\n\n")[1][:7]) == (1, "Refused")
     assert 'from "fast" to "slow"' in comment
+    assert "Not checked" not in comment
     trial.messages = comment
     trial.follow("pulumi config set")
     code, (comment,) = run("pull_request", 1)

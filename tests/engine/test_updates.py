@@ -40,6 +40,7 @@ def test_up_deploys_a_harmless_edit_and_stops_at_a_loss(deployed):
     for flags in ("--yes", "--skip-preview"):
         done = deployed.shell(f"k8s-guard up -- {flags}")
         assert (bool(done.returncode), "no-delete" in done.stdout) == (True, True)
+        assert done.stderr.splitlines()[-1].startswith("k8s-guard: refused by no-delete.")
     assert objects(deployed) == before
     leftovers.assert_none(deployed)
 

@@ -172,6 +172,13 @@ def test_require_protect_goes_by_what_the_program_asks_for(before, after, is_ref
     assert judge(before, after, preview=preview).findings == []
 
 
+def test_require_protect_lets_an_approved_replacement_drop_protect():
+    edit = claim(protect=True), claim(storage_class="gp3"), setup(requireProtect=True)
+    refused = judge(*edit)
+    assert refused.policies == ["no-replace"]
+    assert judge(*edit, approvals={refused.approval: "moved"}).policies == []
+
+
 def test_require_protect_refuses_only_a_step_back_in_a_targeted_run():
     required, targets = setup(requireProtect=True), (claim()["urn"],)
     assert judge(claim(), claim(), required, targets=targets).policies == []

@@ -167,7 +167,6 @@ IMMUTABLE = error("spec: Forbidden: spec is immutable after creation")
         ([step(planning=False), IMMUTABLE], False),
         ([step(), error('is forbidden: User "ci" cannot patch')], False),
         ([step(), IMMUTABLE, error("cancel-orders: quota exceeded", DISK)], False),
-        ([{"policyEvent": {"enforcementLevel": "mandatory"}}, step(), IMMUTABLE], False),
         ([], False),
     ],
 )
@@ -175,3 +174,15 @@ def test_a_run_is_repeated_only_for_the_dry_run_of_a_replacement(events, again, 
     file = tmp_path / "events.json"
     file.write_text("".join(f"{json.dumps(event)}\n" for event in events) + '{"cut off')
     assert event_log.only_replacements_failed(file) == again
+
+
+def test_a_violation_with_an_exception_has_not_refused(tmp_path):
+    mandatory = {"enforcementLevel": "mandatory"}
+    violations = (
+        mandatory | {"policyName": "refuses"},
+        mandatory | {"policyName": "excepted", "exceptions": [{"reason": "agreed"}]},
+        {"policyName": "advises", "enforcementLevel": "advisory"},
+    )
+    file = tmp_path / "events.json"
+    file.write_text("".join(f"{json.dumps({'policyEvent': each})}\n" for each in violations))
+    assert event_log.refusing_policies(file) == ["refuses"]

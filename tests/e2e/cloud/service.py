@@ -157,7 +157,8 @@ class Service:
 
     @route("GET", f"{_STACK}/updates")
     def _history(self, *_):
-        return {"updates": []}
+        """Automation API reads the last entry after an update."""
+        return {"updates": [{"kind": "update", "result": "succeeded", "version": 1}]}
 
     @route("POST", _PACKS)
     def _publish(self, body):
