@@ -5,18 +5,18 @@ from dataclasses import field, replace
 from functools import partial
 from typing import TypeVar
 
-from ..model.causes import NotListed, NotRead
+from ..model.causes import GivenUp, NotListed, NotRead, Removed
 from ..model.changes import Edit, Group
 from ..model.effects import Effect, Fate, Unread
 from ..model.errors import SealedError
 from ..model.frozen import dataclass
 from ..model.kinds import ObjectRef
-from ..model.plan import EnginePlan
+from ..model.plan import EnginePlan, PreviewNotes
 from ..model.resources import Proposed
 from ..model.steps import Step
 from ..model.values import Props
 from ..model.world import World
-from .engine import masked, result, rollouts, steps
+from .engine import backstop, masked, result, rollouts, steps
 from .engine.known import Decision, Known
 
 A = TypeVar("A")
@@ -45,6 +45,16 @@ def foresee(known: Known, world: World, new: Proposed, *, wait: bool = True) -> 
 
 def conclude(known: Known, world: World, results: Sequence[Proposed], plan: EnginePlan) -> Outlook:
     return _outlook(known, world, [*result.conclude(known, world, results, plan)])
+
+
+def notes_for_the_update(
+    known: Known, results: Sequence[Proposed], plan: EnginePlan, effects: Iterable[Effect]
+) -> PreviewNotes:
+    """Returns what the update needs to know of a preview, whose result has had these `effects`."""
+    outcomes = result.outcomes_by_urn(known, results)
+    removed = {entry.urn for entry in known.inventory.watched if entry.urn not in outcomes}
+    harmful = {e.cause.urn for e in effects if isinstance(e.cause, Removed | GivenUp)}
+    return PreviewNotes(backstop.replaced_if_changed(known, plan), frozenset(removed - harmful))
 
 
 def _outlook(known: Known, world: World, taken: Sequence[Step | Unread]) -> Outlook:

@@ -1,4 +1,4 @@
-"""What the engine itself plans to delete, as a whole preview shows it."""
+"""What a whole preview shows: the engine's own plan, and what the update needs to know of it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,3 +17,15 @@ class EnginePlan:
     deleted: frozenset[str] = frozenset()
     # The entries that become a `.get()` of their own object. The engine leaves that object alone.
     read: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class PreviewNotes:
+    """What a preview tells its update, which cannot find these out for itself."""
+
+    # The replacements that the engine plans only because an input is unknown, by URN.
+    replaced_if_changed: Mapping[str, Planned] = field(default_factory=dict)
+    # The entries that the program no longer has, and whose removal loses nothing.
+    harmless_removals: frozenset[str] = frozenset()
+    # The approvals that match a change.
+    matched_ids: frozenset[str] = frozenset()

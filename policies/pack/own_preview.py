@@ -5,15 +5,15 @@ has both what a policy is shown and the plan, which the CLI prints only after it
 """
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..model.errors import GuardError
 from ..model.findings import Finding
-from ..model.plan import EnginePlan
-from ..model.resources import Planned, Proposed
+from ..model.plan import EnginePlan, PreviewNotes
+from ..model.resources import Proposed
 from ..sources import preview_command, terminal
 from ..sources.cli import Cli
 from ..sources.export import StackName
@@ -37,10 +37,7 @@ class PreviewVerdict:
     at_resources: list[Finding]
     # The findings that take the whole preview, above all deletions. An update sees those too late.
     in_result: list[Finding] = field(default_factory=list)
-    # The replacements that the preview plans only because an input is unknown.
-    replaced_if_changed: Mapping[str, Planned] = field(default_factory=dict)
-    # The approvals that the preview has found a use for.
-    matched_ids: frozenset[str] = frozenset()
+    notes: PreviewNotes = field(default_factory=PreviewNotes)
     # Why the preview did not get to its end, with the fix. Empty if it did, or if it refuses.
     failure: str = ""
 
@@ -179,12 +176,9 @@ class Previewer:
 
 def _verdict_on(attempt: _Attempt, results: list[Proposed]) -> PreviewVerdict:
     """Returns the verdict on a preview that has got to its end."""
-    judge = attempt.judge
-    plan = attempt.output.plan
     at_resources = attempt.at_resources
     # Exit code 0 in spite of a mandatory finding means that a Pulumi policy exception excuses it.
     if attempt.output.finished.code == 0:
         at_resources = [finding for finding in at_resources if not finding.mandatory]
-    in_result = judge.result(results, plan)
-    matched_ids = frozenset(judge.ledger.matched_ids)
-    return PreviewVerdict(at_resources, in_result, judge.replaced_if_changed(plan), matched_ids)
+    in_result = attempt.judge.result(results, attempt.output.plan)
+    return PreviewVerdict(at_resources, in_result, attempt.judge.notes)

@@ -34,15 +34,15 @@ class Session:
         The engine asks no policy about a deletion. Deletions show only in a preview's result.
         """
         judge = self.calls.judge
-        if self._has_begun or judge.run.preview or not (self.receipt and judge.known):
+        if self._has_begun or judge.run.preview or not self.receipt:
             return
         self._has_begun = True
-        replaced_if_changed = self.receipt.take()
-        if replaced_if_changed is None:
+        notes = self.receipt.take()
+        if notes is None:
             self._is_unpreviewed = True
             self._preview_if_data_at_risk(Safeguards.exposed)
         else:
-            judge.known.learn_from_preview(replaced_if_changed)
+            judge.learn_from_preview(notes)
 
     def analyze(self, request: Any) -> list[Finding]:
         """Returns a resource's findings, preceded by any still waiting from the pack's preview."""
@@ -82,13 +82,13 @@ class Session:
         self.calls.close()
         self._has_refused |= _refuses(findings)
         if self.receipt and judge.run.preview and not (cancelled or self._has_refused):
-            self.receipt.write(judge.replaced_if_changed(plan))
+            self.receipt.write(judge.notes)
         return findings
 
     def _preview_if_data_at_risk(self, find: Callable[[Safeguards], Sequence[Deployed]]) -> None:
         """Runs the preview that the update has skipped, if `find` returns an entry at risk."""
         judge = self.calls.judge
-        if not (self._is_unpreviewed and self.previewer and judge.known and judge.safeguards):
+        if not (self._is_unpreviewed and self.previewer and judge.safeguards):
             return
         try:
             at_risk = find(judge.safeguards)
@@ -104,8 +104,7 @@ class Session:
         except Exception as error:  # noqa: BLE001 - whatever went wrong, the pack fails closed
             self._waiting += judge.failed(error)
             return
-        judge.known.learn_from_preview(verdict.replaced_if_changed)
-        judge.ledger.matched_ids |= verdict.matched_ids
+        judge.learn_from_preview(verdict.notes)
         self._waiting += self._relay.show_from_preview(verdict.at_resources, verdict.in_result)
         if verdict.failure:
             self._waiting += judge.not_previewed(verdict.failure, at_risk)

@@ -9,12 +9,12 @@ import contextlib
 import hashlib
 import json
 import tempfile
-from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
 import psutil
 
+from ..model.plan import PreviewNotes
 from ..model.resources import Planned
 from .cli import Cli
 
@@ -31,30 +31,31 @@ class Receipt:
         digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
         self._name = f"{_PREFIX}{cli.process.pid}-{digest}"
 
-    def write(self, replaced_if_changed: Mapping[str, Planned]) -> None:
-        """Records that the preview has passed, with the replacements that hang on an unknown."""
+    def write(self, notes: PreviewNotes) -> None:
+        """Records that the preview has passed."""
         if not self._is_used:
             return
-        content = {urn: asdict(step) for urn, step in replaced_if_changed.items()}
         # Without the file, the update is merely previewed once more.
         with contextlib.suppress(OSError):
             folder = Path(tempfile.gettempdir())
             _remove_stale(folder)
             with (folder / self._name).open("x") as file:
-                json.dump(content, file)
+                json.dump(asdict(notes), file, default=sorted)
 
-    def take(self) -> dict[str, Planned] | None:
-        """Returns those replacements, and removes the file. None if there was no preview."""
+    def take(self) -> PreviewNotes | None:
+        """Returns the preview's notes, and removes the file. None if there was no preview."""
         try:
             file = Path(tempfile.gettempdir(), self._name)
             content = json.loads(file.read_text())
             file.unlink()
         except (OSError, ValueError):
             return None
-        return {
+        replaced = {
             urn: Planned(step["replaces"], tuple(step["fields"]), step["delete_first"])
-            for urn, step in content.items()
+            for urn, step in content["replaced_if_changed"].items()
         }
+        removals = frozenset(content["harmless_removals"])
+        return PreviewNotes(replaced, removals, frozenset(content["matched_ids"]))
 
 
 def _remove_stale(folder: Path) -> None:

@@ -1,6 +1,6 @@
 """The engine's part in a run: it asks the judge about each resource, then takes its step."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import field, replace
 
 from ..forecast.engine import cascade, replacement, steps
@@ -12,7 +12,7 @@ from ..model.errors import SealedError
 from ..model.findings import Finding
 from ..model.frozen import dataclass
 from ..model.kinds import PROVIDER_TYPE, RELEASE, kind_of
-from ..model.plan import EnginePlan
+from ..model.plan import EnginePlan, PreviewNotes
 from ..model.resources import Deployed, Planned, Proposed, State
 from ..model.steps import Replacement
 from ..model.urn import name_of
@@ -42,8 +42,7 @@ class Engine:
         self.findings: list[Finding] = []
         # Those of the findings that only the result of the run has given.
         self.in_result: list[Finding] = []
-        # The replacements that this preview plans only because an input is unknown.
-        self.replaced_if_changed: Mapping[str, Planned] = {}
+        self.notes = PreviewNotes()
         self.unseen: list[str] = []
         self.results: dict[str, Deployed] = {}
         self._before = judge.known.state
@@ -122,13 +121,12 @@ class Engine:
             elif old.urn not in kept and old.outputs.get(_OPAQUE):
                 self.unseen.append(f"What the removed {old.label} held is not known.")
         if self._judge and not self._has_stopped:
-            plan = EnginePlan(read=frozenset(self._read))
+            plan = EnginePlan()
             if self.run.preview:
-                plan = replace(
-                    plan, replaced=self._replaced, deleted_first=tuple(self._deleted_first)
-                )
+                first = tuple(self._deleted_first)
+                plan = EnginePlan(self._replaced, first, read=frozenset(self._read))
             self.in_result = self._judge.result(self._outcomes, plan)
-            self.replaced_if_changed = self._judge.replaced_if_changed(plan)
+            self.notes = self._judge.notes
             self.findings += self.in_result
 
     @property

@@ -14,7 +14,8 @@ from pulumi.runtime import Mocks
 from ..assembly import build_judge
 from ..messages.report import Report, not_read
 from ..model.errors import GuardError
-from ..model.resources import Planned, State
+from ..model.plan import PreviewNotes
+from ..model.resources import State
 from ..model.run import Run, is_legacy
 from ..model.urn import matches_target, stack_of
 from ..model.values import conceal
@@ -99,9 +100,7 @@ class Harness:
                 shown = Relay().show_from_preview([], engine.in_result)
                 report = replace(report, findings=tuple(shown))
             update = replace(run, preview=False)
-            report = _joined(
-                report, self._run(program, update, parsed, engine.replaced_if_changed)[1]
-            )
+            report = _joined(report, self._run(program, update, parsed, engine.notes)[1])
         if self._on_report:
             self._on_report(report)
         if report.unseen and not report.blocked:
@@ -113,15 +112,15 @@ class Harness:
         program: Program,
         run: Run,
         config: pack_config.Config | None = None,
-        replaced_if_changed: Mapping[str, Planned] | None = None,
+        notes: PreviewNotes | None = None,
     ) -> tuple[Engine, Report]:
         """With no config, the pack is off."""
         run = replace(run, legacy_engine=is_legacy(self.cli_version), offline=True, env=os.environ)
         world = Imitation(Path(), os.environ, "the test harness renders no chart")
         given = self._stack_config
         judge = build_judge(config or self._config, run, world, self._state, given, _WHY_SEALED)
-        if judge.known and replaced_if_changed:
-            judge.known.learn_from_preview(replaced_if_changed)
+        if notes:
+            judge.learn_from_preview(notes)
         engine = Engine(judge, seed=self._deploys, guarded=config is not None)
         values = {key if ":" in key else f"{self.project}:{key}": given[key] for key in given}
         run_program(program, Project(self.project, self.stack, values, self.mocks), engine)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..forecast import forecast
-from ..forecast.engine import backstop, blind_spots
+from ..forecast.engine import blind_spots
 from ..forecast.engine.known import Known
 from ..forecast.objects.table import traits_of
 from ..forecast.safeguards import Safeguards
@@ -13,8 +13,8 @@ from ..model.effects import Effect, Fate, Unread
 from ..model.findings import Finding, Level, Ruling
 from ..model.kinds import is_kubernetes
 from ..model.notices import Failure, Notice, NotPreviewed, WrongSettings
-from ..model.plan import EnginePlan
-from ..model.resources import Deployed, Planned, Proposed
+from ..model.plan import EnginePlan, PreviewNotes
+from ..model.resources import Deployed, Proposed
 from ..model.run import Run
 from ..model.world import World
 from ..rules import no_shrink, setup, unpreviewed_update
@@ -42,6 +42,8 @@ class Judge:
     why_sealed: str
     has_kubernetes: bool
     unread: list[Unread] = field(default_factory=list)
+    # What the update needs to know of this preview. `result` fills it in.
+    notes: PreviewNotes = field(default_factory=PreviewNotes)
     _undecided: bool = False
 
     def resource(self, new: Proposed) -> list[Finding]:
@@ -52,9 +54,10 @@ class Judge:
         """True if `result` could miss a loss without the engine's plan."""
         return self.known is not None and blind_spots.needs_plan(self.known, results)
 
-    def replaced_if_changed(self, plan: EnginePlan) -> dict[str, Planned]:
-        """Returns the replacements that this preview plans only because an input is unknown."""
-        return backstop.replaced_if_changed(self.known, plan) if self.known else {}
+    def learn_from_preview(self, notes: PreviewNotes) -> None:
+        self.ledger.matched_ids |= notes.matched_ids
+        if self.known:
+            self.known.learn_from_preview(notes)
 
     def result(self, results: Sequence[Proposed], plan: EnginePlan | None = None) -> list[Finding]:
         if self.has_kubernetes:
@@ -122,6 +125,8 @@ class Judge:
             outlook = forecast.conclude(self.known, self.world, results, plan)
             yield from self._effects(outlook, "", done=not self.run.preview)
             yield from self._checks(self._subject(None, outlook.effects), informing=True)
+            notes = forecast.notes_for_the_update(self.known, results, plan, outlook.effects)
+            self.notes = replace(notes, matched_ids=frozenset(self.ledger.matched_ids))
 
     def _effects(self, outlook: forecast.Outlook, urn: str, *, done: bool) -> Iterator[Ruling]:
         self.unread += (u for u in outlook.unread if u.matters or not u.is_list)

@@ -26,7 +26,7 @@ def check_the_plan(trial, flags):
     """None where there is no plan to judge."""
     arguments, failed = save(trial, flags)
     with contextlib.redirect_stdout(io.StringIO()) as output:
-        code = main(["check", *arguments, "--format=json"])
+        code = main(["check", *arguments, "--format=json", "--allow-undecided"])
     if failed or config.parse(trial.config or {}).problems:
         assert code == 2
         return None

@@ -11,6 +11,7 @@ from policies.sources import event_log
 from policies.sources.plan import engine_plan
 
 from .build import (
+    FakeCluster,
     claim,
     config_map,
     custom,
@@ -89,12 +90,22 @@ def test_an_unknown_input_leaves_a_planned_replacement_to_the_update():
     report = judge(before, unknown, plan=DISK_GOES_FIRST)
     assert (report.policies, report.advisories) == ([], ["undecided-change"])
     preview = judge_of(before)
-    register(preview, unknown)
+    preview.result(register(preview, unknown)[1], DISK_GOES_FIRST)
     certain = judge(before, [disk("b"), ON_THE_DISK], plan=DISK_GOES_FIRST)
     for zone, ids in (("a", []), ("b", [certain.approval])):
         update = judge_of(before, preview=False)
-        update.known.learn_from_preview(preview.replaced_if_changed(DISK_GOES_FIRST))
+        update.learn_from_preview(preview.notes)
         assert [f.approval_id for f in register(update, [disk(zone), ON_THE_DISK])[0]] == ids
+
+
+@pytest.mark.parametrize(("live", "said"), [({}, ["no-delete"]), ({"orders": None}, [])])
+def test_an_update_says_was_deleted_only_of_what_its_preview_saw_as_a_loss(live, said):
+    observe = {"all": "advisory"}
+    preview = judge_of(claim(), observe, cluster=FakeCluster(live=live))
+    preview.result(register(preview, [])[1])
+    update = judge_of(claim(), observe, preview=False)
+    update.learn_from_preview(preview.notes)
+    assert [f.policy for f in update.result(register(update, [])[1])] == said
 
 
 @pytest.mark.parametrize("level", ["advisory", "disabled"])

@@ -80,9 +80,7 @@ SCENES = {
     ),
     "claim-taken-over": lambda: judge(claim(), claim(called="renamed")),
     "claim-removed": lambda: judge(claim(), []),
-    "claim-was-removed": lambda: judge(
-        claim(), [], cluster=FakeCluster(live={"orders": None}), preview=False
-    ),
+    "claim-was-removed": lambda: judge(claim(), [], preview=False),
     "claim-tainted": lambda: judge(claim(taint=True), claim()),
     "claim-pending-delete": lambda: judge(claim(delete=True), []),
     "claim-size-unknown": lambda: judge(claim(), claim(UNKNOWN)),

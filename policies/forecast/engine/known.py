@@ -1,6 +1,6 @@
 """What a run has learned: the state, the flags, and what its earlier steps have settled."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import field, replace
 from functools import partial
 
@@ -9,6 +9,7 @@ from ...model.effects import Unread
 from ...model.frozen import dataclass
 from ...model.inventory import Inventory
 from ...model.kinds import Kind, ObjectRef
+from ...model.plan import PreviewNotes
 from ...model.resources import Deployed, Planned, Proposed, State
 from ...model.run import Run
 from ...model.steps import Patch, Step, Update
@@ -66,6 +67,8 @@ class Known:
     maybe_migrated: dict[str, Proposed] = field(default_factory=dict)
     # In an update: the replacements that its preview planned only because an input was unknown.
     replaced_if_changed: dict[str, Planned] = field(default_factory=dict)
+    # In an update: the removals in which its preview has found nothing to lose.
+    harmless_removals: set[str] = field(default_factory=set)
     # The kinds of which an object may be created.
     created: set[Kind | None] = field(default_factory=set)
     # What has been applied to each object, in order. For a Release, that object's manifest.
@@ -88,8 +91,9 @@ class Known:
             return new.props
         return self.state.settings_of(resource)
 
-    def learn_from_preview(self, replaced_if_changed: Mapping[str, Planned]) -> None:
-        self.replaced_if_changed.update(replaced_if_changed)
+    def learn_from_preview(self, notes: PreviewNotes) -> None:
+        self.replaced_if_changed.update(notes.replaced_if_changed)
+        self.harmless_removals.update(notes.harmless_removals)
 
     def learn_from_helm(self, new: Proposed, edits: Iterable[tuple[ObjectRef, Props]]) -> None:
         for ref, manifest in edits:

@@ -4,13 +4,11 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 
 from ...model.causes import Removed
-from ...model.changes import read_live
 from ...model.effects import Unread
 from ...model.plan import EnginePlan
 from ...model.resources import Deployed, Proposed
 from ...model.steps import Step
 from ...model.urn import name_of, type_of
-from ...model.values import get, text_at
 from ...model.world import Found, Gone, Unreadable, World
 from . import backstop, creates, masked, migrations, rollouts, steps
 from .deletes import delete, outermost_first
@@ -48,7 +46,8 @@ def conclude(
         if old.urn not in gone:
             if old.urn in outcomes and not done:
                 yield from masked.released(known, old, outcomes)
-        elif not (done and _has_survived(known, world, old, is_read=old.urn in depended_on)):
+        # After the update, the cluster no longer shows what an object held. The preview knew.
+        elif old.urn not in known.harmless_removals:
             cause = _removed(known, old, gone, maybe_renamed=old.type in new_types)
             yield replace(delete(known, cause, [old]), in_result=True, done=done)
     yield from rollouts.succeeded(known, results)
@@ -59,21 +58,6 @@ def _removed(known: Known, old: Deployed, gone: set[str], *, maybe_renamed: bool
     was_in_a_chart = old.parent in gone and type_of(old.parent).startswith("kubernetes:helm.sh/")
     chart = name_of(old.parent) if was_in_a_chart else ""
     return Removed(old.urn, maybe_renamed, component, chart)
-
-
-def _has_survived(known: Known, world: World, old: Deployed, *, is_read: bool) -> bool:
-    """True if the update has left the object in the cluster, as it does for a `.get()` of it."""
-    if old.is_patch or not (old.uid and known.inventory.is_guarded(old)):
-        return False
-    api_version = text_at(old.outputs, "apiVersion")
-    match read_live(world, known.settings_for(old), api_version, old.ref):
-        case Found(live):
-            is_going = get(live, "metadata", "deletionTimestamp")
-            return text_at(live, "metadata", "uid") == old.uid and not is_going
-        case Gone():
-            return False
-        case Unreadable():
-            return is_read
 
 
 def _dropped_by_the_refresh(

@@ -153,7 +153,7 @@ def replaced_with_something_that_deletes_first(s):
 
 @case(refuse("no-replace", "replaceWith"), route=stages(2))
 def replaced_with_something_auto_named(s):
-    settings = s.config_map(s.edit("a", "b", "b", "c"), name=None)
+    settings = s.config_map(s.edit("a", "b", "a", "b"), name=None)
     s.claim(replace_with=[settings] if s.stage < 2 else None)
 
 
