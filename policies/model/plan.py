@@ -15,8 +15,8 @@ class EnginePlan:
     deleted_first: tuple[str, ...] = ()
     # The entries that are deleted, and not replaced.
     deleted: frozenset[str] = frozenset()
-    # The entries that become a `.get()` of their own object. The engine leaves that object alone.
-    read: frozenset[str] = frozenset()
+    # The ID that each `.get()` reads. An entry that becomes a read of its own ID keeps its object.
+    read: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -87,11 +87,14 @@ def engine_plan(document: Value) -> EnginePlan:
     deleted_first: list[str] = []
     # The last step of a URN counts, since a refresh that finds an object gone is a `delete` too.
     last_step: dict[str, str] = {}
+    read: dict[str, str] = {}
     for step in list_at(document, "steps"):
         op = text_at(step, "op")
         urn = text_at(step, "oldState", "urn") or text_at(step, "urn")
         # The engine marks an entry `delete` once its successor exists, in this run or a past one.
         has_successor = get(step, "oldState", "delete")
+        if op == "read":
+            read[urn] = text_at(step, "newState", "id")
         if get(step, "oldState", "external"):
             continue
         if op == "replace":
@@ -107,7 +110,7 @@ def engine_plan(document: Value) -> EnginePlan:
         replaced,
         tuple(deleted_first),
         deleted=frozenset(urn for urn, op in last_step.items() if op == "delete"),
-        read=frozenset(urn for urn, op in last_step.items() if op == "read"),
+        read=read,
     )
 
 

@@ -54,7 +54,7 @@ class Engine:
         # The parts of the plan that the real engine would give the pack, by URN in the state.
         self._replaced: dict[str, Planned] = {}
         self._deleted_first: list[str] = []
-        self._read: set[str] = set()
+        self._read: dict[str, str] = {}
         # By `--target` or `--exclude`.
         self._reached: set[str] = set()
         # The resources with state migrations, and their descendants.
@@ -99,8 +99,7 @@ class Engine:
 
     def read(self, urn: str, type_token: str, object_id: str, mocked: Props | None) -> Props:
         old = self._before.by_urn.get(urn)
-        if old and old.id == object_id:
-            self._read.add(urn)
+        self._read[urn] = object_id
         outputs = mocked or (old.outputs if old and old.id == object_id else None)
         if outputs is None:
             self.unseen.append(f'The object that "{name_of(urn)}" reads was not read.')
@@ -124,7 +123,7 @@ class Engine:
             plan = EnginePlan()
             if self.run.preview:
                 first = tuple(self._deleted_first)
-                plan = EnginePlan(self._replaced, first, read=frozenset(self._read))
+                plan = EnginePlan(self._replaced, first, read=self._read)
             self.in_result = self._judge.result(self._outcomes, plan)
             self.notes = self._judge.notes
             self.findings += self.in_result

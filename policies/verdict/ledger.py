@@ -33,8 +33,9 @@ class Ledger:
         if level is Level.DISABLED or (repeated and policy is setup.POLICY):
             return
         self._said[notice] = False
-        for effect in notice.losses if isinstance(notice, LostProvider) else ():
-            self._note(effect, settled=level.blocks)
+        if isinstance(notice, LostProvider):
+            for effect in notice.losses:
+                self._note(effect, settled=level.blocks)
         passes = isinstance(notice, MisspeltKind) or (isinstance(notice, Failure) and notice.passes)
         yield Ruling(
             policy.name,

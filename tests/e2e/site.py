@@ -203,6 +203,19 @@ class Site:
             opts=self.options(),
         )
 
+    def stateless_deployment(self, app="web", **container):
+        labels = {"app": app}
+        pod = {"containers": [{"name": "web", "image": "none"} | container]}
+        return k8s.apps.v1.Deployment(
+            self.named("web"),
+            metadata=self.metadata("web", annotations=NO_WAIT),
+            spec={
+                "selector": {"matchLabels": labels},
+                "template": {"metadata": {"labels": labels}, "spec": pod},
+            },
+            opts=self.options(),
+        )
+
     def secret(self, value):
         return k8s.core.v1.Secret(
             self.named("key"),

@@ -3,7 +3,6 @@
 import json
 import sys
 
-import pulumi_kubernetes as k8s
 import pytest
 import yaml
 
@@ -12,7 +11,6 @@ from tools.toolbox import NEW_CLI, OLD_CLI
 from tools.workspace import ROOT, STACK
 
 from .cases import claims, deletions, releases
-from .site import NO_WAIT
 
 # It keeps a pull request's comments in a file, and has jq for `--jq`.
 _GH = """
@@ -101,17 +99,7 @@ def test_an_approved_change_of_class_is_deployed_though_its_preview_fails_by_its
 def selector_changed(s):
     """No policy watches a Deployment, and its replacement fails a preview all the same."""
     s.base()
-    labels = {"app": s.edit("web", "site", "site")}
-    container = {"name": s.edit("web", "web", "Not A Name"), "image": "none"}
-    k8s.apps.v1.Deployment(
-        s.named("web"),
-        metadata=s.metadata("web", annotations=NO_WAIT),
-        spec={
-            "selector": {"matchLabels": labels},
-            "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}},
-        },
-        opts=s.options(),
-    )
+    s.stateless_deployment(s.edit("web", "site"), name=s.edit("web", "web", "Not A Name"))
 
 
 @pytest.mark.parametrize("cli", [pytest.param(NEW_CLI, marks=pytest.mark.ci), OLD_CLI])

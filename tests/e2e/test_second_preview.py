@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 
 import pulumi
-import pulumi_kubernetes as k8s
 import pytest
 
 from tools.toolbox import NEW_CLI, OLD_CLI
@@ -13,7 +12,6 @@ from tools.toolbox import NEW_CLI, OLD_CLI
 from .. import leftovers
 from .cases import deletions, options, other_providers
 from .cluster import wait_for
-from .site import NO_WAIT
 from .test_interruptions import an_update
 
 pytestmark = pytest.mark.ci
@@ -41,17 +39,7 @@ def routine_edits(s):
     s.claim("other", "other", size=other_providers.Disk(s, "1").size)
     s.release(version=s.edit("1.0.0", "1.1.0"))
     s.config_map(s.edit("a", "b"))
-    container = {"name": "web", "image": s.edit("web:1", "web:2")}
-    labels = {"app": "web"}
-    k8s.apps.v1.Deployment(
-        s.named("web"),
-        metadata=s.metadata("web", annotations=NO_WAIT),
-        spec={
-            "selector": {"matchLabels": labels},
-            "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}},
-        },
-        opts=s.options(),
-    )
+    s.stateless_deployment(image=s.edit("web:1", "web:2"))
 
 
 def test_a_routine_edit_is_previewed_exactly_once(begin):

@@ -134,7 +134,9 @@ def test_an_update_needs_a_preview_only_if_a_deletion_could_cost_data(deployed, 
 
 
 def steps(*given):
-    return {"steps": [{"op": op, "urn": u, "oldState": {"urn": u, **old}} for op, u, old in given]}
+    new = {"newState": {"id": "its ID"}}
+    listed = [{"op": op, "urn": u, "oldState": {"urn": u, **old}} | new for op, u, old in given]
+    return {"steps": listed}
 
 
 def test_the_steps_of_a_plan():
@@ -155,7 +157,7 @@ def test_the_steps_of_a_plan():
         replaced={"root": Planned(True, (), True), "created first": Planned(True, (), False)},
         deleted_first=("dependent", "root"),
         deleted=frozenset({"removed"}),
-        read=frozenset({"now a read"}),
+        read={"now a read": "its ID"},
     )
 
 

@@ -34,7 +34,8 @@ def conclude(
     yield from _migrations(known, world, outcomes)
     entries = known.state.by_urn.values()
     missing = {r.urn for r in entries if r.urn not in outcomes and known.targets.deletes(r.urn)}
-    gone = (missing - plan.read) | plan.deleted
+    reads_itself = {r.urn for r in entries if plan.read.get(r.urn) == r.id}
+    gone = (missing - reads_itself) | plan.deleted
     # A missing resource that the program still depends on has become a `.get()`.
     depended_on = {urn for r in results for urn in r.dependencies}
     dropped = yield from _dropped_by_the_refresh(known, world, gone)
