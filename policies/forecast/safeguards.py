@@ -71,27 +71,32 @@ class Safeguards:
     def exposed(self) -> list[Deployed]:
         """Returns the entries of the state that this run could delete, and lose data by that."""
         inventory, targets = self.known.inventory, self.known.targets
+        ignore_protect = self.known.run.ignore_protect
+        # A lock that this very run can delete is no safeguard against it.
+        lock_stays = all(entry.is_kept(ignore_protect) for entry in inventory.of_the_lock)
         found = []
         for entry in inventory.state.by_urn.values():
             if not inventory.deletion_may_lose_data(entry):
                 continue
             is_reached = targets.deletes(entry.urn) or targets.may_change(entry.urn)
-            if not is_reached or entry.is_kept(self.known.run.ignore_protect):
+            if not is_reached or entry.is_kept(ignore_protect):
                 continue
-            if self._is_beyond_the_lock(entry) or not self._is_locked(entry):
+            if not lock_stays or self._is_beyond_the_lock(entry) or not self._is_locked(entry):
                 found.append(entry)
         return found
 
     def is_unprotected(self, new: Proposed) -> bool:
-        """True if `pulumi destroy` could delete a guarded object, once `new` is deployed."""
+        """True if `pulumi destroy` could delete a guarded object or its lock, after this run."""
         inventory = self.known.inventory
         old = inventory.state.match(new)
         # No policy is shown `retainOnDelete`, so the state's counts.
-        if new.protect or new.is_patch or (old and old.retain_on_delete):
+        if new.protect or (old and old.retain_on_delete):
             return False
+        if old in inventory.of_the_lock:
+            return True
         if new.kind == RELEASE:
             return old is not None and inventory.is_guarded(old) and not self._is_locked(old)
-        if new.kind not in inventory.kinds or new.settings.get(RENDER_TO):
+        if new.is_patch or new.kind not in inventory.kinds or new.settings.get(RENDER_TO):
             return False
         if not inventory.holds_data(new.kind, new.props):
             return False
@@ -112,8 +117,7 @@ class Safeguards:
         return self._are_locked(self.known.settings_for(entry), objects)
 
     def _are_locked(self, settings: Props, objects: Mapping[ObjectRef, Props]) -> bool:
-        inventory, run = self.known.inventory, self.known.run
-        if run.offline:
+        if self.known.run.offline:
             # With no cluster to ask, the program's label is taken at its word.
             return all(self._new_labels.get(locks.switch_of(ref)) for ref in objects)
-        return locks.covers(inventory, self.world, run, settings, objects, self._new_labels)
+        return locks.covers(self.known.inventory, self.world, settings, objects, self._new_labels)

@@ -48,7 +48,7 @@ def lines(notice: n.Notice, say: Spelling) -> list[str]:
         case n.Unprotected(new):
             return [
                 f'{new.kind and new.kind.name} "{name_of(new.urn)}" has neither protect nor the '
-                "lock, so pulumi destroy could delete its data.",
+                "lock, so pulumi destroy could delete it.",
                 "Cause: requireProtect is on, and destroy loads no policy pack.",
                 f"Fix: set {say.option('protect')} on it.",
                 f"Or have the cluster refuse: {_HOW_TO_LOCK}",

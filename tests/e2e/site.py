@@ -203,8 +203,8 @@ class Site:
             opts=self.options(),
         )
 
-    def stateless_deployment(self, app="web", **container):
-        labels = {"app": app}
+    def stateless_deployment(self, **container):
+        labels = {"app": "web"}
         pod = {"containers": [{"name": "web", "image": "none"} | container]}
         return k8s.apps.v1.Deployment(
             self.named("web"),

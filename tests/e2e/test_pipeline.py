@@ -96,25 +96,28 @@ def test_an_approved_change_of_class_is_deployed_though_its_preview_fails_by_its
     assert trial.claim()["spec"]["storageClassName"] == "slow"
 
 
-def selector_changed(s):
-    """No policy watches a Deployment, and its replacement fails a preview all the same."""
+def unused_class_changed(s):
+    """No policy watches this StorageClass, and its replacement fails a preview all the same."""
     s.base()
-    s.stateless_deployment(s.edit("web", "site"), name=s.edit("web", "web", "Not A Name"))
+    s.storage_class(s.edit("ssd", "hdd"))
+
+
+def container_misnamed(s):
+    s.base()
+    s.stateless_deployment(name=s.edit("web", "Not A Name"))
 
 
 @pytest.mark.parametrize("cli", [pytest.param(NEW_CLI, marks=pytest.mark.ci), OLD_CLI])
 def test_a_harmless_replacement_is_deployed_though_its_preview_fails_by_itself(begin, cli):
-    trial = begin(selector_changed, cli=cli)
+    trial = begin(unused_class_changed, cli=cli)
     assert trial.run(1, "preview", guarded=False).code
     assert trial.guard(1, "preview").stdout == "Passed: 0 mandatory, 0 advisory.\n"
     assert trial.guard(1, "up -- --yes").returncode == 0
-    assert trial.get("deployment", "web")["spec"]["selector"]["matchLabels"] == {"app": "site"}
+    assert trial.get("storageclass", trial.name)["parameters"] == {"disk": "hdd"}
 
 
 def test_a_preview_that_fails_on_an_invalid_manifest_is_not_judged(begin):
-    trial = begin(selector_changed)
-    trial.workspace.must("up", "--skip-preview", env=trial.at(1))
-    done = trial.guard(2, "preview")
+    done = begin(container_misnamed).guard(1, "preview")
     assert (done.returncode, done.stdout.splitlines()[-1][:10]) == (2, "Not judged")
 
 

@@ -83,8 +83,8 @@ def test_a_plugin_that_fails_gives_a_refusal_with_the_cause(begin, script, words
 def test_a_release_with_data_is_not_upgraded_unchecked(begin):
     trial = begin(releases.release_value_changed)
     trial.use_plugin("exit 2")
-    assert trial.run(1, "up", "--skip-preview").refused_by == ["no-helm-data-loss"]
-    assert "would be upgraded unchecked" in trial.messages
+    assert trial.run(1, "up", "--skip-preview").refused_by == ["no-replace"]
+    assert "may be deleted by this change" in trial.messages
 
 
 def shrinks_under_the_operators_kubeconfig(s):

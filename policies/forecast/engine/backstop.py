@@ -57,7 +57,7 @@ def _cause(known: Known, plan: EnginePlan, old: Deployed) -> Cause:
     for urn, option in replacing_options(known, old).items():
         if urn in plan.replaced:
             return OptionTriggered(option, f'"{name_of(urn)}" is replaced')
-    return cause_in_plan(old, plan.replaced[old.urn])
+    return cause_in_plan(known, old, plan.replaced[old.urn])
 
 
 def replaced_if_changed(known: Known, plan: EnginePlan) -> dict[str, Planned]:

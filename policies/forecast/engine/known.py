@@ -40,6 +40,7 @@ class Decision:
     deleted_first: tuple[Deployed, ...] = ()
     deletes_first: bool = False
     unchanged: bool = False
+    uncompared: bool = False
     held: Held | None = None
     # Where a value that is still encrypted hides whether it is replaced: the steps if it were.
     at_worst: tuple[Step, ...] = ()
@@ -62,6 +63,8 @@ class Known:
     replaced_at_once: set[str] = field(default_factory=set)
     undecided: dict[str, NotKnown] = field(default_factory=dict)
     unchanged: set[str] = field(default_factory=set)
+    # The entries that the provider plugin could not compare with their new inputs.
+    uncompared: set[str] = field(default_factory=set)
     proposals: dict[str, Proposed] = field(default_factory=dict)
     held: dict[str, Held] = field(default_factory=dict)
     maybe_migrated: dict[str, Proposed] = field(default_factory=dict)
@@ -117,6 +120,8 @@ class Known:
             self.proposals[old.urn] = new
         if decision.unchanged:
             self.unchanged.add(old.urn)
+        if decision.uncompared:
+            self.uncompared.add(old.urn)
         if decision.held:
             self.held[old.urn] = decision.held
         dependents = [r.urn for r in decision.deleted_first]

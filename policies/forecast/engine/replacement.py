@@ -112,13 +112,13 @@ def _by_the_preview(known: Known, old: Deployed, new: Proposed) -> tuple[Cause |
     planned = known.replaced_if_changed.get(old.urn, Planned())
     for field in planned.fields:
         if object_differences(old, new.props, new.ignore_changes, paths.parse(field)):
-            return cause_in_plan(old, planned), bool(planned.delete_first)
+            return cause_in_plan(known, old, planned), bool(planned.delete_first)
     return None, False
 
 
-def cause_in_plan(old: Deployed, planned: Planned) -> Cause:
+def cause_in_plan(known: Known, old: Deployed, planned: Planned) -> Cause:
     """Returns the cause of a replacement that only the engine's plan shows."""
-    if old.kind is None:
+    if old.kind is None or old.urn in known.uncompared:
         return c.InPlan(planned.fields)
     # The Kubernetes provider has been asked, and would update the object in place.
     return c.HiddenOption(planned.fields)

@@ -87,7 +87,7 @@ def _continued(
     if isinstance(plan.cause, c.NotAnswered):
         steps = _kept(known, world, old, new, changed=True).steps
         unsure = (replace(s, tentative=True) if isinstance(s, Update) else s for s in steps)
-        return Decision((*unsure, at_worst(plan.cause)))
+        return Decision((*unsure, at_worst(plan.cause)), uncompared=True)
     return _replaced(known, world, plan)
 
 

@@ -9,7 +9,6 @@ from ...model.changes import Edit, KubeObject, Removal, look, object_of, read_li
 from ...model.effects import Effect, Fate, Harm, Unread
 from ...model.inventory import Inventory
 from ...model.kinds import CLAIM, NAMESPACE, RELEASE, Kind, ObjectRef, is_cluster_wide
-from ...model.run import Run
 from ...model.values import SEALED, UNKNOWN, Props, get, holds, list_at, map_at, put, text_at
 from ...model.world import Found, Gone, World
 from . import operated
@@ -36,7 +35,6 @@ def switch_in_state(inventory: Inventory, ref: ObjectRef) -> Props | None:
 def covers(
     inventory: Inventory,
     world: World,
-    run: Run,
     settings: Props,
     objects: Mapping[ObjectRef, Props],
     new_labels: Mapping[ObjectRef, bool],
@@ -51,9 +49,6 @@ def covers(
         return found.value if isinstance(found, Found) else {}
 
     if not objects or not _denies_where_labelled(read(lock.API_VERSION, lock.BINDING)):
-        return False
-    # A lock that this very stack can delete is no safeguard for it.
-    if not all(r.is_kept(run.ignore_protect) for r in inventory.of_the_lock):
         return False
     written_for = map_at(read(lock.API_VERSION, lock.POLICY), "metadata", "annotations")
     for ref, manifest in objects.items():
