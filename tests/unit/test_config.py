@@ -43,7 +43,8 @@ def test_all_advisory_never_blocks():
     given = {"all": "advisory"} | setup(requireProtect=True, misspelled=1)
     report = judge(*NEW_CLASS, given, preview=False)
     assert report.policies == []
-    assert sorted(report.advisories) == ["no-replace", "setup", "unprotected-data"]
+    assert sorted(report.advisories) == ["no-replace", "setup"]
+    assert judge(claim(), claim(), given).advisories == ["setup", "unprotected-data"]
 
 
 def test_all_disabled_is_silent():

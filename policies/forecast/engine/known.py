@@ -104,6 +104,7 @@ class Known:
             self.applied.setdefault(ref, []).append(applied)
 
     def learn(self, new: Proposed, decision: Decision) -> None:
+        """Notes what the engine does with one resource, for those that register after it."""
         for step in decision.steps:
             if isinstance(step, Update | Patch):
                 target = step.target if isinstance(step, Patch) else step.old.ref
@@ -124,6 +125,10 @@ class Known:
             self.uncompared.add(old.urn)
         if decision.held:
             self.held[old.urn] = decision.held
+        self._learn_replacement(old, decision)
+
+    def _learn_replacement(self, old: Deployed, decision: Decision) -> None:
+        """Notes whether `old` is replaced, and what is deleted ahead of it."""
         dependents = [r.urn for r in decision.deleted_first]
         self.deleted_first.update(dependents)
         if isinstance(decision.cause, NotKnown):
