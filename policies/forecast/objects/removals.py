@@ -3,14 +3,21 @@
 from collections.abc import Generator, Iterable, Iterator
 
 from ...model import paths
-from ...model.causes import Cascade, NoLongerIgnored, NotKnown, OwnerReplaced
+from ...model.causes import (
+    Cascade,
+    LegacyMove,
+    NoLongerIgnored,
+    NotKnown,
+    OwnerReplaced,
+    ProviderChanged,
+)
 from ...model.changes import Edit, KubeObject, Removal, look, object_of
 from ...model.effects import Effect, Fate, Harm, Stake, Unread
 from ...model.inventory import Inventory
 from ...model.kinds import is_auto_named
 from ...model.steps import Replacement
 from ...model.values import Props
-from ...model.world import World
+from ...model.world import World, same_server
 from .cluster import Cluster
 from .comparison import Comparison
 from .stakes import stake_of
@@ -29,6 +36,8 @@ def effects(inventory: Inventory, world: World, change: Removal) -> Iterator[Eff
     if isinstance(found, NotKnown):
         fate, cause = Fate.UNDECIDED, found
     comes_back = bool(plan and plan.delete_first and found is True)
+    if plan and _may_move_to_another_cluster(inventory, world, plan):
+        comes_back = False
     if change.successor:
         comes_back = yield from _is_succeeded(world, change.targets[0], change.successor)
     sweep = Sweep(inventory, world, change, asks=fate is not Fate.UNDECIDED)
@@ -59,6 +68,16 @@ def effects(inventory: Inventory, world: World, change: Removal) -> Iterator[Eff
     reattached = comes_back and not (own or change.in_result)
     if plan and claims and reattached and inventory.is_guarded(plan.old):
         yield from _reattached(Cluster(inventory, world, object_of(plan.old)), plan, claims, before)
+
+
+def _may_move_to_another_cluster(inventory: Inventory, world: World, plan: Replacement) -> bool:
+    """True if the replacement is for a new provider, which is not known to have the same server.
+
+    A StatefulSet that is recreated there does not find its claims, though it keeps its name.
+    """
+    if not isinstance(plan.cause, ProviderChanged | LegacyMove):
+        return False
+    return not same_server(world, inventory.state.settings_of(plan.old), plan.new.settings)
 
 
 def _reattached(

@@ -7,7 +7,7 @@ import yaml
 from tools.toolbox import NEW_CLI
 from tools.workspace import ROOT
 
-from ..case import HARMLESS, allow, case, refuse, refuse_in_update, stages, wait
+from ..case import ABANDONS, HARMLESS, allow, case, refuse, refuse_in_update, stages, wait
 
 TLS_NAME = {"tls-server-name": "localhost"}
 
@@ -249,3 +249,16 @@ def mend_the_plugin(trial):
 )
 def plugin_cannot_compare_a_changed_claim(s):
     s.claim(meta={"labels": s.edit(None, {"a": "b"})})
+
+
+@case(refuse("no-replace", "behind, with nothing to use them", unguarded=ABANDONS))
+def set_that_deletes_first_moves_to_another_cluster(s):
+    s.k8s = s.provider(s.edit("k8s", "other"), kubeconfig=s.kubeconfig(s.edit("a", "b")))
+    s.ns = s.namespace(retain_on_delete=True)
+    s.stateful_set(delete_before_replace=True)
+
+
+@case(None, old=allow())
+def set_that_deletes_first_moves_to_another_provider_for_its_cluster(s):
+    s.ns = s.namespace()
+    s.stateful_set(provider=s.provider(s.edit("one", "two")), delete_before_replace=True)
