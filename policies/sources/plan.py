@@ -98,8 +98,7 @@ def engine_plan(document: Value) -> EnginePlan:
         if get(step, "oldState", "external"):
             continue
         if op == "replace":
-            fields = tuple(f"{reason}" for reason in list_at(step, "replaceReasons"))
-            replaced[urn] = Planned(True, fields, delete_first=urn in deleted_first)
+            replaced[urn] = Planned(True, _replacing_fields(step), urn in deleted_first)
         elif has_successor:
             continue
         elif op != "delete-replaced":
@@ -112,6 +111,18 @@ def engine_plan(document: Value) -> EnginePlan:
         deleted=frozenset(urn for urn, op in last_step.items() if op == "delete"),
         read=read,
     )
+
+
+def _replacing_fields(step: Value) -> tuple[str, ...]:
+    """Returns the inputs whose change forces a replacement.
+
+    Those that `replaceOnChanges` names may be marked only in the detailed diff.
+    """
+    reasons = [f"{reason}" for reason in list_at(step, "replaceReasons")]
+    for path, change in map_at(step, "detailedDiff").items():
+        if text_at(change, "kind").endswith("-replace"):
+            reasons.append(path)
+    return tuple(dict.fromkeys(reasons))
 
 
 def _origins(entries: list[Value]) -> tuple[Deployed, ...]:

@@ -7,6 +7,7 @@ from ..forecast.engine import cascade, replacement, steps
 from ..forecast.engine.known import at_the_start
 from ..forecast.engine.targets import needs
 from ..model import paths
+from ..model.causes import NotKnown
 from ..model.differences import differences, object_differences
 from ..model.errors import SealedError
 from ..model.findings import Finding
@@ -190,7 +191,8 @@ class Engine:
         if old.urn in self._deleted_first:
             return Planned(True, delete_first=True)
         if old.custom and isinstance(decided, Replacement):
-            return Planned(True, delete_first=decided.delete_first)
+            fields = _changed_fields(old, new) if isinstance(decided.cause, NotKnown) else ()
+            return Planned(True, fields, decided.delete_first)
         is_triggered = None not in (old.trigger, new.trigger) and old.trigger != new.trigger
         if is_triggered or not self._replaced.keys().isdisjoint(new.replace_with):
             return Planned(True, delete_first=bool(declared.delete_before_replace))
@@ -206,8 +208,7 @@ class Engine:
         """
         if old.kind or old.type == PROVIDER_TYPE or not old.custom:
             return None
-        changes = object_differences(old, new.inputs, new.ignore_changes)
-        fields = tuple(paths.spell(change.path) for change in changes if not change.sealed)
+        fields = _changed_fields(old, new)
         is_named = any(old.urn in r.replace_with for r in self._before.resources)
         if fields and (declared.delete_before_replace or is_named):
             return Planned(True, fields, bool(declared.delete_before_replace))
@@ -268,6 +269,11 @@ class Engine:
 
 # Marks a component that the harness deployed without knowing its children.
 _OPAQUE = "__childrenUnknown"
+
+
+def _changed_fields(old: Deployed, new: Deployed) -> tuple[str, ...]:
+    changes = object_differences(old, new.inputs, new.ignore_changes)
+    return tuple(paths.spell(change.path) for change in changes if not change.sealed)
 
 
 def _differs(old: Deployed, new: Deployed) -> bool:

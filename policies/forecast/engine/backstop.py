@@ -70,6 +70,9 @@ def replaced_if_changed(known: Known, plan: EnginePlan) -> dict[str, Planned]:
     for old, new, planned in _watched_replacements(known, plan):
         if old.urn in known.replaced or old.urn in known.undecided:
             continue
+        # A changed trigger replaces the resource whatever its inputs turn out to be.
+        if old.trigger is not None:
+            continue
         changes = [
             change
             for field in planned.fields

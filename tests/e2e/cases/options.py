@@ -2,7 +2,7 @@ import json
 
 import pulumi_kubernetes as k8s
 
-from ..case import FAILS, allow, case, refuse, stages, wait
+from ..case import FAILS, allow, case, refuse, refuse_in_update, stages, wait
 
 STATE = "a state command"
 
@@ -69,6 +69,17 @@ def label_added_under_new_options_that_show_no_dry_run(s):
 def label_added_under_delete_before_replace_alone(s):
     s.k8s = s.provider(enable_server_side_apply=False)
     s.claim(meta={"labels": s.edit(None, {"a": "b"})}, delete_before_replace=True)
+
+
+@case(wait(), old=True)
+def label_unknown_then_the_same_under_new_replace_on_changes(s):
+    s.claim(meta={"labels": {"a": s.unknown("b")}}, replace_on_changes=s.edit(None, ["*"]))
+
+
+@case(refuse_in_update("no-replace", "metadata.labels.a"))
+def label_unknown_then_another_under_new_replace_on_changes(s):
+    labels = {"a": s.unknown(s.edit("b", "c"))}
+    s.claim(meta={"labels": labels}, replace_on_changes=s.edit(None, ["*"]))
 
 
 @case(allow())
