@@ -16,9 +16,6 @@ from ..e2e.world import started
 from . import programs
 from .replay import DECODES_NOTHING, EMPTY_PACK, PLAYER, RECORDER, prepared, replay
 
-# Seconds by which the medians of two series of one run differ.
-_NOISE = 0.5
-
 
 def seconds_added(trial, stage, packs, rounds, command=("preview",)):
     """The median of what each pack adds to the packless run of its round, and of that."""
@@ -68,9 +65,7 @@ def unpreviewed(trial, pack, preview, usual, rounds):
     limit = preview + 2 * usual
     return {
         f"with no preview, adds at most one ({exposed:.1f} s of {limit:.1f})": exposed <= limit,
-        f"with protect, adds no preview ({protected:.1f} s, usually {usual:.1f})": (
-            protected <= usual + _NOISE
-        ),
+        f"with protect, adds none ({protected:.1f} s)": protected < preview / 2,
     }
 
 

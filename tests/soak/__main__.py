@@ -4,6 +4,7 @@ import argparse
 import collections
 import itertools
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,9 @@ from ..e2e.world import THRIFTY_GO, started
 from .batch import Batch
 from .draws import BATCH, FAMILIES, draw, simpler
 from .grading import FALSE_ALARM, NOISE, NOT_RUN, WRONG, details, grade, grade_locked
+
+# The frames of an engine crash, which would push its cause out of the report.
+GO_TRACE = re.compile(r"\t/|github\.com/")
 
 
 def run(given, draws):
@@ -53,7 +57,8 @@ def reported(given, draws, tries=2):
         if tries > 1 and isinstance(error, subprocess.TimeoutExpired):
             return reported(given, draws, tries - 1)
         print(f"{NOT_RUN}: seeds {draws[0].seed} to {draws[-1].seed}:")
-        print(traceback.format_exc()[-3000:])
+        lines = traceback.format_exc().splitlines()
+        print("\n".join(line[:500] for line in lines if not GO_TRACE.match(line))[-3000:])
         return [(NOT_RUN, each.family) for each in draws]
     for record, outcome in graded:
         if given.seeds or given.verbose or outcome in (*WRONG, NOISE):

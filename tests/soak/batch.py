@@ -236,5 +236,5 @@ class Batch:
 def _failures(outcome):
     """Each with the name of its seed. The engine's own crashes have no event."""
     errors = [error for error in outcome.errors if "cancel" not in error.lower()]
-    errors += re.findall(r"^Error: .*", outcome.output, re.MULTILINE)
+    errors += re.findall(r"^(?:Read )?Error: .*", outcome.output, re.MULTILINE)
     return {(name[0], error) for error in errors if (name := truth.NAME.search(error))}
