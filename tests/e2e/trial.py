@@ -235,10 +235,13 @@ class Trial:
         """Each template's, by tens of ordinals, so that a mere scale-down changes nothing."""
         return {
             (
+                cluster_name,
                 template["metadata"]["name"],
                 item["metadata"]["name"],
                 item["spec"].get("ordinals", {}).get("start", 0) // 10,
             )
-            for item in self.mine(SETS)
+            for cluster_name, cluster in self.world.clusters.items()
+            for item in cluster.items(SETS)
+            if self.name in item["metadata"]["namespace"]
             for template in item["spec"].get("volumeClaimTemplates", [])
         }

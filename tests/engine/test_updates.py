@@ -139,7 +139,9 @@ def test_observe_mode_says_before_the_first_step_what_would_have_been_refused(de
     outcome = unpreviewed(deployed, config={"all": "advisory"}, K8S_GUARD_REPORT="report.json")
     findings = json.loads((deployed.project / "report.json").read_text())["findings"]
     assert outcome.code == 0
-    assert [(f["policy"], f["wouldRefuse"]) for f in findings] == [("no-delete", True)]
+    # The stand-in cannot list what a Namespace holds.
+    expected = [("no-delete", True), ("undecided-change", False)]
+    assert sorted((f["policy"], f["wouldRefuse"]) for f in findings) == expected
 
 
 def test_a_stack_with_nothing_to_lose_is_not_previewed(workspace):

@@ -76,7 +76,7 @@ def label_unknown_then_the_same_under_new_replace_on_changes(s):
     s.claim(meta={"labels": {"a": s.unknown("b")}}, replace_on_changes=s.edit(None, ["*"]))
 
 
-@case(refuse_in_update("no-replace", "metadata.labels.a"))
+@case(refuse_in_update("no-replace", "metadata.labels.a", unguarded=FAILS))
 def label_unknown_then_another_under_new_replace_on_changes(s):
     labels = {"a": s.unknown(s.edit("b", "c"))}
     s.claim(meta={"labels": labels}, replace_on_changes=s.edit(None, ["*"]))
