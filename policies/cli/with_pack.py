@@ -143,7 +143,8 @@ def _run_pulumi(command: _Command, output: int | None) -> Exit:
 
     def pass_on(number: int, _frame: object) -> None:
         received.append(number)
-        if not (is_on_a_terminal and number != signal.SIGTERM):
+        # A terminal sends its own signals to Pulumi too. SIGTERM reaches only this process.
+        if number == signal.SIGTERM or not is_on_a_terminal:
             process.send_signal(signal.SIGINT)
 
     before = {stop: signal.signal(stop, pass_on) for stop in _STOP_SIGNALS}

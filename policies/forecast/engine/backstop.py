@@ -18,7 +18,7 @@ from .replacement import cause_in_plan, keeps_name, replacing_options
 
 
 def unforeseen_deletes(known: Known, world: World, plan: EnginePlan) -> Iterator[Delete]:
-    """Yields a step for each of those replacements, with all that the engine deletes before it."""
+    """Yields a step for each replacement that only the plan shows, and all deleted before it."""
     # The replacements that hang on an unknown input, by the forecast or by the plan.
     undecided = known.undecided.keys() | replaced_if_changed(known, plan).keys()
     handled: set[str] = set()

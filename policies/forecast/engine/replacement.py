@@ -105,7 +105,7 @@ def _by_option(known: Known, old: Deployed) -> Cause | None:
 
 
 def _by_the_preview(known: Known, old: Deployed, new: Proposed) -> tuple[Cause | None, bool]:
-    """Decides, in an update, a replacement that the preview left open as an input was unknown.
+    """Decides, in an update, a replacement that an unknown input left open in the preview.
 
     Returns the cause, if that input has now changed, and whether the engine then deletes first.
     """

@@ -27,7 +27,7 @@ def switch_of(ref: ObjectRef) -> ObjectRef:
 
 
 def switch_in_state(inventory: Inventory, ref: ObjectRef) -> Props | None:
-    """That object, if the state has it."""
+    """Returns the state's outputs for the object whose label locks `ref`, or None if absent."""
     latest = max(inventory.by_ref.get(switch_of(ref), ()), key=lambda r: r.modified, default=None)
     return latest.outputs if latest else None
 
