@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from functools import partial
 
-from .forecast.engine.known import at_the_start
-from .forecast.objects.table import take_stock
-from .forecast.safeguards import Safeguards
-from .model.findings import Finding, Ruling
+from .forecast.forecast import Forecast
+from .messages import findings, languages
+from .model.answers import Sources
 from .model.kinds import is_kubernetes
 from .model.resources import State
 from .model.run import Run
@@ -15,38 +14,39 @@ from .rules import setup
 from .verdict.approvals import from_stack_config
 from .verdict.config import Config
 from .verdict.judge import Judge
-from .verdict.ledger import Ledger
-
-
-def _word(runtime: str, ruling: Ruling) -> Finding:
-    from .messages import findings, languages
-
-    return findings.word(languages.spelling_of(runtime), ruling)
+from .verdict.rulings import Rulings
 
 
 def build_judge(
     config: Config,
     run: Run,
-    world: World,
+    sources: Sources,
     state: State | Exception | None = None,
     stack_config: Mapping[str, str] | None = None,
-    why_sealed: str = "",
+    why_encrypted: str = "",
 ) -> Judge:
-    """`state` may be the reason why it is missing, or None where no update is to be judged."""
-    ledger = Ledger(config, from_stack_config(stack_config or {}), run.preview and run.dry_runs)
-    failure = setup.failure(state) if isinstance(state, Exception) else None
-    known, has_kubernetes = None, False
+    """Returns the judge of one run.
+
+    `state` is an exception if the state could not be read, and None if there is no update to judge.
+    """
+    world = World(sources)
+    forecast = None
+    failure = None
+    has_something_to_guard = False
     if isinstance(state, State):
-        known = at_the_start(take_stock(state, config.settings.listed), run)
-        has_kubernetes = any(is_kubernetes(r.type) for r in state.resources)
+        forecast = Forecast(config.settings.inventory_of(state), run, world)
+        has_kubernetes = any(is_kubernetes(entry.type) for entry in state.resources)
+        has_something_to_guard = has_kubernetes or bool(forecast.inventory.cloud_resources)
+    elif state is not None:
+        failure = setup.failure(state)
+    stack_approvals = from_stack_config(stack_config or {})
     return Judge(
-        ledger,
-        run,
-        world,
-        partial(_word, run.runtime),
-        known,
-        Safeguards(known, world) if known else None,
-        failure,
-        why_sealed,
-        has_kubernetes,
+        rulings=Rulings(config, stack_approvals, has_dry_run=run.preview and run.dry_runs),
+        run=run,
+        world=world,
+        to_finding=partial(findings.format_finding, languages.language_of(run.runtime)),
+        forecast=forecast,
+        failure=failure,
+        why_encrypted=why_encrypted,
+        has_something_to_guard=has_something_to_guard,
     )

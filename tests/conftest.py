@@ -1,9 +1,18 @@
+import os
+
 from hypothesis import settings
+
+from tests.support.commit import COMMIT_VARIABLE, current_commit
 
 pytest_plugins = ["policies.testing.plugin", "pytester"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Pins the commit before xdist starts its workers, which must all collect the same tests."""
+    os.environ[COMMIT_VARIABLE] = current_commit()
 
 
 def pytest_addoption(parser):
@@ -24,4 +33,9 @@ def pytest_addoption(parser):
         "--all-plans",
         action="store_true",
         help="put every end-to-end case to `k8s-guard check`, and not only a sample",
+    )
+    parser.addoption(
+        "--all-faults",
+        action="store_true",
+        help="fail every request of the fault suite in every way, and not only a sample",
     )

@@ -15,6 +15,8 @@ _QUIET = "--suppress-progress"
 
 @dataclass(frozen=True)
 class Edit:
+    """A replacement of text in one file of the example, and the policies that should refuse it."""
+
     title: str
     file: str
     before: str
@@ -23,30 +25,42 @@ class Edit:
 
 
 CIRCULAR_IMPORT = Edit(
-    "A circular import leaves provider=None",
-    "cluster.py",
-    "import pulumi_kubernetes as k8s\n",
-    "import pulumi_kubernetes as k8s\nimport database\n",
-    ["no-default-provider"],
+    title="A circular import leaves provider=None",
+    file="cluster.py",
+    before="import pulumi_kubernetes as k8s\n",
+    after="import pulumi_kubernetes as k8s\nimport database\n",
+    refused_by=["no-default-provider"],
 )
 EDITS = (
     CIRCULAR_IMPORT,
     Edit(
-        "The Namespace is renamed",
-        "database.py",
-        '{"name": "shop"}',
-        '{"name": "store"}',
-        ["no-replace"],
+        title="The Namespace is renamed",
+        file="database.py",
+        before='{"name": "shop"}',
+        after='{"name": "store"}',
+        refused_by=["no-replace"],
     ),
     Edit(
-        "The claim shrinks: 10G is less than 10Gi", "database.py", '"10Gi"', '"10G"', ["no-shrink"]
+        title="The claim shrinks: 10G is less than 10Gi",
+        file="database.py",
+        before='"10Gi"',
+        after='"10G"',
+        refused_by=["no-shrink"],
     ),
-    Edit("The claim grows, which is harmless", "database.py", '"10Gi"', '"20Gi"', []),
+    Edit(
+        title="The claim grows, which is harmless",
+        file="database.py",
+        before='"10Gi"',
+        after='"20Gi"',
+        refused_by=[],
+    ),
 )
 
 
 def lay_out(workspace: Workspace, edit: Edit | None = None) -> None:
-    # An edit can keep a file's size and second, which is all that Python's cache looks at.
+    """Copies the example into the workspace's project, with the edit if one is given."""
+    # Python's bytecode cache compares only a file's size and its modification time in seconds.
+    # An edit can leave both the same.
     shutil.rmtree(workspace.project / "__pycache__", ignore_errors=True)
     for file in _EXAMPLE.glob("*.py"):
         text = file.read_text()
@@ -55,28 +69,34 @@ def lay_out(workspace: Workspace, edit: Edit | None = None) -> None:
         (workspace.project / file.name).write_text(text)
 
 
-def _heading(text: str) -> None:
+def _print_heading(text: str) -> None:
     print(f"\n{'=' * 100}\n{text}\n{'=' * 100}", flush=True)
 
 
 def demonstrate(workspace: Workspace) -> list[str]:
-    """The titles of the edits whose verdict was not the expected one."""
+    """Deploys the example and previews each edit. Returns the titles of those judged wrongly."""
     version = workspace.must("version").output.strip()
     print(f"This is the real Pulumi CLI ({version}) and the real pack, in a temporary folder.")
     print("There is no cluster: a small stand-in takes the place of the Kubernetes plugin.")
     lay_out(workspace)
     workspace.must("stack", "init", STACK)
-    _heading("Deploy examples/database\n$ pulumi up --skip-preview --policy-pack .")
-    print(workspace.must("up", "--skip-preview", _QUIET, *workspace.pack_flags()).output)
-    wrong = []
+    _print_heading("Deploy examples/database\n$ pulumi up --skip-preview --policy-pack .")
+    deployment = workspace.must("up", "--skip-preview", _QUIET, *workspace.pack_flags())
+    print(deployment.output)
+
+    misjudged = []
     for number, edit in enumerate(EDITS, 1):
         lay_out(workspace, edit)
-        _heading(f"Edit {number} of {len(EDITS)}: {edit.title}\n$ pulumi preview --policy-pack .")
+        _print_heading(
+            f"Edit {number} of {len(EDITS)}: {edit.title}\n$ pulumi preview --policy-pack ."
+        )
         outcome = workspace.pulumi("preview", _QUIET, *workspace.pack_flags())
         print(outcome.output)
-        if outcome.refused_by != edit.refused_by or bool(outcome.code) != bool(edit.refused_by):
-            wrong.append(edit.title)
-    return wrong
+        has_failed = outcome.code != 0
+        should_fail = bool(edit.refused_by)
+        if outcome.refused_by != edit.refused_by or has_failed != should_fail:
+            misjudged.append(edit.title)
+    return misjudged
 
 
 def main() -> None:
@@ -84,11 +104,11 @@ def main() -> None:
         with tempfile.TemporaryDirectory(prefix="k8s-guard-demo-") as folder:
             workspace = Workspace(Path(folder), toolbox.pulumi())
             workspace.use_standin()
-            wrong = demonstrate(workspace)
+            misjudged = demonstrate(workspace)
     except (toolbox.MissingToolError, RuntimeError) as error:
         sys.exit(str(error))
-    if wrong:
-        sys.exit(f"Not the expected verdict: {'; '.join(wrong)}")
+    if misjudged:
+        sys.exit(f"Not the expected verdict: {'; '.join(misjudged)}")
     print("As expected: three edits refused, and the harmless one allowed.")
 
 

@@ -22,8 +22,8 @@ _GO = Path(__file__).parent / "go"
 _NODE = Path(__file__).parent / "node"
 _PROVIDER_MODULE = "github.com/pulumi/pulumi-kubernetes/provider/v4"
 _OPERATOR_MODULE = "github.com/prometheus-operator/prometheus-operator"
-_SERVERS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
-_PACKAGES = {"helm": "kubernetes-helm=3", "node": "nodejs=22"}
+_KUBERNETES_PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
+_CONDA_PACKAGES = {"helm": "kubernetes-helm=3", "node": "nodejs=22"}
 _INSTALL_PULUMI = "the Pulumi CLI (https://www.pulumi.com/docs/install/)"
 
 
@@ -31,28 +31,31 @@ class MissingToolError(Exception):
     pass
 
 
-def _cache() -> Path:
-    folder = (
-        Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "k8s-guard" / "tools"
-    )
+def _cache_folder() -> Path:
+    user_cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    folder = Path(user_cache, "k8s-guard", "tools")
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
-def _cached(sources: Path) -> Path:
-    """The folder for what is built from these files."""
-    files = sorted(filter(Path.is_file, sources.iterdir()))
+def _build_folder(sources: Path) -> Path:
+    """Returns the cache's folder for what is built from `sources`.
+
+    Its name has a hash of the source files, so that a change to them leads to a new build.
+    """
+    files = sorted(file for file in sources.iterdir() if file.is_file())
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:8]
-    return _cache() / f"{sources.name}-{digest}"
+    return _cache_folder() / f"{sources.name}-{digest}"
 
 
 def _run(title: str, command: Sequence[str], cwd: Path | None = None, **env: str) -> str:
-    """Shows the time that passes, as the Go builds take minutes."""
+    """Runs a command and returns its output. It prints the elapsed time, as builds take minutes."""
     print(f"{title} ...", file=sys.stderr, flush=True)
     started = time.monotonic()
     with subprocess.Popen(
         command,
         cwd=cwd,
+        # With a larger GOGC, Go collects garbage less often, and builds more quickly.
         env={"GOGC": "200"} | os.environ | env,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -64,132 +67,185 @@ def _run(title: str, command: Sequence[str], cwd: Path | None = None, **env: str
                 break
             except subprocess.TimeoutExpired:
                 print(f"  {time.monotonic() - started:.0f} s", file=sys.stderr, flush=True)
-    if process.returncode:
+    if process.returncode != 0:
         raise MissingToolError(f"{title} failed:\n{errors[-2000:]}")
     return output
 
 
-def _conda(name: str, packages: Sequence[str], instead: str, *flags: str) -> Path:
-    prefix = _cache() / name
-    if not (prefix / "complete").exists():
-        installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+def _conda_installer() -> str | None:
+    for name in ("micromamba", "mamba", "conda"):
+        installer = shutil.which(name)
+        if installer:
+            return installer
+    return None
+
+
+def _from_conda(
+    name: str, packages: Sequence[str], what_to_install: str, flags: Sequence[str] = ()
+) -> Path:
+    """Returns the `bin` folder of a cached environment that has these conda-forge packages.
+
+    `what_to_install` is the advice for a user who has no conda installer.
+    """
+    prefix = _cache_folder() / name
+    completion_marker = prefix / "complete"
+    if not completion_marker.exists():
+        installer = _conda_installer()
         if installer is None:
             raise MissingToolError(
-                f"{name} is not on PATH. Install {instead}, or install micromamba "
+                f"{name} is not on PATH. Install {what_to_install}, or install micromamba "
                 "(https://mamba.readthedocs.io) and it is fetched from conda-forge."
             )
         shutil.rmtree(prefix, ignore_errors=True)
         create = [installer, "create", "-y", "-p", str(prefix), "--override-channels"]
         _run(f"Fetching {name} into {prefix}", [*create, "-c", "conda-forge", *flags, *packages])
-        (prefix / "complete").touch()
+        completion_marker.touch()
     return prefix / "bin"
 
 
-def _go_source(module: str, build: Path) -> Path:
+def _download_go_module(module: str, build: Path) -> Path:
+    """Returns the folder with the module's source, in the version that `build` requires."""
     _run(f"Downloading {module}", ["go", "mod", "download", module], build)
-    return Path(_run("Finding it", ["go", "list", "-m", "-f", "{{.Dir}}", module], build).strip())
+    folder = _run("Finding it", ["go", "list", "-m", "-f", "{{.Dir}}", module], build)
+    return Path(folder.strip())
 
 
-def _go_build(module: str, program: str, package: str, version_flag: str) -> Path:
-    folder = _cached(_GO / module)
+def _go_build(name: str, program: str, package: str, version_assignment: str) -> Path:
+    """Builds `program` with the Go module in `tools/go/NAME`, once. Returns the program's folder.
+
+    `version_assignment` is the `VARIABLE=VALUE` with which the linker sets the program's version.
+    """
+    folder = _build_folder(_GO / name)
     if (folder / program).exists():
         return folder
     if not shutil.which("go"):
         raise MissingToolError(f"Building {program} needs Go: https://go.dev/doc/install")
-    with tempfile.TemporaryDirectory(dir=_cache()) as scratch:
-        build = Path(shutil.copytree(_GO / module, Path(scratch) / module))
-        if module == "provider":
-            source = _go_source(_PROVIDER_MODULE, build)
+    with tempfile.TemporaryDirectory(dir=_cache_folder()) as scratch:
+        build = Path(scratch, name)
+        shutil.copytree(_GO / name, build)
+        if name == "provider":
+            source = _download_go_module(_PROVIDER_MODULE, build)
             shutil.copyfile(source / "cmd" / program / "schema.json", build / "schema.json")
-        # No debug information, which makes the build quicker, as the larger GOGC does.
-        flags = f"-ldflags=-s -w -X {version_flag}"
-        _run(
-            f"Building {program} (minutes, once)",
-            ["go", "build", flags, "-gcflags=all=-dwarf=false", "-o", program, package],
-            build,
-        )
+        # These flags leave out debug information, which makes the build quicker.
+        flags = [f"-ldflags=-s -w -X {version_assignment}", "-gcflags=all=-dwarf=false"]
+        command = ["go", "build", *flags, "-o", program, package]
+        _run(f"Building {program} (minutes, once)", command, build)
         folder.mkdir(exist_ok=True)
-        if module == "operator":
-            source = _go_source(_OPERATOR_MODULE, build)
+        if name == "operator":
+            source = _download_go_module(_OPERATOR_MODULE, build)
             for crd in (source / "example" / "prometheus-operator-crd").iterdir():
                 shutil.copyfile(crd, folder / crd.name)
+        # The program is moved last, since its presence marks the folder as complete.
         (build / program).rename(folder / program)
     return folder
 
 
-def _on_path(program: str) -> Path | None:
+def _folder_on_path(program: str) -> Path | None:
     found = shutil.which(program)
     return Path(found).parent if found else None
 
 
 @cache
-def _installed_version() -> str:
+def _installed_pulumi_version() -> str:
     if not shutil.which("pulumi"):
         return ""
     with tempfile.TemporaryDirectory() as home:
         env = os.environ | {"PULUMI_HOME": home, "PULUMI_SKIP_UPDATE_CHECK": "true"}
-        said = subprocess.run(["pulumi", "version"], env=env, capture_output=True, text=True)
-    return said.stdout.strip().removeprefix("v")
+        result = subprocess.run(["pulumi", "version"], env=env, capture_output=True, text=True)
+    return result.stdout.strip().removeprefix("v")
 
 
 def pulumi(version: str | None = None) -> list[Path]:
-    """Folders for PATH that give this CLI, or any, and a Python language host."""
-    installed = _on_path("pulumi")
-    if installed and version in (None, _installed_version()):
+    """Returns the folders for PATH that give a Pulumi CLI and a Python language host.
+
+    `version` is `OLD_CLI`, `NEW_CLI`, or None if any version will do.
+    """
+    installed = _folder_on_path("pulumi")
+    if installed and version in (None, _installed_pulumi_version()):
         return [installed]
-    # Without dependencies, since those would bring a second Python.
-    packages = [f"pulumi-core={OLD_CLI}", f"pulumi-sdk-python={OLD_CLI}"]
-    old = _conda(f"pulumi-{OLD_CLI}", packages, _INSTALL_PULUMI, "--no-deps")
+    old_cli = _from_conda(
+        name=f"pulumi-{OLD_CLI}",
+        packages=[f"pulumi-core={OLD_CLI}", f"pulumi-sdk-python={OLD_CLI}"],
+        what_to_install=_INSTALL_PULUMI,
+        # The dependencies would bring a second Python.
+        flags=["--no-deps"],
+    )
     if version != NEW_CLI:
-        return [old]
-    stamp = f"github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v{NEW_CLI}"
-    return [_go_build("cli", "pulumi", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", stamp), old]
+        return [old_cli]
+    new_cli = _go_build(
+        name="cli",
+        program="pulumi",
+        package="github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
+        version_assignment=f"github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v{NEW_CLI}",
+    )
+    # The new CLI is built without a language host, and uses that of the old CLI.
+    return [new_cli, old_cli]
 
 
 def provider() -> Path:
-    program, stamp = (
-        "pulumi-resource-kubernetes",
-        f"{_PROVIDER_MODULE}/pkg/version.Version={PROVIDER}",
+    """Returns a folder with the Kubernetes provider plugin."""
+    plugin = "pulumi-resource-kubernetes"
+    installed = _folder_on_path(plugin)
+    if installed:
+        return installed
+    return _go_build(
+        name="provider",
+        program=plugin,
+        package=".",
+        version_assignment=f"{_PROVIDER_MODULE}/pkg/version.Version={PROVIDER}",
     )
-    return _on_path(program) or _go_build("provider", program, ".", stamp)
 
 
 def operator() -> Path:
-    """A folder with `prometheus-operator` and its CRDs, `monitoring.coreos.com_<plural>.yaml`."""
-    stamp = f"github.com/prometheus/common/version.Version={OPERATOR}"
-    return _go_build("operator", "prometheus-operator", f"{_OPERATOR_MODULE}/cmd/operator", stamp)
+    """Returns a folder with `prometheus-operator`, and its CRDs as `<group>_<plural>.yaml`."""
+    return _go_build(
+        name="operator",
+        program="prometheus-operator",
+        package=f"{_OPERATOR_MODULE}/cmd/operator",
+        version_assignment=f"github.com/prometheus/common/version.Version={OPERATOR}",
+    )
 
 
 def program(name: str) -> str:
-    if found := shutil.which(name):
-        return found
-    if name in _SERVERS:
-        packages = ["etcd", "kubernetes-server=1.34.3", "kubernetes-client=1.34.3"]
-        return str(_conda("kubernetes-1.34", packages, ", ".join(_SERVERS)) / name)
-    return str(_conda(name, [_PACKAGES.get(name, name)], name) / name)
+    """Returns the path of a program, from PATH or else from conda-forge."""
+    installed = shutil.which(name)
+    if installed:
+        return installed
+    if name in _KUBERNETES_PROGRAMS:
+        folder = _from_conda(
+            name="kubernetes-1.34",
+            packages=["etcd", "kubernetes-server=1.34.3", "kubernetes-client=1.34.3"],
+            what_to_install=", ".join(_KUBERNETES_PROGRAMS),
+        )
+    else:
+        package = _CONDA_PACKAGES.get(name, name)
+        folder = _from_conda(name=name, packages=[package], what_to_install=name)
+    return str(folder / name)
 
 
 def node() -> list[Path]:
-    """Folders for PATH: a stand-in language host with `node_modules` beside it, then Node."""
-    folder, binaries = _cached(_NODE), Path(program("node")).parent
-    if not folder.exists():
-        path = os.pathsep.join([str(binaries), os.environ["PATH"]])
+    """Returns two folders for PATH: a stand-in language host with `node_modules`, and Node's."""
+    language_host = _build_folder(_NODE)
+    node_folder = Path(program("node")).parent
+    if not language_host.exists():
+        path = os.pathsep.join([str(node_folder), os.environ["PATH"]])
         if not shutil.which("npm", path=path):
             raise MissingToolError("The TypeScript tests need npm: https://nodejs.org/en/download")
-        with tempfile.TemporaryDirectory(dir=_cache()) as scratch:
-            build = Path(shutil.copytree(_NODE, Path(scratch) / "node"))
-            # The script of @pulumi/kubernetes would download the provider.
+        with tempfile.TemporaryDirectory(dir=_cache_folder()) as scratch:
+            build = Path(scratch, "node")
+            shutil.copytree(_NODE, build)
+            # The install script of @pulumi/kubernetes would download the provider.
             install = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
             _run("Installing the npm packages", install, build, PATH=path)
-            # Another process may have been quicker.
-            if not folder.exists():
-                build.rename(folder)
-    return [folder, binaries]
+            # Another process may have finished the same installation in the meantime.
+            if not language_host.exists():
+                build.rename(language_host)
+    return [language_host, node_folder]
 
 
 def main() -> None:
     try:
-        for name in (*_SERVERS, "openssl", "actionlint", "helm"):
+        for name in (*_KUBERNETES_PROGRAMS, "openssl", "actionlint", "helm"):
             program(name)
         pulumi(OLD_CLI)
         pulumi(NEW_CLI)

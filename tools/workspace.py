@@ -15,6 +15,8 @@ import psutil
 
 ROOT = Path(__file__).resolve().parent.parent
 STACK = "dev"
+# A workspace does not inherit the environment variables that start with one of these.
+_NOT_INHERITED = ("PULUMI_", "KUBE", "HELM_", "VAULT_", "K8S_GUARD_", "PYTHONDONTWRITEBYTECODE")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Violation:
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a Pulumi command ended. Only `preview` and `up` have violations and errors."""
+
     code: int
     output: str
     violations: tuple[Violation, ...]
@@ -34,23 +38,29 @@ class Outcome:
 
     @property
     def refused_by(self) -> list[str]:
-        return sorted({v.policy for v in self.violations if v.mandatory})
+        return sorted({violation.policy for violation in self.violations if violation.mandatory})
 
     @property
     def advised_by(self) -> list[str]:
-        return sorted({v.policy for v in self.violations if not v.mandatory})
+        return sorted(
+            {violation.policy for violation in self.violations if not violation.mandatory}
+        )
 
 
 class Workspace:
     def __init__(self, root: Path, path: Sequence[Path], name: str = "shop") -> None:
+        """Creates the project `name` under `root`. `path` has the folders of the tools to use."""
         self.root = root
+        # A command is killed after this many seconds.
         self.seconds = 600
         self.project = root / "project"
         self.checkpoint = root / "state" / ".pulumi" / "stacks" / name / f"{STACK}.json"
         for folder in ("project", "state", "home", "bin", "tmp"):
             (root / folder).mkdir(parents=True, exist_ok=True)
-        theirs = ("PULUMI_", "KUBE", "HELM_", "VAULT_", "K8S_GUARD_", "PYTHONDONTWRITEBYTECODE")
-        self.env = {k: v for k, v in os.environ.items() if not k.startswith(theirs)} | {
+        inherited = {
+            key: value for key, value in os.environ.items() if not key.startswith(_NOT_INHERITED)
+        }
+        self.env = inherited | {
             "PULUMI_HOME": str(root / "home"),
             "PULUMI_BACKEND_URL": (root / "state").as_uri(),
             "PULUMI_CONFIG_PASSPHRASE": "not-a-secret",
@@ -64,27 +74,30 @@ class Workspace:
             "TMPDIR": str(root / "tmp"),
         }
         self.use(path)
-        runtime = {"name": "python", "options": {"virtualenv": sys.prefix}}
-        (self.project / "Pulumi.yaml").write_text(json.dumps({"name": name, "runtime": runtime}))
+        manifest = {"name": name, "runtime": _python_runtime()}
+        (self.project / "Pulumi.yaml").write_text(json.dumps(manifest))
 
     def use(self, path: Sequence[Path]) -> None:
-        folders = [self.root / "bin", *path]
-        self.env["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
+        """Sets PATH to the workspace's own scripts, then these folders, then the inherited PATH."""
+        folders = [self.root / "bin", *path, os.environ["PATH"]]
+        self.env["PATH"] = os.pathsep.join(str(folder) for folder in folders)
 
     def script(self, name: str, body: str) -> Path:
-        """Put a shell script first on PATH."""
+        """Puts a shell script first on PATH."""
         file = self.root / "bin" / name
         file.write_text(f"#!/bin/sh\n{body}\n")
         file.chmod(0o755)
         return file
 
-    def configure_project(self, **settings: object) -> None:
+    def configure_project(self, **fields: object) -> None:
+        """Sets top-level fields of the project's Pulumi.yaml."""
         file = self.project / "Pulumi.yaml"
-        file.write_text(json.dumps(json.loads(file.read_text()) | settings))
+        file.write_text(json.dumps(json.loads(file.read_text()) | fields))
 
     def use_standin(self) -> Path:
-        """The folder that the stand-in keeps its objects in."""
-        folder, objects = self.root / "standin", self.root / "objects"
+        """Makes the stand-in the project's Kubernetes plugin. Returns the folder of its objects."""
+        folder = self.root / "standin"
+        objects = self.root / "objects"
         folder.mkdir()
         plugin = folder / "pulumi-resource-kubernetes"
         plugin.write_text(
@@ -96,11 +109,14 @@ class Workspace:
         return objects
 
     def pulumi(self, *arguments: str, env: Mapping[str, str] | None = None) -> Outcome:
-        log = self.root / "events.json"
-        log.unlink(missing_ok=True)
-        logged = ["--event-log", str(log)] if arguments[0] in ("preview", "up") else []
+        """Runs a Pulumi command in the project, and returns how it ended."""
+        event_log = self.root / "events.json"
+        event_log.unlink(missing_ok=True)
+        command = ["pulumi", "--non-interactive", "--color=never", *arguments]
+        if arguments[0] in ("preview", "up"):
+            command += ["--event-log", str(event_log)]
         with psutil.Popen(
-            ["pulumi", "--non-interactive", "--color=never", *arguments, *logged],
+            command,
             cwd=self.project,
             env=self.env | dict(env or {}),
             stdin=subprocess.DEVNULL,
@@ -111,21 +127,25 @@ class Workspace:
             try:
                 output, _ = process.communicate(timeout=self.seconds)
             except subprocess.TimeoutExpired:
-                for each in (*process.children(recursive=True), process):
-                    with contextlib.suppress(psutil.NoSuchProcess):
-                        each.kill()
+                _kill_with_children(process)
                 raise
-        events = [*map(json.loads, log.read_text().splitlines())] if log.exists() else []
-        return Outcome(process.returncode, output, _violations(events), _errors(events))
+        events = _read_events(event_log)
+        return Outcome(
+            code=process.returncode,
+            output=output,
+            violations=_violations(events),
+            errors=_errors(events),
+        )
 
     def must(self, *arguments: str, env: Mapping[str, str] | None = None) -> Outcome:
+        """Runs a Pulumi command that must succeed. Raises a RuntimeError if it fails."""
         outcome = self.pulumi(*arguments, env=env)
-        if outcome.code:
+        if outcome.code != 0:
             raise RuntimeError(f"pulumi {shlex.join(arguments)} failed:\n{outcome.output}")
         return outcome
 
     def install_command(self) -> Path:
-        """Put this checkout's `k8s-guard` on PATH."""
+        """Puts this checkout's `k8s-guard` on PATH."""
         self.env["XDG_CACHE_HOME"] = str(self.root / "cache")
         python = shlex.join(["env", f"PYTHONPATH={ROOT}", sys.executable])
         return self.script("k8s-guard", f'exec {python} -m policies.cli "$@"')
@@ -133,6 +153,7 @@ class Workspace:
     def shell(
         self, line: str, env: Mapping[str, str] | None = None
     ) -> "subprocess.CompletedProcess[str]":
+        """Runs a line of bash in the project, and stops at the first command that fails."""
         return subprocess.run(
             ["bash", "-eo", "pipefail", "-c", line],
             cwd=self.project,
@@ -144,11 +165,10 @@ class Workspace:
         )
 
     def pack_after(self, prelude: str) -> Path:
-        """A pack that runs some Python, and then the real one."""
+        """Returns the folder of a pack that runs the Python in `prelude`, then the real pack."""
         folder = self.root / "wrapped-pack"
         folder.mkdir(exist_ok=True)
-        runtime = {"name": "python", "options": {"virtualenv": sys.prefix}}
-        (folder / "PulumiPolicy.yaml").write_text(json.dumps({"runtime": runtime}))
+        (folder / "PulumiPolicy.yaml").write_text(json.dumps({"runtime": _python_runtime()}))
         (folder / "__main__.py").write_text(
             f"import os, sys\nsys.path.insert(0, {str(ROOT)!r})\n{prelude}\n"
             + (ROOT / "__main__.py").read_text()
@@ -158,6 +178,7 @@ class Workspace:
     def pack_flags(
         self, config: Mapping[str, object] | None = None, pack: Path = ROOT
     ) -> list[str]:
+        """Returns the CLI flags that turn a pack on, with this config if one is given."""
         if config is None:
             return ["--policy-pack", str(pack)]
         file = self.root / "pack-config.json"
@@ -165,18 +186,42 @@ class Workspace:
         return ["--policy-pack", str(pack), "--policy-pack-config", str(file)]
 
 
+def _python_runtime() -> dict[str, object]:
+    """Returns the `runtime` of a project or a pack that runs in this virtualenv."""
+    return {"name": "python", "options": {"virtualenv": sys.prefix}}
+
+
+def _kill_with_children(process: psutil.Process) -> None:
+    for member in [*process.children(recursive=True), process]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            member.kill()
+
+
+def _read_events(event_log: Path) -> list[Any]:
+    if not event_log.exists():
+        return []
+    return [json.loads(line) for line in event_log.read_text().splitlines()]
+
+
 def _errors(events: Sequence[Any]) -> tuple[str, ...]:
-    said = (event["diagnosticEvent"] for event in events if "diagnosticEvent" in event)
-    return tuple(f"{e.get('urn', '')} {e['message']}" for e in said if e["severity"] == "error")
+    errors = []
+    for event in events:
+        diagnostic = event.get("diagnosticEvent")
+        if diagnostic and diagnostic["severity"] == "error":
+            errors.append(f"{diagnostic.get('urn', '')} {diagnostic['message']}")
+    return tuple(errors)
 
 
 def _violations(events: Sequence[Any]) -> tuple[Violation, ...]:
-    return tuple(
-        Violation(
-            e["policyName"],
-            e["enforcementLevel"] == "mandatory",
-            e.get("resourceUrn", ""),
-            e["message"],
-        )
-        for e in (event["policyEvent"] for event in events if "policyEvent" in event)
-    )
+    violations = []
+    for event in events:
+        policy_event = event.get("policyEvent")
+        if policy_event:
+            violation = Violation(
+                policy=policy_event["policyName"],
+                mandatory=policy_event["enforcementLevel"] == "mandatory",
+                urn=policy_event.get("resourceUrn", ""),
+                message=policy_event["message"],
+            )
+            violations.append(violation)
+    return tuple(violations)

@@ -1,4 +1,4 @@
-"""`k8s-guard check`: a plan's steps, put to the same judge that the pack uses."""
+"""`k8s-guard check`: shows a saved plan's steps to the same judge that the pack uses."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -6,86 +6,148 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..assembly import build_judge
-from ..forecast.objects.table import take_stock
 from ..messages.report import Report, not_read
+from ..model.findings import Finding
 from ..model.inventory import Inventory
 from ..model.kinds import PROVIDER_TYPE, RELEASE, STACK_TYPE, is_kubernetes
-from ..model.resources import Deployed, Planned, Proposed, State
+from ..model.resources import Entry, PlannedStep, Proposed, State
 from ..model.run import Run
 from ..model.urn import name_of
-from ..model.values import Props
+from ..model.world import FailedRead
 from ..sources.offline import Offline
 from ..sources.plan import Operation, Plan
 from ..verdict.config import Config
 
-_WHY_SEALED = "Fix: run the preview with the pack itself. A plan leaves secrets out."
-_NO_SAMES = (
+_FIX_FOR_ENCRYPTED = "Fix: run the preview with the pack itself. A plan leaves secrets out."
+_UNCHANGED_NOT_LISTED = (
     "The plan does not list unchanged resources, so one that has lost its provider "
     "would not show. Preview with --show-sames."
 )
 
 
-def judge(state: State, plan: Plan, config: Config, runtime: str) -> Report:
+def judge_plan(state: State, plan: Plan, config: Config, runtime: str) -> Report:
+    """Returns the verdict on a plan, with no cluster and no provider plugin.
+
+    The judge is called as the engine would call it: once for each resource of the program, and
+    then once with the result.
+    """
     state = _after_refresh(state, plan)
-    world = Offline(Path(), os.environ, "k8s-guard check renders no chart")
-    run = Run(os.environ, offline=True, runtime=runtime)
-    # It cannot see the lock, so it leaves `requireProtect` to the pack.
+    # This command cannot see the lock, so it leaves `requireProtect` to the pack.
     config = replace(config, settings=replace(config.settings, require_protect=False))
-    verdicts = build_judge(config, run, world, state, plan.config, _WHY_SEALED)
-    steps = [step for step in _all_steps(state, plan) if _continues(step)]
-    providers = {r.urn: r for r in state.resources} | {s.new.urn: s.new for s in steps if s.new}
-    program = [(step, _proposed(step, providers)) for step in sorted(steps, key=_turn)]
-    managed = (new for step, new in program if step.new and not step.new.external)
-    findings = [finding for new in managed for finding in verdicts.resource(new)]
-    findings += verdicts.result([_outcome(state, new) for _, new in program])
-    unread = not_read(verdicts.unread)
-    unrendered = [*_unrendered(take_stock(state, config.settings.listed), plan)]
-    unlisted = [_NO_SAMES] * bool(
-        plan.not_listed and any(is_kubernetes(r.type) for r in state.resources)
+    judge = build_judge(
+        config=config,
+        run=Run(os.environ, offline=True, runtime=runtime),
+        sources=Offline(Path(), os.environ, reason="k8s-guard check renders no chart"),
+        state=state,
+        stack_config=plan.config,
+        why_encrypted=_FIX_FOR_ENCRYPTED,
     )
-    # Other objects were judged from the state, which has all of them.
-    blind = any(u.is_list or u.ref.kind == RELEASE for u in verdicts.unread)
-    has_gaps = bool(unrendered) or blind or verdicts.ledger.has_gaps
-    return Report(tuple(findings), (*unrendered, *unlisted, *unread), has_gaps)
+
+    steps = [step for step in _all_steps(state, plan) if _stays_in_program(step)]
+    entries_by_urn = _latest_entries(state, steps)
+    findings: list[Finding] = []
+    results = []
+    for step in sorted(steps, key=_judging_order):
+        assert step.new
+        proposed = _as_proposed(step, entries_by_urn)
+        # The engine shows a policy no `.get()`, except in the result.
+        if not step.new.external:
+            findings.extend(judge.resource(proposed))
+        results.append(_with_old_outputs(state, proposed))
+    findings.extend(judge.result(results))
+
+    inventory = config.settings.inventory_of(state)
+    unchecked_releases = list(_unchecked_releases(inventory, plan))
+    unseen = list(unchecked_releases)
+    if plan.not_listed and any(is_kubernetes(entry.type) for entry in state.resources):
+        unseen.append(_UNCHANGED_NOT_LISTED)
+    unseen.extend(not_read(judge.failed_reads))
+
+    has_unchecked_change = (
+        bool(unchecked_releases)
+        or any(_may_hide_a_loss(failure) for failure in judge.failed_reads)
+        or judge.rulings.has_gaps
+    )
+    return Report(tuple(findings), tuple(unseen), has_unchecked_change)
 
 
 def _after_refresh(state: State, plan: Plan) -> State:
-    """A create of what the state has means that a refresh found it gone."""
-    created = {s.new.urn for s in plan.steps if s.new and s.op == "create"}
-    return State(tuple(r for r in state.resources if r.urn not in created or r.pending_delete))
+    """Returns the state without the entries that the preview's refresh found gone.
+
+    The plan shows such an entry as a `create` of a URN that the state has.
+    """
+    created = {step.new.urn for step in plan.steps if step.new and step.op == "create"}
+    remaining = [
+        entry for entry in state.resources if entry.urn not in created or entry.pending_delete
+    ]
+    return State(tuple(remaining))
 
 
 def _all_steps(state: State, plan: Plan) -> Iterator[Operation]:
-    """What has no step stays as it is."""
-    listed = {side.urn for step in plan.steps for side in (step.old, step.new) if side}
-    unlisted = (r for r in state.by_urn.values() if r.urn not in listed)
-    yield from (Operation("same", r, r, Planned()) for r in unlisted)
+    """Yields a `same` step for each entry that the plan does not mention, then the plan's steps."""
+    mentioned = set()
+    for step in plan.steps:
+        if step.old:
+            mentioned.add(step.old.urn)
+        if step.new:
+            mentioned.add(step.new.urn)
+    for entry in state.by_urn.values():
+        if entry.urn not in mentioned:
+            yield Operation(op="same", old=entry, new=entry, planned=PlannedStep())
     yield from plan.steps
 
 
-def _continues(step: Operation) -> bool:
-    """A read that takes the place of a resource deletes it, unless it reads that very object."""
-    old, new = step.old, step.new
-    return new is not None and not (old and new.external and not old.external and old.id != new.id)
+def _stays_in_program(step: Operation) -> bool:
+    """True unless the step removes the resource.
+
+    A `.get()` that takes the place of a managed resource deletes that resource, unless it reads
+    the very same object.
+    """
+    if step.new is None:
+        return False
+    if step.old and not step.old.external and step.new.external:
+        return step.old.id == step.new.id
+    return True
 
 
-def _turn(step: Operation) -> int:
-    """What is known to stay comes first, so that no cascade or takeover is foreseen for it."""
+def _latest_entries(state: State, steps: list[Operation]) -> dict[str, Entry]:
+    """Returns each entry by URN, from the plan if it has a step there, and else from the state.
+
+    The state is needed because a plan has no steps for default providers.
+    """
+    entries = {entry.urn: entry for entry in state.resources}
+    for step in steps:
+        if step.new:
+            entries[step.new.urn] = step.new
+    return entries
+
+
+def _judging_order(step: Operation) -> int:
+    """Sorts the stack first, then the resources that are kept, then creates and replacements.
+
+    Once the judge has seen that a resource is kept, it forecasts no cascade or take-over for it.
+    """
     if step.new and step.new.type == STACK_TYPE:
         return 0
-    return 1 if step.old and not step.planned.replaces else 2
+    if step.old and not step.planned.replaces:
+        return 1
+    return 2
 
 
-def _proposed(step: Operation, providers: Mapping[str, Deployed]) -> Proposed:
+def _as_proposed(step: Operation, entries_by_urn: Mapping[str, Entry]) -> Proposed:
+    """Returns the step's new resource as the engine would show it to the pack."""
     new = step.new
     assert new
-    # A plan has no steps for default providers.
-    settings: Props = providers[new.provider_urn].inputs if new.provider_urn in providers else {}
+    provider = None
+    if new.provider:
+        provider_entry = entries_by_urn.get(new.provider_urn)
+        provider_config = provider_entry.inputs if provider_entry else {}
+        provider = Proposed(new.provider_urn, PROVIDER_TYPE, load=lambda: provider_config)
     return Proposed(
-        new.urn,
-        new.type,
-        lambda: new.inputs,
-        Proposed(new.provider_urn, PROVIDER_TYPE, lambda: settings) if new.provider else None,
+        urn=new.urn,
+        type=new.type,
+        load=lambda: new.inputs,
+        provider=provider,
         aliases=(step.old.urn,) if step.old else (),
         ignore_changes=new.ignore_changes,
         planned=step.planned,
@@ -93,15 +155,25 @@ def _proposed(step: Operation, providers: Mapping[str, Deployed]) -> Proposed:
     )
 
 
-def _outcome(state: State, new: Proposed) -> Proposed:
-    old = state.match(new)
-    return replace(new, load=lambda: old.outputs if old else {})
+def _with_old_outputs(state: State, proposed: Proposed) -> Proposed:
+    """Returns the resource as the result of a run shows it. The outputs are the state's."""
+    old = state.match(proposed)
+    return replace(proposed, load=lambda: old.outputs if old else {})
 
 
-def _unrendered(inventory: Inventory, plan: Plan) -> Iterator[str]:
+def _unchecked_releases(inventory: Inventory, plan: Plan) -> Iterator[str]:
+    """Yields a sentence for each Release whose chart would have to be rendered."""
     for step in plan.steps:
-        old = step.old and inventory.state.by_urn.get(step.old.urn)
+        old = inventory.state.by_urn.get(step.old.urn) if step.old else None
         if old and old.kind == RELEASE and step.op == "update" and inventory.is_guarded(old):
             yield f"The upgrade of {old.ref} was not rendered. Only the pack itself can check it."
         elif step.new and step.new.kind == RELEASE and step.op not in ("same", "read"):
             yield f'The hooks of Release "{name_of(step.new.urn)}" were not checked.'
+
+
+def _may_hide_a_loss(failure: FailedRead) -> bool:
+    """True if the state cannot stand in for the failed read.
+
+    The state has neither the objects of a Release nor those that an operator has made.
+    """
+    return failure.ref.kind == RELEASE or failure.may_hide_an_operators_work

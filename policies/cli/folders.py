@@ -11,43 +11,38 @@ from pathlib import Path
 import yaml
 
 from ..model.errors import GuardError
+from ..sources import yaml_text
 
 _PACKAGE = Path(__file__).resolve().parent.parent
-# A wheel has the repository's top-level files under `data`.
-_TOP = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
+# A wheel has the repository's top-level files under `data`. A clone has them beside the package.
+_TOP_LEVEL = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 _MANIFEST = "PulumiPolicy.yaml"
 
 
-def page(policy: str) -> str:
-    return (_TOP / "docs" / "policies" / f"{policy}.md").read_text("utf-8")
+def policy_page(policy: str) -> str:
+    """Returns the Markdown page that documents a policy."""
+    return (_TOP_LEVEL / "docs" / "policies" / f"{policy}.md").read_text("utf-8")
 
 
 def write_bundle(folder: Path) -> None:
+    """Copies the files that `pulumi policy publish` needs into a new or empty folder."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise GuardError(f"{folder} exists, and is not an empty folder.")
     unused = shutil.ignore_patterns("cli", "lock", "testing", "data", "__pycache__", "py.typed")
     shutil.copytree(_PACKAGE, folder / "policies", ignore=unused)
     for name in (_MANIFEST, "__main__.py", "requirements.txt"):
-        shutil.copyfile(_TOP / name, folder / name)
-    # `pulumi policy publish` leaves out what this names.
+        shutil.copyfile(_TOP_LEVEL / name, folder / name)
+    # `pulumi policy publish` leaves out the files that .gitignore names.
     (folder / ".gitignore").write_text("venv/\n__pycache__/\n")
 
 
 def installed_pack() -> Path:
-    """A pack in the user's cache that runs this very installation."""
-    program = (
-        f"import sys; sys.path.append({str(_PACKAGE.parent)!r}); "
-        f"from {_PACKAGE.name}.pack.server import serve; serve()"
-    )
-    manifest = yaml.safe_load((_TOP / _MANIFEST).read_bytes())
-    if sys.prefix != sys.base_prefix:
-        manifest["runtime"]["options"]["virtualenv"] = sys.prefix
-    else:
-        # Pulumi then runs whichever Python is on PATH, which has to hand over to this one.
-        manifest["runtime"] = "python"
-        program = f"import subprocess; subprocess.run({[sys.executable, '-c', program]!r})"
-    files = {_MANIFEST: yaml.safe_dump(manifest), "__main__.py": f"{program}\n"}
+    """Returns a folder for `--policy-pack` that runs this installation of the package.
 
+    The folder is written to the user's cache. It is named after a hash of its files, so that each
+    installation has its own.
+    """
+    files = _launcher_files()
     digest = hashlib.sha256(json.dumps(files).encode()).hexdigest()[:12]
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     folder = Path(cache, "k8s-guard", f"pack-{digest}").absolute()
@@ -62,14 +57,32 @@ def installed_pack() -> Path:
     return folder
 
 
+def _launcher_files() -> dict[str, str]:
+    """Returns the manifest and the `__main__.py` of a pack that starts this installation."""
+    program = (
+        f"import sys; sys.path.append({str(_PACKAGE.parent)!r}); "
+        f"from {_PACKAGE.name}.pack.server import serve; serve()"
+    )
+    manifest = yaml_text.load_first((_TOP_LEVEL / _MANIFEST).read_bytes())
+    is_in_virtualenv = sys.prefix != sys.base_prefix
+    if is_in_virtualenv:
+        manifest["runtime"]["options"]["virtualenv"] = sys.prefix
+    else:
+        # Pulumi runs whichever Python is on PATH, so that Python has to start this interpreter.
+        manifest["runtime"] = "python"
+        command = [sys.executable, "-c", program]
+        program = f"import subprocess; subprocess.run({command!r})"
+    return {_MANIFEST: yaml.safe_dump(manifest), "__main__.py": f"{program}\n"}
+
+
 def _write_if_different(file: Path, content: bytes) -> None:
-    """Leaves a file that is right alone, so that a read-only cache works."""
+    """Writes the file unless it already has this content, so that a read-only cache works."""
     if file.is_file() and file.read_bytes() == content:
         return
     file.parent.mkdir(parents=True, exist_ok=True)
-    # In one step, since another run may be loading it.
-    with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as new:
-        new.write(content)
-    # An image may be built by one user, and run by another.
-    os.chmod(new.name, 0o644)
-    os.replace(new.name, file)
+    # The file is replaced atomically, since another run may be loading it.
+    with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as temporary:
+        temporary.write(content)
+    # Everyone may read the file, since one user may build a container image and another run it.
+    os.chmod(temporary.name, 0o644)
+    os.replace(temporary.name, file)

@@ -1,4 +1,4 @@
-"""The command's files, and the ways in which they can fail to belong together."""
+"""Reads the command's input files, and checks that they belong together."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,91 +8,127 @@ from ..model.kinds import STACK_TYPE
 from ..model.resources import State
 from ..model.urn import name_of, stack_of
 from ..model.values import Value, text_at
-from ..sources import files, plan, state
+from ..sources import files
+from ..sources import plan as plan_json
+from ..sources import state as state_json
 from ..sources.plan import Plan
 from ..verdict.config import Config, parse
 
-_NO_STATE = "--state is not the output of `pulumi stack export`."
-# An old CLI writes Go's zero time throughout a plan.
-_UNDATED = ("", "0001-01-01T00:00:00Z")
+_NOT_A_STATE = "--state is not the output of `pulumi stack export`."
+_NOT_A_PLAN = "--plan is not the output of `pulumi preview --json`."
+# An old CLI writes Go's zero time for every timestamp of a plan.
+_NO_TIMESTAMP = ("", "0001-01-01T00:00:00Z")
 
 
-def config(path: str | None) -> Config:
-    return checked({} if path is None else files.read(path))
+def read_config(path: str | None) -> Config:
+    """Returns the pack's config from the file of `--config`, or the defaults without that flag."""
+    if path is None:
+        return parse_config({})
+    return parse_config(files.read(path))
 
 
-def checked(document: Value) -> Config:
-    parsed = parse(document)
-    if parsed.problems:
-        raise GuardError("\n".join(("the pack's config is wrong.", *parsed.problems)))
-    return parsed
+def parse_config(document: Value) -> Config:
+    """Returns the pack's config. Raises a GuardError that lists its problems, if it has any."""
+    config = parse(document)
+    if config.problems:
+        raise GuardError("\n".join(["the pack's config is wrong.", *config.problems]))
+    return config
 
 
-def _read(path: str, given: Config) -> Value:
-    return files.read(path, state.pruning_hook(given.settings.kinds))
+def read_state(path: str, config: Config) -> State:
+    return _parse_state(_read_json(path, config))
 
 
-def state_alone(path: str, given: Config) -> State:
-    return _state(_read(path, given))
-
-
-def _state(document: Value) -> State:
-    if not state.is_state(document):
-        raise GuardError(f"{_NO_STATE} It is a plan." if plan.is_plan(document) else _NO_STATE)
-    return state.from_document(document)
-
-
-def state_and_plan(state_path: str, plan_path: str, given: Config) -> tuple[State, Plan]:
-    exported, previewed = _read(state_path, given), _read(plan_path, given)
-    if plan.is_plan(exported) and state.is_state(previewed):
+def read_state_and_plan(state_path: str, plan_path: str, config: Config) -> tuple[State, Plan]:
+    """Returns the state and the plan. Raises a GuardError unless the plan was made from it."""
+    state_document = _read_json(state_path, config)
+    plan_document = _read_json(plan_path, config)
+    if plan_json.is_plan(state_document) and state_json.is_state(plan_document):
         raise GuardError("--state and --plan are swapped.")
-    deployed = _state(exported)
-    if not plan.is_plan(previewed):
-        what = " It is a state." if state.is_state(previewed) else ""
-        what = " It is from --save-plan." if text_at(previewed, "manifest", "time") else what
-        raise GuardError(f"--plan is not the output of `pulumi preview --json`.{what}")
-    steps = plan.from_document(previewed)
-    deployed = _migrated(deployed, steps) if steps.migrates else deployed
-    _require_a_pair(deployed, steps)
-    return deployed, steps
+    state = _parse_state(state_document)
+    plan = _parse_plan(plan_document)
+    if plan.migrates:
+        state = _apply_migrations(state, plan)
+    _require_matching_pair(state, plan)
+    return state, plan
 
 
-def _migrated(deployed: State, steps: Plan) -> State:
-    """With the URNs that the plan's state migrations give. An entry keeps its ID and its age."""
-    moved = {(r.id, r.created): r for r in steps.origins if r.urn not in deployed.by_urn}
-    pairs = ((r, moved.get((r.id, r.created), r)) for r in deployed.resources)
-    return State(tuple(replace(new, inputs=r.inputs, outputs=r.outputs) for r, new in pairs))
+def stack_of_plan(plan: Plan) -> str:
+    """Returns the plan's `PROJECT/STACK`, or "" if it has no steps."""
+    for step in plan.steps:
+        entry = step.new or step.old
+        if entry:
+            return stack_of(entry.urn)
+    return ""
 
 
-def stack_of_plan(steps: Plan) -> str:
-    sides = (side for step in steps.steps for side in (step.new, step.old) if side)
-    return next((stack_of(side.urn) for side in sides), "")
+def _read_json(path: str, config: Config) -> Value:
+    return files.read(path, state_json.pruning_hook(config.settings.guarded_kinds))
 
 
-def _require_a_pair(deployed: State, steps: Plan) -> None:
-    planned = stack_of_plan(steps)
-    exported = stack_of(deployed.resources[0].urn) if deployed.resources else planned
-    if exported != planned:
+def _parse_state(document: Value) -> State:
+    if state_json.is_state(document):
+        return state_json.from_document(document)
+    if plan_json.is_plan(document):
+        raise GuardError(f"{_NOT_A_STATE} It is a plan.")
+    raise GuardError(_NOT_A_STATE)
+
+
+def _parse_plan(document: Value) -> Plan:
+    if plan_json.is_plan(document):
+        return plan_json.from_document(document)
+    if text_at(document, "manifest", "time"):
+        raise GuardError(f"{_NOT_A_PLAN} It is from --save-plan.")
+    if state_json.is_state(document):
+        raise GuardError(f"{_NOT_A_PLAN} It is a state.")
+    raise GuardError(_NOT_A_PLAN)
+
+
+def _apply_migrations(state: State, plan: Plan) -> State:
+    """Returns the state with the URNs that the plan's state migrations have given its entries.
+
+    A migrated entry is recognised by its ID and its time of creation, which a migration keeps.
+    """
+    migrated = {
+        (entry.id, entry.created): entry for entry in plan.origins if entry.urn not in state.by_urn
+    }
+    entries = []
+    for exported in state.resources:
+        entry = migrated.get((exported.id, exported.created), exported)
+        entries.append(replace(entry, inputs=exported.inputs, outputs=exported.outputs))
+    return State(tuple(entries))
+
+
+def _require_matching_pair(state: State, plan: Plan) -> None:
+    if state.resources:
+        state_stack = stack_of(state.resources[0].urn)
+        plan_stack = stack_of_plan(plan)
+        if state_stack != plan_stack:
+            raise GuardError(
+                f"the files are from two different stacks: the state is of {state_stack}, "
+                f"and the plan of {plan_stack}."
+            )
+    mismatch = next(_mismatches(state, plan), None)
+    if mismatch:
         raise GuardError(
-            f"the files are from two different stacks: the state is of {exported}, "
-            f"and the plan of {planned}."
-        )
-    if difference := next(_differences(deployed, steps), None):
-        raise GuardError(
-            f"the plan was not made from this state: {difference}. They are from different "
+            f"the plan was not made from this state: {mismatch}. They are from different "
             "stacks of one name, or an update ran between the two commands."
         )
 
 
-def _differences(deployed: State, steps: Plan) -> Iterator[str]:
-    known = {(r.urn, r.id) for r in deployed.resources}
-    versions = {(r.urn, r.modified) for r in deployed.resources}
-    for step in steps.steps:
-        if step.old and not step.old.external and (step.old.urn, step.old.id) not in known:
+def _mismatches(state: State, plan: Plan) -> Iterator[str]:
+    """Yields a clause for each sign that the plan started from another state."""
+    urns_and_ids = {(entry.urn, entry.id) for entry in state.resources}
+    for step in plan.steps:
+        if step.old and not step.old.external and (step.old.urn, step.old.id) not in urns_and_ids:
             yield f'it has a "{name_of(step.old.urn)}" that the state does not have'
-        if step.op == "create" and step.new and step.new.type == STACK_TYPE and known:
+        creates_stack = step.op == "create" and step.new and step.new.type == STACK_TYPE
+        if creates_stack and state.resources:
             yield "it starts from an empty stack"
-    for old in steps.origins:
-        dated = old.custom and not old.external and old.modified not in _UNDATED
-        if dated and (old.urn, old.modified) not in versions:
+
+    urns_and_timestamps = {(entry.urn, entry.modified) for entry in state.resources}
+    for old in plan.origins:
+        if not old.custom or old.external or old.modified in _NO_TIMESTAMP:
+            continue
+        if (old.urn, old.modified) not in urns_and_timestamps:
             yield f'its "{name_of(old.urn)}" was last updated at another time'

@@ -1,4 +1,4 @@
-"""Arguments and exit codes."""
+"""The command line: its arguments, one function for each command, and the exit codes."""
 
 import argparse
 import io
@@ -12,10 +12,11 @@ import yaml
 from .. import __version__
 from ..lock.documents import documents
 from ..messages import formats
-from ..messages.report import Report, of_a_run
-from ..messages.sentences import printable
+from ..messages.report import Report, report_of_run
+from ..messages.text import printable
 from ..model.errors import GuardError
 from ..model.values import Value
+from ..rules import setup
 from ..rules.catalog import POLICIES
 from ..sources import files, project
 from ..sources.report_file import VARIABLE, ReportFile
@@ -23,181 +24,231 @@ from ..verdict.config import Config
 from ..verdict.settings import nearest
 from . import audit, check, folders, inputs, with_pack
 
-PASSED, REFUSED, NOT_JUDGED = 0, 1, 2
+PASSED = 0
+REFUSED = 1
+NOT_JUDGED = 2
+
+_EPILOG = "Exit codes: 0 passed, 1 refused, 2 not judged in full. A file may be - for stdin."
 _PARTLY_CHECKED = (
     "k8s-guard: a change that may lose data was not judged. If your update runs the pack too, as "
     "k8s-guard up does, pass --allow-undecided and leave the decision to it."
 )
-# What `path` prints when it fails. Pulumi ignores an empty --policy-pack, and stops at this one.
-_NO_PACK = "/k8s-guard-path-failed"
+# `k8s-guard path` prints this when it fails. Pulumi ignores an empty --policy-pack, and would run
+# unguarded, but it stops at a path that does not exist.
+_MISSING_PACK_PATH = "/k8s-guard-path-failed"
 
 
-def _preview(given: argparse.Namespace) -> int:
-    name = os.environ.get(VARIABLE)
-
-    def save(stack: str, report: Report) -> None:
-        if file := name and ReportFile(Path(name)):
-            file.write(formats.verdict(report, stack, file.format))
-
-    save("", of_a_run([], finished=False))
-    document, config = _config(given)
-    stack, report = with_pack.preview(document, given.flags)
-    print(formats.verdict(report, stack, given.format, _has_colour()))
-    save(stack, report)
-    return _exit_code(report, config, given)
+def _preview(arguments: argparse.Namespace) -> int:
+    # Until the preview has finished, the report file says "not judged".
+    _save_report("", report_of_run([], finished=False))
+    config_document, config = _read_config(arguments)
+    stack, report = with_pack.preview(config_document, arguments.flags)
+    print(formats.format_report(report, stack, arguments.format, _use_colour()))
+    _save_report(stack, report)
+    return _exit_code(report, config, arguments)
 
 
-def _up(given: argparse.Namespace) -> int:
-    document, _ = _config(given)
-    return with_pack.up(document, given.flags)
+def _up(arguments: argparse.Namespace) -> int:
+    config_document, _ = _read_config(arguments)
+    return with_pack.up(config_document, arguments.flags)
 
 
-def _config(given: argparse.Namespace) -> tuple[Value | None, Config]:
+def _check(arguments: argparse.Namespace) -> int:
+    if [arguments.state, arguments.plan, arguments.config].count("-") > 1:
+        raise GuardError("only one file can come from standard input.")
+    config = inputs.read_config(arguments.config)
+    state, plan = inputs.read_state_and_plan(arguments.state, arguments.plan, config)
+    report = check.judge_plan(state, plan, config, _runtime())
+    print(
+        formats.format_report(report, inputs.stack_of_plan(plan), arguments.format, _use_colour())
+    )
+    return _exit_code(report, config, arguments)
+
+
+def _audit(arguments: argparse.Namespace) -> int:
+    config = inputs.read_config(arguments.config)
+    state = inputs.read_state(arguments.state, config)
+    survey = audit.survey(state, config, _runtime())
+    print(formats.format_audit(survey, arguments.format, _use_colour()))
+    return PASSED
+
+
+def _lock(arguments: argparse.Namespace) -> int:
+    if not all(user.strip() and user.isprintable() for user in arguments.allow):
+        raise GuardError("--allow takes a user's name, as in system:serviceaccount:velero:velero.")
+    config = inputs.read_config(arguments.config)
+    manifests = documents(config.settings.configured_kinds, arguments.allow)
+    print("# Written by `k8s-guard lock`. Do not edit it: run that again.")
+    print(yaml.safe_dump_all(manifests, sort_keys=False, width=100), end="")
+    return PASSED
+
+
+def _explain(arguments: argparse.Namespace) -> int:
+    if arguments.policy is None:
+        raise GuardError(f"name a policy: {', '.join(POLICIES)}.")
+    if arguments.policy not in POLICIES:
+        guess = nearest(arguments.policy, POLICIES)
+        raise GuardError(f'"{arguments.policy}" is no policy. Did you mean "{guess}"?')
+    print(folders.policy_page(arguments.policy), end="")
+    return PASSED
+
+
+def _path(_arguments: argparse.Namespace) -> int:
+    try:
+        print(folders.installed_pack())
+    except Exception:
+        print(_MISSING_PACK_PATH)
+        raise
+    return PASSED
+
+
+def _bundle(arguments: argparse.Namespace) -> int:
+    folders.write_bundle(arguments.dir)
+    print(f"Wrote k8s-guard {__version__} to {arguments.dir}.")
+    print("There, run `pulumi install` and then `pulumi policy publish`.")
+    return PASSED
+
+
+def _read_config(arguments: argparse.Namespace) -> tuple[Value | None, Config]:
     """Returns the JSON of the file that `--config` names, if any, and the config in it."""
-    if given.config is None:
-        return None, inputs.checked({})
-    document = files.read(given.config)
-    return document, inputs.checked(document)
+    if arguments.config is None:
+        return None, inputs.parse_config({})
+    document = files.read(arguments.config)
+    return document, inputs.parse_config(document)
 
 
-def _exit_code(report: Report, config: Config, given: argparse.Namespace) -> int:
+def _save_report(stack: str, report: Report) -> None:
+    """Writes the report file, if the environment asks for one."""
+    path = os.environ.get(VARIABLE)
+    if path:
+        file = ReportFile(Path(path))
+        file.write(formats.format_report(report, stack, file.format))
+
+
+def _exit_code(report: Report, config: Config, arguments: argparse.Namespace) -> int:
+    """Returns the exit code for a report, and explains a failure that is only "Partly checked"."""
     if report.blocked:
         return REFUSED
     if report.cut_short:
         return NOT_JUDGED
-    if not report.has_unchecked_change or given.allow_undecided or config.only_observes:
+    if not report.has_unchecked_change or arguments.allow_undecided or config.only_observes:
         return PASSED
     print(_PARTLY_CHECKED, file=sys.stderr)
     return NOT_JUDGED
 
 
 def _runtime() -> str:
-    """Neither a state nor a plan names its language, so it is that of the project around."""
+    """Returns the language of the project in the current folder. No state or plan names one."""
     return project.find(Path.cwd()).runtime
 
 
-def _check(given: argparse.Namespace) -> int:
-    if [given.state, given.plan, given.config].count("-") > 1:
-        raise GuardError("only one file can come from standard input.")
-    config = inputs.config(given.config)
-    state, plan = inputs.state_and_plan(given.state, given.plan, config)
-    report = check.judge(state, plan, config, _runtime())
-    print(formats.verdict(report, inputs.stack_of_plan(plan), given.format, _has_colour()))
-    return _exit_code(report, config, given)
-
-
-def _audit(given: argparse.Namespace) -> int:
-    config = inputs.config(given.config)
-    found = audit.survey(inputs.state_alone(given.state, config), config, _runtime())
-    print(formats.audit(found, given.format, _has_colour()))
-    return PASSED
-
-
-def _lock(given: argparse.Namespace) -> int:
-    if not all(user.strip() and user.isprintable() for user in given.allow):
-        raise GuardError("--allow takes a user's name, as in system:serviceaccount:velero:velero.")
-    found = documents(inputs.config(given.config).settings.listed, given.allow)
-    print("# Written by `k8s-guard lock`. Do not edit it: run that again.")
-    print(yaml.safe_dump_all(found, sort_keys=False, width=100), end="")
-    return PASSED
-
-
-def _explain(given: argparse.Namespace) -> int:
-    if given.policy is None:
-        raise GuardError(f"name a policy: {', '.join(POLICIES)}.")
-    if given.policy not in POLICIES:
-        guess = nearest(given.policy, POLICIES)
-        raise GuardError(f'"{given.policy}" is no policy. Did you mean "{guess}"?')
-    print(folders.page(given.policy), end="")
-    return PASSED
-
-
-def _path(_given: argparse.Namespace) -> int:
-    try:
-        print(folders.installed_pack())
-    except Exception:
-        print(_NO_PACK)
-        raise
-    return PASSED
-
-
-def _bundle(given: argparse.Namespace) -> int:
-    folders.write_bundle(given.dir)
-    print(f"Wrote k8s-guard {__version__} to {given.dir}.")
-    print("There, run `pulumi install` and then `pulumi policy publish`.")
-    return PASSED
-
-
-def _has_colour() -> bool:
+def _use_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 
 def _parser() -> argparse.ArgumentParser:
+    """Returns the parser. It sets `run` to the function of the chosen command."""
     parser = argparse.ArgumentParser(
         prog="k8s-guard",
         description="Stops a small edit from destroying Kubernetes data.",
-        epilog="Exit codes: 0 passed, 1 refused, 2 not judged in full. A file may be - for stdin.",
+        epilog=_EPILOG,
     )
     parser.add_argument("--version", action="version", version=f"k8s-guard {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    def command(
-        name: str, run: Callable[[argparse.Namespace], int], text: str
+    def add_command(
+        name: str, run: Callable[[argparse.Namespace], int], summary: str
     ) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=text, description=text, epilog=parser.epilog)
-        added.set_defaults(run=run)
-        return added
+        command = commands.add_parser(name, help=summary, description=summary, epilog=_EPILOG)
+        command.set_defaults(run=run)
+        return command
 
-    previews = command(
+    command = add_command(
         "preview", _preview, "run pulumi preview with the pack, and print its report"
     )
-    previews.add_argument("flags", metavar="-- PULUMI FLAGS", nargs="*", help="for pulumi preview")
-    updates = command("up", _up, "run pulumi up with the pack, or not at all")
-    updates.add_argument("flags", metavar="-- PULUMI FLAGS", nargs="*", help="for pulumi up")
-    updates.epilog = "Exits as Pulumi does, or with 2 if it could not start Pulumi with the pack."
-    checks = command("check", _check, "judge a saved preview against a saved state")
-    audits = command("audit", _audit, "list a stack's guarded objects and provider findings")
-    for reader in (checks, audits):
-        reader.add_argument("--state", required=True, help="output of: pulumi stack export")
-        if reader is checks:
-            reader.add_argument(
-                "--plan", required=True, help="output of: pulumi preview --json --show-sames"
-            )
-    locks = command("lock", _lock, "print the admission policy that denies deletions in a cluster")
-    locks.add_argument(
+    command.add_argument("flags", metavar="-- PULUMI FLAGS", nargs="*", help="for pulumi preview")
+    _add_config_flag(command)
+    _add_format_flag(command)
+    _add_allow_undecided_flag(command)
+
+    command = add_command("up", _up, "run pulumi up with the pack, or not at all")
+    command.add_argument("flags", metavar="-- PULUMI FLAGS", nargs="*", help="for pulumi up")
+    _add_config_flag(command)
+    command.epilog = "Exits as Pulumi does, or with 2 if it could not start Pulumi with the pack."
+
+    command = add_command("check", _check, "judge a saved preview against a saved state")
+    _add_state_flag(command)
+    command.add_argument(
+        "--plan", required=True, help="output of: pulumi preview --json --show-sames"
+    )
+    _add_config_flag(command)
+    _add_format_flag(command)
+    _add_allow_undecided_flag(command)
+
+    command = add_command("audit", _audit, "list a stack's guarded objects and provider findings")
+    _add_state_flag(command)
+    _add_config_flag(command)
+    _add_format_flag(command)
+
+    command = add_command(
+        "lock", _lock, "print the admission policy that denies deletions in a cluster"
+    )
+    command.add_argument(
         "--allow", metavar="USER", action="append", default=[], help="a user that it never denies"
     )
-    for reader in (previews, updates, checks, audits, locks):
-        reader.add_argument("--config", metavar="FILE", help="as for --policy-pack-config")
-    for reader in (previews, checks, audits):
-        reader.add_argument("--format", choices=formats.NAMES, default="text")
-    for gate in (previews, checks):
-        gate.add_argument(
-            "--allow-undecided",
-            action="store_true",
-            help='exit 0 on "Partly checked", for a pipeline whose update runs the pack',
-        )
-    command("explain", _explain, "print a policy's page").add_argument(
-        "policy", metavar="POLICY", nargs="?", help=", ".join(POLICIES)
-    )
-    command("path", _path, "print a folder to pass as --policy-pack")
-    command("bundle", _bundle, "write the folder to publish to Pulumi Cloud").add_argument(
-        "dir", metavar="DIR", type=Path, help="a new or empty folder"
-    )
+    _add_config_flag(command)
+
+    command = add_command("explain", _explain, "print a policy's page")
+    command.add_argument("policy", metavar="POLICY", nargs="?", help=", ".join(POLICIES))
+
+    add_command("path", _path, "print a folder to pass as --policy-pack")
+
+    command = add_command("bundle", _bundle, "write the folder to publish to Pulumi Cloud")
+    command.add_argument("dir", metavar="DIR", type=Path, help="a new or empty folder")
     return parser
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def _add_state_flag(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--state", required=True, help="output of: pulumi stack export")
+
+
+def _add_config_flag(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--config", metavar="FILE", help="as for --policy-pack-config")
+
+
+def _add_format_flag(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--format", choices=formats.NAMES, default="text")
+
+
+def _add_allow_undecided_flag(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--allow-undecided",
+        action="store_true",
+        help='exit 0 on "Partly checked", for a pipeline whose update runs the pack',
+    )
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command and returns its exit code. Any exception gives `NOT_JUDGED`."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()
-    given, unknown = parser.parse_known_args(arguments)
-    if unknown:
-        hint = ". Pulumi's own flags go after --" if "flags" in given else ""
-        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+    arguments, unrecognized = parser.parse_known_args(argv)
+    if unrecognized:
+        message = f"unrecognized arguments: {' '.join(unrecognized)}"
+        if "flags" in arguments:
+            message += ". Pulumi's own flags go after --"
+        parser.error(message)
     try:
-        code: int = given.run(given)
+        code: int = arguments.run(arguments)
     except (GuardError, OSError) as error:
-        print("k8s-guard:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        lines = [printable(line) for line in str(error).split("\n")]
+        print("k8s-guard:", "\n".join(lines), file=sys.stderr)
+        return NOT_JUDGED
+    except MemoryError:
+        print("k8s-guard: out of memory, so nothing was judged.", file=sys.stderr)
+        return NOT_JUDGED
+    except Exception as error:  # noqa: BLE001 - Python would exit 1, which means "refused"
+        print("k8s-guard:", setup.failure(error).reason, file=sys.stderr)
         return NOT_JUDGED
     return code

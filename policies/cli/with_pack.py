@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..messages import formats
-from ..messages.report import Report, of_a_run
+from ..messages import json_report
+from ..messages.report import Report, report_of_run
 from ..model.errors import GuardError
 from ..model.run import NO_DRY_RUNS
 from ..model.values import Value
@@ -23,21 +23,23 @@ from . import folders
 
 _PACK_VARIABLE = variable_for("policy-pack")
 _CONFIG_VARIABLE = variable_for("policy-pack-config")
+# These are looked up by name, since Windows has no SIGHUP.
 _STOP_SIGNALS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-_AGAIN = (
+_RETRY_MESSAGE = (
     "k8s-guard: the provider cannot preview a replacement that keeps its name. "
     "Previewing again, without its dry runs."
 )
-# Pulumi interrupts the program on a refusal, and a Python program then ends in tracebacks.
-_REFUSED = 'k8s-guard: refused by {}. The findings are above, under "Policies:".'
+# Pulumi interrupts the program on a refusal, and a Python program then ends in tracebacks. So the
+# last line of the output points back to the findings.
+_REFUSED_MESSAGE = 'k8s-guard: refused by {}. The findings are above, under "Policies:".'
 
 
 @dataclass(frozen=True, repr=False)
 class _Command:
-    words: list[str]
+    argv: list[str]
     env: dict[str, str]
     # The file that the CLI logs its events to.
-    events: Path
+    event_log: Path
 
 
 @dataclass(frozen=True)
@@ -48,23 +50,25 @@ class Exit:
 
 
 def preview(config: Value | None, flags: Sequence[str]) -> tuple[str, Report]:
-    """Runs the preview. Returns the stack's name, if the run got so far, and the pack's report."""
+    """Runs the preview. Returns the stack's name, if it became known, and the pack's report."""
     with _command("preview", config, flags) as command:
-        file = command.events.with_name("report.json")
-        command.env[report_file.VARIABLE] = str(file)
+        report_path = command.event_log.with_name("report.json")
+        command.env[report_file.VARIABLE] = str(report_path)
+        # Pulumi prints to stderr, so that stdout has only the report.
         ended = _run_pulumi(command, output=sys.stderr.fileno())
         if _has_failed_on_a_dry_run(command, ended):
             ended = _run_without_dry_runs(command, output=sys.stderr.fileno())
-        if not file.exists():
-            return "", of_a_run([], finished=False)
-        stack, report = formats.from_json(file.read_text("utf-8"))
+        if not report_path.exists():
+            return "", report_of_run([], finished=False)
+        stack, report = json_report.parse_report(report_path.read_text("utf-8"))
     if ended.stopped:
         # A stopped engine shows the pack a result without the resources that it did not reach.
-        findings = [f for f in report.findings if not POLICIES[f.policy].on_stack]
-        return stack, of_a_run(findings, finished=False)
-    # A refusal fails the preview, so only without one does a failure say anything more.
-    if ended.code and not report.blocked:
-        return stack, of_a_run(report.findings, finished=False)
+        # Those look deleted, so the findings about the result are dropped.
+        findings = [finding for finding in report.findings if not POLICIES[finding.policy].on_stack]
+        return stack, report_of_run(findings, finished=False)
+    # A refusal fails the preview too. A failure without a refusal means that the run broke off.
+    if ended.code != 0 and not report.blocked:
+        return stack, report_of_run(report.findings, finished=False)
     return stack, report
 
 
@@ -72,14 +76,14 @@ def up(config: Value | None, flags: Sequence[str]) -> int:
     """Runs the update, and returns Pulumi's exit code."""
     with _command("up", config, flags) as command:
         ended = _run_pulumi(command, output=None)
-        if not ended.code:
+        if ended.code == 0:
             return 0
-        refusing = event_log.refusing_policies(command.events)
-        if not refusing and _has_failed_on_a_dry_run(command, ended):
+        refusing_policies = event_log.refusing_policies(command.event_log)
+        if not refusing_policies and _has_failed_on_a_dry_run(command, ended):
             ended = _run_without_dry_runs(command, output=None)
-            refusing = event_log.refusing_policies(command.events)
-    if refusing:
-        print(_REFUSED.format(", ".join(refusing)), file=sys.stderr)
+            refusing_policies = event_log.refusing_policies(command.event_log)
+    if refusing_policies:
+        print(_REFUSED_MESSAGE.format(", ".join(refusing_policies)), file=sys.stderr)
     return ended.code
 
 
@@ -90,19 +94,21 @@ def _command(verb: str, config: Value | None, flags: Sequence[str]) -> Iterator[
     # The CLI offers `--event-log` only with this variable, which Automation API sets too.
     env["PULUMI_DEBUG_COMMANDS"] = "true"
     with tempfile.TemporaryDirectory(prefix="k8s-guard-") as folder:
-        events = Path(folder, "events.json")
-        own_flags = [*_pack_flags(config, env, Path(folder)), "--event-log", str(events)]
-        yield _Command(["pulumi", verb, *own_flags, *flags], env, events)
+        log_path = Path(folder, "events.json")
+        pack_flags = _pack_flags(config, env, Path(folder))
+        argv = ["pulumi", verb, *pack_flags, "--event-log", str(log_path), *flags]
+        yield _Command(argv=argv, env=env, event_log=log_path)
 
 
 def _has_failed_on_a_dry_run(command: _Command, ended: Exit) -> bool:
-    if ended.stopped or not ended.code:
+    """True if the run failed only because the provider could not preview a replacement."""
+    if ended.stopped or ended.code == 0:
         return False
-    return event_log.only_replacements_failed(command.events)
+    return event_log.only_replacements_failed(command.event_log)
 
 
 def _run_without_dry_runs(command: _Command, output: int | None) -> Exit:
-    print(_AGAIN, file=sys.stderr, flush=True)
+    print(_RETRY_MESSAGE, file=sys.stderr, flush=True)
     command.env[NO_DRY_RUNS] = "true"
     return _run_pulumi(command, output)
 
@@ -110,7 +116,7 @@ def _run_without_dry_runs(command: _Command, output: int | None) -> Exit:
 def _pack_flags(config: Value | None, env: dict[str, str], folder: Path) -> list[str]:
     """Returns the flags that turn the pack on. Variables that do the same are taken out of `env`.
 
-    With both a flag and a variable, a new CLI runs the pack twice. An old one ignores variables.
+    With both a flag and a variable, a new CLI runs the pack twice. An old CLI ignores variables.
     """
     pack = str(folders.installed_pack())
     config_file = ""
@@ -118,7 +124,8 @@ def _pack_flags(config: Value | None, env: dict[str, str], folder: Path) -> list
         env.pop(_PACK_VARIABLE, None)
         config_file = env.pop(_CONFIG_VARIABLE, "")
     if config is not None:
-        # The CLI reads only plain UTF-8, and from the folder that --cwd names.
+        # The CLI gets a copy, since it reads only plain UTF-8, and looks for a relative path in
+        # the folder that --cwd names.
         config_file = str(folder / "config.json")
         Path(config_file).write_text(json.dumps(config))
     if config_file:
@@ -127,30 +134,33 @@ def _pack_flags(config: Value | None, env: dict[str, str], folder: Path) -> list
 
 
 def _run_pulumi(command: _Command, output: int | None) -> Exit:
-    """Runs Pulumi, and sees to it that it gets each interrupt exactly once.
+    """Runs Pulumi, and makes sure that Pulumi gets each interrupt exactly once.
 
-    Pulumi winds down on the first. A second ends it at once, and can leave a step half done.
+    Pulumi shuts down cleanly on the first interrupt. A second interrupt ends it at once, and can
+    leave a step half done. `output` is the file descriptor for Pulumi's stdout, or None for ours.
     """
     # A terminal sends Ctrl-C to Pulumi itself. Elsewhere Pulumi is kept out of our process group.
     is_on_a_terminal = os.isatty(0)
     try:
         process = subprocess.Popen(
-            command.words, env=command.env, stdout=output, start_new_session=not is_on_a_terminal
+            command.argv, env=command.env, stdout=output, start_new_session=not is_on_a_terminal
         )
     except FileNotFoundError:
         raise GuardError("the Pulumi CLI is not on PATH.") from None
-    received = []
+    received_signals = []
 
-    def pass_on(number: int, _frame: object) -> None:
-        received.append(number)
+    def forward_signal(number: int, _frame: object) -> None:
+        received_signals.append(number)
         # A terminal sends its own signals to Pulumi too. SIGTERM reaches only this process.
         if number == signal.SIGTERM or not is_on_a_terminal:
             process.send_signal(signal.SIGINT)
 
-    before = {stop: signal.signal(stop, pass_on) for stop in _STOP_SIGNALS}
+    old_handlers = {}
+    for stop_signal in _STOP_SIGNALS:
+        old_handlers[stop_signal] = signal.signal(stop_signal, forward_signal)
     try:
         code = process.wait()
     finally:
-        for stop, handler in before.items():
-            signal.signal(stop, handler)
-    return Exit(code, stopped=bool(received))
+        for stop_signal, handler in old_handlers.items():
+            signal.signal(stop_signal, handler)
+    return Exit(code, stopped=bool(received_signals))

@@ -1,1 +1,1 @@
-"""What the engine, then Helm, then Kubernetes will do. It asks only the world that it is given."""
+"""What the engine, then Helm, then Kubernetes will do. `forecast.py` is the way in."""

@@ -1,100 +1,149 @@
-"""Joins the three stages: a resource gives steps, a step gives changes, a change gives effects."""
+"""Joins the three stages: `engine` gives changes, `helm` expands them, `objects` gives effects."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import field, replace
-from functools import partial
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from ..model.causes import GivenUp, NotListed, NotRead, Removed
-from ..model.changes import Edit, Group
-from ..model.effects import Effect, Fate, Unread
-from ..model.errors import SealedError
-from ..model.frozen import dataclass
-from ..model.kinds import ObjectRef
+from ..model.causes import InputUnknown, PatchRemoved, RemovedFromProgram
+from ..model.changes import Change, Edit, ReleaseChanges
+from ..model.effects import Effect, Upgrade
+from ..model.errors import EncryptedError
+from ..model.inventory import Inventory
 from ..model.plan import EnginePlan, PreviewNotes
 from ..model.resources import Proposed
-from ..model.steps import Step
-from ..model.values import Props
-from ..model.world import World
-from .engine import backstop, masked, result, rollouts, steps
-from .engine.known import Decision, Known
-
-A = TypeVar("A")
-B = TypeVar("B")
+from ..model.run import Run
+from ..model.world import FailedRead, World
+from . import failed_reads
+from .engine import from_plan, hidden_unknowns, needs_plan, remounts, result
+from .engine.decide import decide
+from .engine.progress import Decision, Progress
+from .helm.expand import object_changes
+from .objects.effects import effects_of
+from .safeguards import Safeguards
 
 
 @dataclass(frozen=True)
-class Outlook:
-    effects: tuple[Effect, ...] = ()
-    unread: tuple[Unread, ...] = ()
-    decision: Decision = field(default_factory=Decision)
-    # The manifests that Helm applies to objects that are there.
-    by_helm: tuple[tuple[ObjectRef, Props], ...] = ()
+class _Evaluation:
+    """What `helm` and `objects` make of some changes."""
+
+    effects: list[Effect]
+    failed_reads: list[FailedRead]
+    # The edits that Helm makes to objects that exist.
+    helm_edits: list[Edit]
 
 
-def foresee(known: Known, world: World, new: Proposed, *, wait: bool = True) -> Outlook:
-    """`wait`: leave to the result what only that can settle."""
-    decision = steps.decide(known, world, new)
-    if wait:
-        decision = masked.held_back(known, world, new, decision)
-    if decision.at_worst and _outlook(known, world, decision.at_worst).effects:
-        raise SealedError
-    found = _outlook(known, world, (*decision.steps, *rollouts.edited(known, new)))
-    return Outlook(found.effects, found.unread, decision, found.by_helm)
+class Forecast:
+    """Says what one run will do to data. It is shown each resource in turn, then the result."""
 
+    def __init__(self, inventory: Inventory, run: Run, world: World) -> None:
+        self.inventory = inventory
+        self._run = run
+        self._world = world
+        self._progress = Progress(inventory, run)
+        self.safeguards = Safeguards(self._progress, world)
+        # Every read that has failed so far.
+        self.failed_reads: list[FailedRead] = []
 
-def conclude(known: Known, world: World, results: Sequence[Proposed], plan: EnginePlan) -> Outlook:
-    return _outlook(known, world, [*result.conclude(known, world, results, plan)])
+    def resource(self, new: Proposed) -> list[Effect]:
+        """Returns the effects of one resource, and remembers it for those that register later."""
+        decision = self._decide(new)
+        decision = hidden_unknowns.defer(self._progress, self._world, new, decision)
+        evaluation = self._evaluate_decision(new, decision)
+        self._progress.record(new, decision)
+        self._progress.record_helm_edits(new, evaluation.helm_edits)
+        self.safeguards.record(new, evaluation.effects)
+        self.failed_reads += evaluation.failed_reads
+        return evaluation.effects
 
+    def try_resource(self, new: Proposed) -> list[Effect]:
+        """Returns the effects that a resource would have. This remembers nothing."""
+        return self._evaluate_decision(new, self._decide(new)).effects
 
-def notes_for_the_update(
-    known: Known, results: Sequence[Proposed], plan: EnginePlan, effects: Iterable[Effect]
-) -> PreviewNotes:
-    """Returns what the update needs to know of a preview, whose result has had these `effects`."""
-    outcomes = result.outcomes_by_urn(known, results)
-    removed = {entry.urn for entry in known.inventory.watched if entry.urn not in outcomes}
-    harmful = {e.cause.urn for e in effects if isinstance(e.cause, Removed | GivenUp)}
-    return PreviewNotes(backstop.replaced_if_changed(known, plan), frozenset(removed - harmful))
+    def would_replace(self, new: Proposed) -> bool:
+        return self._decide(new).replacement is not None
 
+    def needs_plan(self, results: Sequence[Proposed]) -> bool:
+        """True if `result` could miss a loss without the engine's plan."""
+        return needs_plan.needs_plan(self._progress, results)
 
-def _outlook(known: Known, world: World, taken: Sequence[Step | Unread]) -> Outlook:
-    if not taken:
-        return Outlook()
-    from .helm.changes import changes_of
-    from .objects.effects import effects_of
+    def result(self, results: Sequence[Proposed], plan: EnginePlan) -> list[Effect]:
+        """Returns the effects that only the result of the whole run shows, such as deletions."""
+        self._forget_failed_reads()
+        changes = list(result.changes_in_result(self._progress, self._world, results, plan))
+        evaluation = self._evaluate(changes, in_result=True)
+        self.failed_reads += evaluation.failed_reads
+        return evaluation.effects
 
-    changes = [*_through(taken, partial(changes_of, known.inventory, known.run, world))]
-    inner = (each for group in changes if isinstance(group, Group) for each in group.changes)
-    by_helm = tuple((each.target.ref, each.declared) for each in inner if isinstance(each, Edit))
-    found = [*_through(changes, partial(effects_of, known.inventory, world))]
-    effects = _less_moot([each for each in found if isinstance(each, Effect)])
-    unread = tuple(each for each in found if isinstance(each, Unread))
-    told = effects if known.run.offline else _with_caveats(effects, unread)
-    return Outlook(told, unread, by_helm=by_helm)
+    def notes_for_the_update(
+        self, results: Sequence[Proposed], plan: EnginePlan, effects: Iterable[Effect]
+    ) -> PreviewNotes:
+        """Returns what the update needs to know of a preview, whose result has had `effects`."""
+        remaining = result.results_by_urn(self._progress, results)
+        harmless = {entry.urn for entry in self.inventory.watched if entry.urn not in remaining}
+        for effect in effects:
+            if isinstance(effect.cause, RemovedFromProgram | PatchRemoved):
+                harmless.discard(effect.cause.urn)
+        left_open = from_plan.replaced_if_changed(self._progress, plan)
+        return PreviewNotes(replaced_if_changed=left_open, harmless_removals=frozenset(harmless))
 
+    def learn_from_preview(self, notes: PreviewNotes) -> None:
+        self._progress.record_preview(notes)
 
-def _less_moot(effects: Sequence[Effect]) -> tuple[Effect, ...]:
-    """A claim that is deleted is not abandoned too."""
-    gone = (Fate.DELETED, Fate.REPLACED)
-    stakes = [stake for effect in effects if effect.fate in gone for stake in effect.stakes]
-    lost = {stake.ref for stake in stakes} | {
-        claim.ref for stake in stakes for claim in stake.holds
-    }
-    return tuple(e for e in effects if e.fate is not Fate.ABANDONED or e.stakes[0].ref not in lost)
+    def _forget_failed_reads(self) -> None:
+        """Drops the failed reads that an earlier call has left behind, if it raised."""
+        self._world.take_failed_reads()
 
+    def _decide(self, new: Proposed) -> Decision:
+        self._forget_failed_reads()
+        return decide(self._progress, self._world, new)
 
-def _with_caveats(effects: tuple[Effect, ...], unread: Sequence[Unread]) -> tuple[Effect, ...]:
-    """Says so wherever the state had to stand in for the cluster."""
-    if reasons := [u.reason for u in unread if u.matters and not u.is_list]:
-        caveat = NotRead(reasons[0])
-        noted = tuple(replace(e, caveats=(*e.caveats, caveat)) for e in effects)
-        return noted or (Effect(Fate.UNDECIDED, caveat, ()),)
-    unlisted = [Effect(Fate.UNDECIDED, NotListed(u.reason), ()) for u in unread if u.is_list]
-    return (*effects, *unlisted[:1])
+    def _evaluate_decision(self, new: Proposed, decision: Decision) -> _Evaluation:
+        """Evaluates the changes of one resource. Raises if an encrypted value hides a loss."""
+        changes = list(decision.changes)
+        if not self._run.preview:
+            replacement = decision.replacement
+            is_replaced = replacement is not None and not isinstance(
+                replacement.cause, InputUnknown
+            )
+            changes += remounts.in_update(self._progress, new, is_replaced=is_replaced)
+        evaluation = self._evaluate(changes, in_result=False)
+        if decision.if_replaced and self._evaluate(decision.if_replaced, in_result=False).effects:
+            raise EncryptedError
+        return evaluation
 
+    def _evaluate(self, changes: Iterable[Change], *, in_result: bool) -> _Evaluation:
+        """Passes changes through `helm` and `objects`."""
+        effects: list[Effect] = []
+        helm_edits: list[Edit] = []
+        upgrade = None
+        for change in changes:
+            for each in object_changes(self.inventory, self._run, self._world, change):
+                effects += effects_of(self.inventory, self._world, each)
+                if isinstance(each, ReleaseChanges):
+                    helm_edits += [inner for inner in each.changes if isinstance(inner, Edit)]
+                    if each.upgrade and not each.upgrade.is_install and not in_result:
+                        upgrade = each.upgrade
+        failures = self._world.take_failed_reads()
+        effects = self._with_failed_reads(effects, failures, upgrade, in_result=in_result)
+        return _Evaluation(effects, failures, helm_edits)
 
-def _through(
-    items: Iterable[A | Unread], stage: Callable[[A], Iterable[B]]
-) -> Iterator[B | Unread]:
-    for item in items:
-        yield from [item] if isinstance(item, Unread) else stage(item)
+    def _with_failed_reads(
+        self,
+        effects: list[Effect],
+        failures: list[FailedRead],
+        upgrade: Upgrade | None,
+        *,
+        in_result: bool,
+    ) -> list[Effect]:
+        """Returns the effects, with a refusal or an advisory for the reads that have failed."""
+        # With no cluster every read fails, and the caller says that once.
+        if self._run.offline:
+            return effects
+        refusing = failed_reads.those_that_refuse(failures, effects, self._run)
+        # The result of an update comes too late to refuse anything.
+        is_too_late = in_result and not self._run.preview
+        if is_too_late or not refusing:
+            return failed_reads.with_advice(effects, failures)
+        refusal = failed_reads.refusal(
+            self.inventory, self._world, refusing, upgrade, in_result=in_result
+        )
+        return [*effects, refusal]

@@ -1,123 +1,157 @@
-"""What stops a deletion that the pack is not asked about: `protect`, `retainOnDelete`, the lock."""
+"""What stops a deletion that the pack is not asked about: `protect`, `retainOnDelete`, the lock.
+
+An update without a preview can delete a resource unseen. The pack then runs a preview of its own,
+unless everything that holds data has one of these safeguards.
+"""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 
 from ..model import lock
-from ..model.effects import Effect, Fate
-from ..model.inventory import kinds_in_release
+from ..model.effects import ClusterId, Effect, Fate
 from ..model.kinds import (
     RELEASE,
     RENDER_TO,
+    Kind,
     ObjectRef,
+    in_namespace,
     is_cluster_wide,
     is_custom,
     manifest_ref,
-    placed,
 )
-from ..model.resources import Deployed, Proposed
+from ..model.mounts import may_succeed_a_claim_user
+from ..model.releases import kinds_in_release
+from ..model.resources import Entry, Proposed
 from ..model.values import Props, map_at
 from ..model.world import World
-from .engine.known import Known
+from .engine.progress import Progress
 from .objects import locks
 
 
-@dataclass
 class Safeguards:
-    known: Known
-    world: World
-    _lifted: list[Deployed] = field(default_factory=list)
-    # The objects on which this run sets the lock's label (True) or removes it (False).
-    _new_labels: dict[ObjectRef, bool] = field(default_factory=dict)
+    def __init__(self, progress: Progress, world: World) -> None:
+        self.targets = progress.targets
+        self._progress = progress
+        self._inventory = progress.inventory
+        self._world = world
+        self._lifted: list[Entry] = []
+        # The kinds of the new resources so far.
+        self._new_kinds: set[Kind | None] = set()
+        # The objects on which this run sets the lock's label (True) or removes it (False).
+        self._new_labels: dict[ClusterId, dict[ObjectRef, bool]] = {}
 
-    def learn(self, new: Proposed, effects: Iterable[Effect]) -> None:
-        """Notes the safeguards that a resource of the program adds or takes away."""
-        inventory = self.known.inventory
-        takes_the_label = new.kind in inventory.kinds and is_cluster_wide(new.kind)
-        if takes_the_label and lock.is_labelled(new.props):
-            self._new_labels[manifest_ref(new.props)] = True
-        unlocked = [effect.stakes[0].ref for effect in effects if effect.fate is Fate.UNLOCKED]
-        self._new_labels.update(dict.fromkeys(unlocked, False))
-        old = inventory.state.match(new)
-        if old is None:
-            return
-        if unlocked or self._drops_its_safeguard(old, new):
-            self._lifted.append(old)
-        self._lifted += self._protected_and_missing(old.dependencies)
-
-    def _drops_its_safeguard(self, old: Deployed, new: Proposed) -> bool:
-        """True if the program takes `protect` away, or gives the object the unlock annotation."""
-        if not self.known.inventory.deletion_may_lose_data(old):
-            return False
-        if old.protect and not new.protect:
-            return True
-        return lock.UNLOCK_KEY in map_at(new.props, "metadata", "annotations")
-
-    def _protected_and_missing(self, dependencies: Iterable[str]) -> list[Deployed]:
-        """Returns the protected dependencies of a resource that have not registered before it.
-
-        They may have become a `.get()` of another object. Pulumi counts that as a replacement, and
-        deletes them in spite of `protect`. Pulumi: `GenerateReadSteps` in step_generator.go.
-        """
-        inventory = self.known.inventory
-        missing = (urn for urn in dependencies if urn not in self.known.continued)
-        entries = filter(None, map(inventory.state.by_urn.get, missing))
-        return [r for r in entries if r.protect and inventory.deletion_may_lose_data(r)]
-
-    def lifted(self) -> list[Deployed]:
-        """Returns the entries that `protect` or the lock may no longer cover in this run."""
-        return self._lifted
-
-    def exposed(self) -> list[Deployed]:
+    def exposed(self) -> list[Entry]:
         """Returns the entries of the state that this run could delete, and lose data by that."""
-        inventory, targets = self.known.inventory, self.known.targets
-        ignore_protect = self.known.run.ignore_protect
+        ignore_protect = self._progress.run.ignore_protect
         # A lock that this very run can delete is no safeguard against it.
-        lock_stays = all(entry.is_kept(ignore_protect) for entry in inventory.of_the_lock)
+        lock_stays = all(entry.is_kept(ignore_protect) for entry in self._inventory.lock_entries)
         found = []
-        for entry in inventory.state.by_urn.values():
-            if not inventory.deletion_may_lose_data(entry):
+        for entry in self._inventory.state.by_urn.values():
+            if not self._inventory.deletion_may_lose_data(entry) or entry.is_kept(ignore_protect):
                 continue
-            is_reached = targets.deletes(entry.urn) or targets.may_change(entry.urn)
-            if not is_reached or entry.is_kept(ignore_protect):
+            if not self.targets.deletes(entry.urn) and not self.targets.may_change(entry.urn):
                 continue
             if not lock_stays or self._is_beyond_the_lock(entry) or not self._is_locked(entry):
                 found.append(entry)
         return found
 
+    def lifted(self) -> list[Entry]:
+        """Returns the entries whose safeguard the resources so far may have taken away."""
+        return self._lifted
+
     def is_unprotected(self, new: Proposed) -> bool:
         """True if `pulumi destroy` could delete a guarded object or its lock, after this run."""
-        inventory = self.known.inventory
+        inventory = self._inventory
         old = inventory.state.match(new)
         # No policy is shown `retainOnDelete`, so the state's counts.
         if new.protect or (old and old.retain_on_delete):
             return False
-        if old in inventory.of_the_lock:
+        if old in inventory.lock_entries:
             return True
         if new.kind == RELEASE:
             return old is not None and inventory.is_guarded(old) and not self._is_locked(old)
-        if new.is_patch or new.kind not in inventory.kinds or new.settings.get(RENDER_TO):
+        if new.is_patch or new.kind not in inventory.guarded_kinds:
             return False
-        if not inventory.holds_data(new.kind, new.props):
+        if new.provider_config.get(RENDER_TO) or not inventory.holds_data(new.kind, new.props):
             return False
-        ref = placed(manifest_ref(new.props), "default")
-        return not self._are_locked(new.settings, {ref: new.props})
+        ref = in_namespace(manifest_ref(new.props), "default")
+        return not self._are_locked(new.provider_config, {ref: new.props})
 
-    def _is_beyond_the_lock(self, entry: Deployed) -> bool:
-        """True for a Patch or a possible owner of claims. The lock lets those be deleted."""
-        inventory = self.known.inventory
-        inside = (kind for kind, _ in kinds_in_release(entry))
-        has_an_owner_inside = any(is_custom(k) and k not in inventory.kinds for k in inside)
-        return has_an_owner_inside or not inventory.is_guarded(entry)
+    def record(self, new: Proposed, effects: Iterable[Effect]) -> None:
+        """Records the safeguards that a resource of the program adds or takes away."""
+        takes_the_label = new.kind in self._inventory.guarded_kinds and is_cluster_wide(new.kind)
+        if takes_the_label and lock.is_labelled(new.props):
+            self._labels_in(new.provider_config)[manifest_ref(new.props)] = True
+        unlocked = [effect.stakes[0].ref for effect in effects if effect.fate is Fate.UNLOCKED]
+        for ref in unlocked:
+            self._labels_in(new.provider_config)[ref] = False
 
-    def _is_locked(self, entry: Deployed) -> bool:
+        old = self._inventory.state.match(new)
+        if old is None:
+            if new.kind not in self._new_kinds:
+                self._new_kinds.add(new.kind)
+                self._lifted += self._may_be_succeeded_by(new.kind)
+            return
+        if unlocked or self._drops_its_safeguard(old, new):
+            self._lifted.append(old)
+        self._lifted += self._protected_and_missing(old.dependencies)
+
+    def _labels_in(self, provider_config: Props) -> dict[ObjectRef, bool]:
+        return self._new_labels.setdefault(self._world.cluster_id(provider_config), {})
+
+    def _may_be_succeeded_by(self, kind: Kind | None) -> list[Entry]:
+        """Returns the entries whose place a new resource of this kind may take, on an empty disk.
+
+        No safeguard stops that, unless the entry has `protect` and so cannot leave the program.
+        """
+        if not may_succeed_a_claim_user(kind):
+            return []
+        found = []
+        for entry in self._inventory.claim_users:
+            if entry.urn in self._progress.registered or entry.protect:
+                continue
+            # Any workload can succeed another, and a Release can hold anything.
+            are_built_in = not is_custom(entry.kind) and not is_custom(kind)
+            if entry.kind == kind or are_built_in or RELEASE in (entry.kind, kind):
+                found.append(entry)
+        return found
+
+    def _drops_its_safeguard(self, old: Entry, new: Proposed) -> bool:
+        """True if the program takes `protect` away, or gives the object the unlock annotation."""
+        if not self._inventory.deletion_may_lose_data(old):
+            return False
+        if old.protect and not new.protect:
+            return True
+        return lock.UNLOCK_KEY in map_at(new.props, "metadata", "annotations")
+
+    def _protected_and_missing(self, dependencies: Iterable[str]) -> list[Entry]:
+        """Returns the protected dependencies of a resource that have not registered before it.
+
+        They may have become a `.get()` of another object. Pulumi counts that as a replacement, and
+        deletes them in spite of `protect`. Pulumi: `GenerateReadSteps` in step_generator.go.
+        """
+        missing = [urn for urn in dependencies if urn not in self._progress.registered]
+        entries = self._inventory.state.entries(missing)
+        return [e for e in entries if e.protect and self._inventory.deletion_may_lose_data(e)]
+
+    def _is_beyond_the_lock(self, entry: Entry) -> bool:
+        """True if the lock lets an entry be deleted, though that may lose data."""
+        # Such an entry that is not guarded itself is a Patch, or a possible owner of claims.
+        if not self._inventory.is_guarded(entry):
+            return True
+        for kind, _ in kinds_in_release(entry):
+            if is_custom(kind) and kind not in self._inventory.guarded_kinds:
+                return True
+        return False
+
+    def _is_locked(self, entry: Entry) -> bool:
         objects = {entry.ref: entry.outputs}
         if entry.kind == RELEASE:
-            objects = self.known.inventory.named_in_release(entry)
-        return self._are_locked(self.known.settings_for(entry), objects)
+            objects = self._inventory.guarded_in_release(entry)
+        return self._are_locked(self._progress.provider_config_for(entry), objects)
 
-    def _are_locked(self, settings: Props, objects: Mapping[ObjectRef, Props]) -> bool:
-        if self.known.run.offline:
+    def _are_locked(self, provider_config: Props, objects: Mapping[ObjectRef, Props]) -> bool:
+        new_labels = self._labels_in(provider_config)
+        if self._progress.run.offline:
             # With no cluster to ask, the program's label is taken at its word.
-            return all(self._new_labels.get(locks.switch_of(ref)) for ref in objects)
-        return locks.covers(self.known.inventory, self.world, settings, objects, self._new_labels)
+            return all(new_labels.get(locks.label_bearer(ref)) for ref in objects)
+        return locks.covers(self._inventory, self._world, provider_config, objects, new_labels)

@@ -1,112 +1,213 @@
-"""A ruling in words: object and consequence, cause, safe route, approval."""
+"""Turns a ruling into a finding.
+
+The message gives the object and the consequence, the cause, the route and the approval, in that
+order.
+"""
 
 from dataclasses import replace
 
-from ..model import causes as c
-from ..model import quantity
-from ..model.effects import Effect, Fate
+from ..model import causes, quantity
+from ..model.effects import ClusterId, Effect, Fate
 from ..model.findings import Approval, AtRisk, Finding, Ruling
 from ..model.kinds import ObjectRef
 from ..model.notices import LostProvider
-from ..model.values import Value
+from ..model.values import HIDDEN, Value
 from ..verdict.approvals import KEY_PREFIX, PLACEHOLDER
-from . import kubectl, notices, routes, sentences
-from .languages import Spelling
+from . import kubectl
+from .consequences import CONDITIONAL, PAST, consequence_lines
+from .explain import explain, sentence_for
+from .explain_helm import format_upgrade
+from .languages import Language
+from .notices import notice_lines
+from .routes import failing_preview_lines, route_lines
+from .text import printable, shortened
+
+# With these causes the object itself stays, although the fate says that data is deleted.
+_LOSSES_IN_PLACE = (
+    causes.SpecChanged,
+    causes.SchemaPrunes,
+    causes.ScaledDown,
+    causes.VolumeRebound,
+)
 
 
-def word(say: Spelling, ruling: Ruling) -> Finding:
-    about, approval = ruling.about, ruling.approval
-    if isinstance(about, Effect):
-        lines, effects = _of_effect(about, ruling, say), [about]
-    else:
-        lines, effects = (
-            notices.lines(about, say),
-            [*about.losses] if isinstance(about, LostProvider) else [],
-        )
-    text = "\n".join(map(sentences.printable, lines[:1] if ruling.repeated else lines))
+def format_finding(language: Language, ruling: Ruling) -> Finding:
+    """Returns the finding for a ruling. Any code in its message is written in `language`."""
     finding = Finding(
-        ruling.policy, ruling.mandatory, ruling.urn, text, would_refuse=ruling.would_refuse
+        policy=ruling.policy,
+        mandatory=ruling.mandatory,
+        urn=ruling.urn,
+        message=_format_message(ruling, language),
+        would_refuse=ruling.would_refuse,
     )
-    if effects and effects[0].stakes:
-        finding = replace(finding, objects=_objects(effects[0]), outcome=_outcome(effects[0]))
-    if approval is None:
-        return finding
-    is_open = approval.reason is None and approval.stack_may_give and not ruling.done
-    command = _command(approval) if is_open else None
-    return replace(
-        finding,
-        approval_id=approval.id,
-        approved=approval.reason is not None,
-        approval_command=command,
-    )
-
-
-def _objects(effect: Effect) -> tuple[AtRisk, ...]:
-    """Each once, with the size that the cluster has for it if that is known."""
-    sizes: dict[ObjectRef, Value] = {}
-    for stake in effect.stakes:
-        sizes[stake.ref] = sizes.get(stake.ref) or stake.size
-        sizes |= {claim.ref: claim.size for claim in stake.holds if claim.ref not in sizes}
-        sizes |= {claim.ref: claim.size for claim in stake.claims}
-
-    def shown(value: Value) -> str:
-        return sentences.shortened(f"{value}")
-
-    return tuple(
-        AtRisk(
-            ref.kind.name,
-            shown(ref.namespace) or None,
-            shown(ref.name),
-            size and shown(quantity.spell(size)),
+    effect = _main_effect(ruling)
+    if effect and effect.stakes:
+        finding = replace(finding, objects=_objects_at_risk(effect), outcome=_outcome(effect))
+    if ruling.approval:
+        finding = replace(
+            finding,
+            approval_id=ruling.approval.id,
+            approved=ruling.approval.reason is not None,
+            approval_command=_useful_approval_command(ruling, ruling.approval),
         )
-        for ref, size in sizes.items()
+    return finding
+
+
+def _format_message(ruling: Ruling, language: Language) -> str:
+    if isinstance(ruling.about, Effect):
+        lines = _effect_lines(ruling.about, ruling, language)
+    else:
+        lines = notice_lines(ruling.about, language)
+    if ruling.is_held_to_advisory:
+        lines.append(
+            'Under "all": "mandatory" this only advises, since Pulumi hides a level that equals '
+            f'that of "all". To make it block, set {ruling.policy} to "remediate".'
+        )
+    if ruling.repeated:
+        lines = lines[:1]
+    return "\n".join(printable(line) for line in lines)
+
+
+def _effect_lines(effect: Effect, ruling: Ruling, language: Language) -> list[str]:
+    """Returns the whole message for an effect.
+
+    A change that is approved, or that the update has already made, gets no route.
+    """
+    explanation = explain(effect, language)
+    tense = PAST if ruling.done else CONDITIONAL
+    lines = consequence_lines(effect, tense)
+    lines.append(f"Cause: {explanation.sentence}.")
+    if effect.upgrade and not isinstance(effect.cause, causes.InputUnknown):
+        lines.append(f"Change: {format_upgrade(effect.upgrade)}.")
+    lines += _caveat_lines(effect, language)
+
+    approval = ruling.approval
+    is_approved = approval is not None and approval.reason is not None
+    if approval and is_approved:
+        lines.append(f"Approved ({approval.id}): {approval.reason}")
+    elif not ruling.done:
+        lines += route_lines(effect, explanation.route)
+        if approval and not effect.is_rejected:
+            lines += _how_to_approve_lines(approval)
+
+    if approval and effect.locked and not ruling.done:
+        lines += _how_to_unlock_lines(effect)
+    goes_ahead = is_approved or effect.fate is Fate.REATTACHED
+    if goes_ahead and ruling.has_dry_run:
+        lines += failing_preview_lines(effect)
+    return _with_notes_on_kubectl(lines, effect)
+
+
+def _caveat_lines(effect: Effect, language: Language) -> list[str]:
+    lines = []
+    for caveat in effect.caveats:
+        sentence = sentence_for(caveat, effect, language)
+        if isinstance(caveat, causes.JudgedFromState):
+            lines.append(f"Judged from the state: {sentence}.")
+        else:
+            lines.append(f"The render may be wrong: {sentence}.")
+    return lines
+
+
+def _how_to_approve_lines(approval: Approval) -> list[str]:
+    lines = []
+    if approval.lacks_reason:
+        lines.append(
+            f"Approval {approval.id} has no reason, so it approves nothing. "
+            f"Write yours in place of {PLACEHOLDER}."
+        )
+    opening = "If you mean to lose it" if approval.is_of_a_loss else "To go ahead anyway"
+    if approval.stack_may_give:
+        lines.append(f"{opening}: {_approval_command(approval)}")
+    else:
+        lines.append(
+            f'{opening}: have "{approval.id} {PLACEHOLDER}" added to the pack\'s approvals. '
+            "A stack's own do not count."
+        )
+    return lines
+
+
+def _how_to_unlock_lines(effect: Effect) -> list[str]:
+    lines = ["The cluster's lock denies that too. To go ahead, unlock it before the update:"]
+    for locked in effect.locked:
+        for command in kubectl.unlock(locked):
+            lines.append(f"  {command}")
+    return lines
+
+
+def _with_notes_on_kubectl(lines: list[str], effect: Effect) -> list[str]:
+    """Adds, after the last kubectl command, what the user must know to run the commands."""
+    commands = [line for line in lines if line.startswith("  kubectl ")]
+    if not commands:
+        return lines
+    notes = []
+    if not effect.stakes[0].cluster.kubectl_flags:
+        notes.append("Run kubectl on this stack's cluster: its provider shows no context.")
+    if any(HIDDEN in command for command in commands):
+        notes.append(f"Write the real value in place of each {HIDDEN}.")
+    if not notes:
+        return lines
+    position = lines.index(commands[-1]) + 1
+    return [*lines[:position], f"  ({' '.join(notes)})", *lines[position:]]
+
+
+def _approval_command(approval: Approval) -> str:
+    return f'pulumi config set {KEY_PREFIX}{approval.id} "{PLACEHOLDER}"'
+
+
+def _useful_approval_command(ruling: Ruling, approval: Approval) -> str | None:
+    """Returns the command that approves the change, or None if running it would change nothing."""
+    if approval.reason is not None or not approval.stack_may_give or ruling.done:
+        return None
+    if isinstance(ruling.about, Effect) and ruling.about.is_rejected:
+        return None
+    return _approval_command(approval)
+
+
+def _main_effect(ruling: Ruling) -> Effect | None:
+    """Returns the effect whose objects the finding lists. Only one kind of notice has any."""
+    if isinstance(ruling.about, Effect):
+        return ruling.about
+    if isinstance(ruling.about, LostProvider) and ruling.about.losses:
+        return ruling.about.losses[0]
+    return None
+
+
+def _objects_at_risk(effect: Effect) -> tuple[AtRisk, ...]:
+    """Returns each object once, with the size that the cluster has for it if that is known."""
+    sizes: dict[tuple[ClusterId, ObjectRef], Value] = {}
+    for stake in effect.stakes:
+        if not sizes.get((stake.cluster, stake.ref)):
+            sizes[stake.cluster, stake.ref] = stake.size
+        for claim in stake.implied_claims:
+            sizes.setdefault((stake.cluster, claim.ref), claim.size)
+        for claim in stake.live_claims:
+            sizes[stake.cluster, claim.ref] = claim.size
+    return tuple(_at_risk(ref, size) for (_cluster, ref), size in sizes.items())
+
+
+def _at_risk(ref: ObjectRef, size: Value) -> AtRisk:
+    if size:
+        size = shortened(f"{quantity.format_size(size)}")
+    # The f-strings write a secret as `[secret]`.
+    return AtRisk(
+        kind=ref.kind.name,
+        namespace=shortened(f"{ref.namespace}") or None,
+        name=shortened(f"{ref.name}"),
+        size=size,
     )
 
 
 def _outcome(effect: Effect) -> str:
-    in_place = isinstance(effect.cause, c.SpecChanged | c.SchemaPrunes | c.ScaledDown | c.Rebound)
+    """Returns what becomes of the objects in a word or two, for the JSON and Markdown reports."""
     if effect.fate in (Fate.DELETED, Fate.REPLACED):
-        return (
-            "abandoned"
-            if effect.stakes[0].leaves_claims
-            else "loses data"
-            if in_place
-            else "deleted"
-        )
-    words = {Fate.REATTACHED: "recreated", Fate.REJECTED: "update fails"}
-    return words.get(effect.fate, effect.fate.name.lower())
-
-
-def _of_effect(effect: Effect, ruling: Ruling, say: Spelling) -> list[str]:
-    approval, goes_ahead = ruling.approval, effect.fate is Fate.REATTACHED
-    lines = sentences.consequence(effect, done=ruling.done) + sentences.cause_lines(effect)
-    if approval and approval.reason is not None:
-        lines.append(f"Approved ({approval.id}): {approval.reason}")
-        goes_ahead = True
-    elif not ruling.done:
-        lines += routes.route_lines(effect, say) + (_how_to_approve(approval) if approval else [])
-    if approval and effect.locked and not ruling.done:
-        lines.append(
-            "The cluster's lock denies that too. To go ahead, unlock it before the update:"
-        )
-        lines += [f"  {kubectl.unlock(*each)}" for each in effect.locked]
-    if ruling.has_dry_run and goes_ahead:
-        lines += routes.past_the_preview(effect)
-    return lines
-
-
-def _command(approval: Approval) -> str:
-    return f'pulumi config set {KEY_PREFIX}{approval.id} "{PLACEHOLDER}"'
-
-
-def _how_to_approve(approval: Approval) -> list[str]:
-    lead = "If you mean to lose it" if approval.is_of_a_loss else "To go ahead anyway"
-    way = _command(approval)
-    if not approval.stack_may_give:
-        entry = f'"{approval.id} {PLACEHOLDER}"'
-        way = f"have {entry} added to the pack's approvals. A stack's own do not count."
-    lacking = (
-        f"Approval {approval.id} has no reason, so it approves nothing. "
-        f"Write yours in place of {PLACEHOLDER}."
-    )
-    return [lacking] * approval.lacks_reason + [f"{lead}: {way}"]
+        if effect.stakes[0].leaves_claims:
+            return "abandoned"
+        if isinstance(effect.cause, _LOSSES_IN_PLACE):
+            return "loses data"
+        return "deleted"
+    if effect.fate is Fate.REATTACHED:
+        return "recreated"
+    if effect.fate is Fate.REJECTED:
+        return "update fails"
+    return effect.fate.name.lower()

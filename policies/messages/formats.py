@@ -1,144 +1,110 @@
-"""Reports as text and as JSON. `markdown.py` has the third format."""
+"""Formats a report or an audit as `--format` asks.
 
-import json
+Plain text is written here, and the other formats in `json_report.py` and `markdown.py`.
+"""
+
 from collections.abc import Sequence
-from dataclasses import asdict
 
-from ..model.findings import AtRisk, Finding
 from ..model.urn import is_default_provider, name_of
-from ..model.values import Props
-from . import markdown
+from . import json_report, markdown
 from .report import Guarded, Report, Survey
-from .sentences import listing, printable, shortened
+from .text import listing, printable
 
 NAMES = ("text", "json", "markdown")
-_JSON_VERSION = 1
-_COLUMNS = ("Object", "Size or contents", "Provider", "Protection")
+_AUDIT_COLUMNS = ("Object", "Size or contents", "Provider", "Protection")
 
 
-def verdict(report: Report, stack: str, name: str, colour: bool = False) -> str:
+def format_report(report: Report, stack: str, name: str, colour: bool = False) -> str:
+    """Returns the report on a run, in the format `name`, which is one of `NAMES`."""
     if name == "json":
-        return _json(stack, report)
-    words = report.verdict.replace("-", " ").capitalize()
+        return json_report.format_report(stack, report)
+    heading = report.verdict.replace("-", " ").capitalize()
+    summary = f"{heading}: {_format_counts(report)}."
     if name == "markdown":
-        return markdown.comment(stack, f"{words}: {_counts(report)}.", report)
-    return "\n\n".join([*report.blocks(colour), f"{words}: {_counts(report)}."])
+        return markdown.comment(stack, summary, report)
+    return "\n\n".join([*report.blocks(colour), summary])
 
 
-def from_json(text: str) -> tuple[str, Report]:
-    """Returns the stack's name and the report that `verdict` has written as JSON."""
-    document = json.loads(text)
-    findings = tuple(
-        Finding(
-            policy=each["policy"],
-            mandatory=each["level"] == "mandatory",
-            urn=each["urn"] or "",
-            message=each["message"],
-            approval_id=each["approvalId"],
-            approved=each["approved"],
-            objects=tuple(AtRisk(**fields) for fields in each["objects"]),
-            outcome=each["outcome"],
-            approval_command=each["approvalCommand"],
-            would_refuse=each["wouldRefuse"],
-        )
-        for each in document["findings"]
-    )
-    return document["stack"], Report(
-        findings,
-        tuple(document["unseen"]),
-        has_unchecked_change=document["verdict"] == "partly-checked",
-        cut_short=not document["finished"],
-    )
+def format_audit(survey: Survey, name: str, colour: bool) -> str:
+    """Returns the result of an audit, in the format `name`, which is one of `NAMES`."""
+    if name == "json":
+        return json_report.format_audit(survey)
 
-
-def audit(survey: Survey, name: str, colour: bool) -> str:
     report = survey.report
-    if name == "json":
-        objects, kinds = map(_object, survey.objects), survey.suspects
-        unguarded = [f"{kind.group}/{kind.name}" for kind in kinds]
-        return _json(survey.stack, report, objects=[*objects], unguardedKinds=unguarded)
-    rows = [_cells(o) for o in survey.objects]
-    exposed = sum(
-        not (o.entry.protect or o.entry.retain_on_delete or o.labelled) for o in survey.objects
-    )
+    unprotected = [guarded for guarded in survey.objects if not _safeguards(guarded)]
     summary = (
-        f"Guarded objects: {len(rows)}, of which {exposed} unprotected. "
-        f"Provider findings: {_counts(Report(report.findings))}."
+        f"Guarded objects: {len(survey.objects)}, of which {len(unprotected)} unprotected. "
+        f"Provider findings: {_format_counts(Report(report.findings))}."
     )
+    table = [_audit_row(guarded) for guarded in survey.objects]
+    if table:
+        table.insert(0, _AUDIT_COLUMNS)
     if name == "markdown":
-        return markdown.comment(survey.stack, summary, report, [_COLUMNS, *rows] if rows else [])
-    table = [_table([_COLUMNS, *rows])] if rows else []
-    return "\n\n".join([*table, *report.blocks(colour), summary])
+        return markdown.comment(survey.stack, summary, report, table)
+
+    paragraphs = [*report.blocks(colour), summary]
+    if table:
+        paragraphs.insert(0, _format_table(table))
+    return "\n\n".join(paragraphs)
 
 
-def _counts(report: Report) -> str:
+def _format_counts(report: Report) -> str:
+    """Returns the counts of a summary, as in `1 mandatory, 2 advisory, 1 not checked`."""
     mandatory = sum(finding.mandatory for finding in report.findings)
-    counts = f"{mandatory} mandatory, {len(report.findings) - mandatory} advisory"
-    if lowered := sum(finding.would_refuse for finding in report.findings):
-        counts += f" ({lowered} would have been refused)"
-    return f"{counts}, {len(report.unseen)} not checked" if report.unseen else counts
+    advisory = len(report.findings) - mandatory
+    would_refuse = sum(finding.would_refuse for finding in report.findings)
+    counts = f"{mandatory} mandatory, {advisory} advisory"
+    if would_refuse:
+        counts += f" ({would_refuse} would have been refused)"
+    if report.unseen:
+        counts += f", {len(report.unseen)} not checked"
+    return counts
 
 
-def _cells(row: Guarded) -> tuple[str, ...]:
-    entry, is_plain = row.entry, len(row.sizes) == 1 and not row.contents
-    sizes = [size.size if is_plain else f"{size.field}: {size.size}" for size in row.sizes]
-    contents = "; ".join(listing(part, most=3) for part in (row.contents, sizes) if part) or "-"
-    on = "(default)" if is_default_provider(entry.provider_urn) else name_of(entry.provider_urn)
-    protection = ", ".join(
-        ["protect"] * entry.protect
-        + ["retainOnDelete"] * entry.retain_on_delete
-        + ["lock label"] * bool(row.labelled)
+def _audit_row(guarded: Guarded) -> tuple[str, ...]:
+    """Returns an object's cell for each of `_AUDIT_COLUMNS`."""
+    provider_urn = guarded.entry.provider_urn
+    provider = "(default)" if is_default_provider(provider_urn) else name_of(provider_urn)
+    cells = (
+        f"{guarded.entry.ref}",
+        _format_size_or_contents(guarded) or "-",
+        provider,
+        ", ".join(_safeguards(guarded)) or "none",
     )
-    return tuple(map(printable, (f"{entry.ref}", contents, on, protection or "none")))
+    return tuple(printable(cell) for cell in cells)
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+def _format_size_or_contents(guarded: Guarded) -> str:
+    if len(guarded.sizes) == 1 and not guarded.contents:
+        return guarded.sizes[0].size
+    parts = []
+    if guarded.contents:
+        parts.append(listing(guarded.contents, most=3))
+    if guarded.sizes:
+        sizes = [f"{size.field}: {size.size}" for size in guarded.sizes]
+        parts.append(listing(sizes, most=3))
+    return "; ".join(parts)
 
 
-def _json(stack: str, report: Report, **more: object) -> str:
-    document = {
-        "version": _JSON_VERSION,
-        "stack": stack,
-        "verdict": report.verdict,
-        "finished": not report.cut_short,
-        "blocked": report.blocked,
-        "findings": [_finding(finding) for finding in report.findings],
-        "unseen": [*map(shortened, report.unseen)],
-    }
-    return json.dumps(document | more, indent=2)
+def _safeguards(guarded: Guarded) -> list[str]:
+    """Returns the names of what would stop the object's deletion without the pack."""
+    names = []
+    if guarded.entry.protect:
+        names.append("protect")
+    if guarded.entry.retain_on_delete:
+        names.append("retainOnDelete")
+    if guarded.labelled:
+        names.append("lock label")
+    return names
 
 
-def _finding(finding: Finding) -> Props:
-    return {
-        "policy": finding.policy,
-        "level": finding.level,
-        "urn": finding.urn or None,
-        "message": finding.message,
-        "approvalId": finding.approval_id,
-        "approved": finding.approved,
-        "approvalCommand": finding.approval_command,
-        "wouldRefuse": finding.would_refuse,
-        "outcome": finding.outcome,
-        "objects": [*map(asdict, finding.objects)],
-    }
-
-
-def _object(row: Guarded) -> Props:
-    entry = row.entry
-    return {
-        "urn": entry.urn,
-        "kind": entry.ref.kind.name,
-        # Formatted, so that a secret name stays hidden.
-        "namespace": f"{entry.ref.namespace}" or None,
-        "name": f"{entry.ref.name}",
-        "size": row.sizes[0].size if row.sizes else None,
-        "sizes": [{"field": s.field, "size": s.size, "class": s.storage_class} for s in row.sizes],
-        "contents": row.contents,
-        "provider": name_of(entry.provider_urn),
-        "defaultProvider": is_default_provider(entry.provider_urn),
-        "protect": entry.protect,
-        "retainOnDelete": entry.retain_on_delete,
-        "lockLabel": row.labelled,
-    }
+def _format_table(rows: Sequence[Sequence[str]]) -> str:
+    """Returns the rows as plain text, in aligned columns."""
+    widths = []
+    for column in zip(*rows, strict=True):
+        widths.append(max(len(cell) for cell in column))
+    lines = []
+    for row in rows:
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        lines.append("  ".join(cells).rstrip())
+    return "\n".join(lines)

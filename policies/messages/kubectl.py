@@ -1,45 +1,94 @@
-"""The kubectl commands that routes give. They name no context, and show no secret."""
+"""The kubectl commands that routes give. They name the stack's context, and show no secret.
+
+Names go through f-strings, which write a secret as `[secret]`. `join` and `json.dumps` do not.
+"""
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..model import lock, quantity
-from ..model.kinds import CLAIM, ObjectRef, is_custom
-from ..model.values import Value
-from .sentences import shell_word
+from ..model.effects import ClusterId, Locked, Stake
+from ..model.kinds import CLAIM, VOLUME, Kind, ObjectRef, is_custom
+from ..model.values import Props, Value
+from .text import quote_for_shell
 
-KEEP = "helm.sh/resource-policy=keep"
-_NAMES_IN_A_LINE = 30
-
-
-def command(verb: str, ref: ObjectRef, *rest: str, names: Sequence[str] = ()) -> str:
-    place = ["-n", f"{ref.namespace}"] if ref.namespace else []
-    kind = ref.kind.name.lower() + f".{ref.kind.group}" * is_custom(ref.kind)
-    words = ["kubectl", verb, *place, kind, *(names or [f"{ref.name}"]), *rest]
-    return " ".join(map(shell_word, words))
+_NAMES_PER_COMMAND = 30
 
 
-def keep(ref: ObjectRef) -> str:
-    return command("annotate", ref, KEEP)
+def keep(stakes: Sequence[Stake]) -> list[str]:
+    """Returns the commands that make a Helm upgrade leave objects of one release in place.
+
+    An upgrade reads the annotation from the live object. Helm: `update` in pkg/kube/client.go.
+    """
+    refs = [stake.ref for stake in stakes]
+    return _annotate(stakes[0].cluster, refs, "helm.sh/resource-policy=keep")
 
 
-def unlock(ref: ObjectRef, uid: str) -> str:
-    return command("annotate", ref, f"{lock.UNLOCK_KEY}={uid}", "--overwrite")
+def unlock(locked: Locked) -> list[str]:
+    """Returns the command after which the lock lets one object be deleted."""
+    return _annotate(locked.cluster, [locked.ref], f"{lock.UNLOCK_KEY}={locked.uid}")
 
 
-def disown(claims: Sequence[ObjectRef]) -> str:
-    patch = json.dumps({"metadata": {"ownerReferences": None}})
-    return command("patch", claims[0], "-p", patch, names=[f"{ref.name}" for ref in claims])
+def disown(owner: Stake) -> list[str]:
+    """Returns the commands that remove the owner references from the claims of `owner`."""
+    refs = [claim.ref for claim in owner.live_claims]
+    return _patch(owner.cluster, refs, {"metadata": {"ownerReferences": None}})
 
 
-def orphan(stateful_set: ObjectRef) -> str:
-    return command("delete", stateful_set, "--cascade=orphan")
+def orphan(stateful_set: Stake) -> list[str]:
+    """Returns the command that deletes a StatefulSet and leaves its pods and claims."""
+    return _commands("delete", stateful_set.cluster, [stateful_set.ref], ["--cascade=orphan"])
 
 
-def grow(owner: ObjectRef, claims: Sequence[str], size: Value) -> list[str]:
-    patch = json.dumps({"spec": {"resources": {"requests": {"storage": quantity.spell(size)}}}})
-    kind, starts = replace(owner, kind=CLAIM), range(0, len(claims), _NAMES_IN_A_LINE)
-    return [
-        command("patch", kind, "-p", patch, names=claims[i : i + _NAMES_IN_A_LINE]) for i in starts
-    ]
+def grow(owner: Stake, claim_names: Sequence[str], size: Value) -> list[str]:
+    """Returns the commands that give a new size to claims in the namespace of `owner`."""
+    refs = [ObjectRef(CLAIM, owner.ref.namespace, name) for name in claim_names]
+    patch = {"spec": {"resources": {"requests": {"storage": quantity.format_size(size)}}}}
+    return _patch(owner.cluster, refs, patch)
+
+
+def reserve(volume: str, claim: Stake) -> list[str]:
+    """Returns the command that frees a Released volume for the next claim of this name only."""
+    claim_ref = {
+        "namespace": f"{claim.ref.namespace}",
+        "name": f"{claim.ref.name}",
+        "uid": None,
+        "resourceVersion": None,
+    }
+    patch = {"spec": {"persistentVolumeReclaimPolicy": "Retain", "claimRef": claim_ref}}
+    return _patch(claim.cluster, [ObjectRef(VOLUME, "", volume)], patch)
+
+
+def _annotate(cluster: ClusterId, refs: Sequence[ObjectRef], annotation: str) -> list[str]:
+    return _commands("annotate", cluster, refs, [annotation, "--overwrite"])
+
+
+def _patch(cluster: ClusterId, refs: Sequence[ObjectRef], patch: Props) -> list[str]:
+    return _commands("patch", cluster, refs, ["-p", json.dumps(patch)])
+
+
+def _commands(
+    verb: str, cluster: ClusterId, refs: Sequence[ObjectRef], arguments: Sequence[str]
+) -> list[str]:
+    """Returns the commands that apply `verb` to the objects: one for each kind and namespace."""
+    groups: dict[tuple[Kind, str], list[str]] = {}
+    for ref in refs:
+        groups.setdefault((ref.kind, ref.namespace), []).append(f"{ref.name}")
+
+    commands = []
+    for (kind, namespace), names in groups.items():
+        prefix = ["kubectl", verb, *cluster.kubectl_flags]
+        if namespace:
+            prefix += ["-n", f"{namespace}"]
+        prefix.append(_format_kind(kind))
+        for start in range(0, len(names), _NAMES_PER_COMMAND):
+            batch = names[start : start + _NAMES_PER_COMMAND]
+            words = [*prefix, *batch, *arguments]
+            commands.append(" ".join(quote_for_shell(word) for word in words))
+    return commands
+
+
+def _format_kind(kind: Kind) -> str:
+    if is_custom(kind):
+        return f"{kind.name.lower()}.{kind.group}"
+    return kind.name.lower()

@@ -1,42 +1,49 @@
-"""The verdict on a whole run, as the command and the test harness give it."""
+"""The result of a whole run or of an audit, as the command and the test harness give it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..model.effects import Unread
 from ..model.findings import Finding
 from ..model.kinds import Kind
-from ..model.resources import Deployed
-from .sentences import listing, printable
+from ..model.resources import Entry
+from ..model.world import FailedRead
+from .text import listing, printable
 
-_COLOURS = {"mandatory": 31, "advisory": 33, "not checked": 36}
+# These are the ANSI codes for red, yellow and cyan.
+_TAG_COLOURS = {"mandatory": 31, "advisory": 33, "not checked": 36}
 _CUT_SHORT = (
     "The run failed or was stopped before its end. So deletions were not checked, and neither were "
     "the resources that it did not reach. Pulumi's own output has the cause."
 )
-_GAPS = (
+_NOT_ALL_JUDGED = (
     "Not all that may lose data was judged. Either the policy that would name it is disabled, or "
     "this is an inline program in observe mode, which the pack does not preview."
 )
-# The policies whose findings tell of something that was not judged.
-_TELL_OF_GAPS = ("undecided-change", "unpreviewed-update", "setup")
+_POLICIES_THAT_REPORT_THE_UNJUDGED = ("undecided-change", "unpreviewed-update", "setup")
 
 
 @dataclass(frozen=True, repr=False)
 class Report:
+    """The findings of a run, and what the run could not check."""
+
     findings: tuple[Finding, ...]
     # A sentence for each thing that could not be checked.
     unseen: tuple[str, ...] = ()
-    # A change that can reach data was left undecided or unchecked.
+    # True if a change that can reach data was left undecided or unchecked.
     has_unchecked_change: bool = False
-    # The run ended before its result, which is where deletions show.
+    # True if the run ended before its result, which is where deletions show.
     cut_short: bool = False
 
     @property
     def verdict(self) -> str:
-        if self.blocked or self.cut_short:
-            return "refused" if self.blocked else "not-judged"
-        return "partly-checked" if self.has_unchecked_change else "passed"
+        """Returns `refused`, `not-judged`, `partly-checked` or `passed`."""
+        if self.blocked:
+            return "refused"
+        if self.cut_short:
+            return "not-judged"
+        if self.has_unchecked_change:
+            return "partly-checked"
+        return "passed"
 
     @property
     def blocked(self) -> bool:
@@ -44,30 +51,39 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Nothing blocks, nothing went unchecked, and no loss was let through."""
-        return not (self.blocked or self.unseen or any(f.approval_id for f in self.findings))
+        """True if nothing blocks, nothing went unchecked, and no loss was let through."""
+        if self.blocked or self.unseen or self.has_unchecked_change:
+            return False
+        return not any(finding.approval_id for finding in self.findings)
 
     @property
     def policies(self) -> list[str]:
-        """Those that block, each once, by name."""
+        """Returns the sorted names of the policies that block, each once."""
         return sorted({finding.policy for finding in self.findings if finding.mandatory})
 
     @property
     def advisories(self) -> list[str]:
+        """Returns the sorted names of the policies that have an advisory finding, each once."""
         return sorted({finding.policy for finding in self.findings if not finding.mandatory})
 
     @property
     def approval_ids(self) -> list[str]:
-        """Those that would let the blocked changes through."""
-        blocking = (finding.approval_id for finding in self.findings if finding.mandatory)
-        return [*dict.fromkeys(filter(None, blocking))]
+        """Returns the approval IDs that would let the blocked changes through, each once."""
+        ids = []
+        for finding in self.findings:
+            if finding.mandatory and finding.approval_id:
+                ids.append(finding.approval_id)
+        return list(dict.fromkeys(ids))
 
     def blocks(self, colour: bool = False) -> list[str]:
-        def tag(word: str) -> str:
-            return f"\x1b[1;{_COLOURS[word]}m[{word}]\x1b[0m" if colour else f"[{word}]"
-
-        findings = [f"{tag(f.level)} {f.policy}{if_lowered(f)}\n{f.message}" for f in self.findings]
-        return findings + [f"{tag('not checked')} {printable(line)}" for line in self.unseen]
+        """Returns a paragraph of text for each finding, and for each thing that was not checked."""
+        paragraphs = []
+        for finding in self.findings:
+            title = f"{_format_tag(finding.level, colour)} {finding.policy}{title_suffix(finding)}"
+            paragraphs.append(f"{title}\n{finding.message}")
+        for sentence in self.unseen:
+            paragraphs.append(f"{_format_tag('not checked', colour)} {printable(sentence)}")
+        return paragraphs
 
     def __str__(self) -> str:
         return "\n\n".join(self.blocks()) or "No findings."
@@ -76,27 +92,65 @@ class Report:
         return f"<Report: {self}>"
 
 
-def if_lowered(finding: Finding) -> str:
+def _format_tag(tag: str, colour: bool) -> str:
+    if colour:
+        return f"\x1b[1;{_TAG_COLOURS[tag]}m[{tag}]\x1b[0m"
+    return f"[{tag}]"
+
+
+def title_suffix(finding: Finding) -> str:
     """Returns the words that follow a finding's title in observe mode."""
     return ": would have been refused" if finding.would_refuse else ""
 
 
-def of_a_run(findings: Sequence[Finding], *, finished: bool, has_gaps: bool = False) -> Report:
+def report_of_run(findings: Sequence[Finding], *, finished: bool, has_gaps: bool = False) -> Report:
     """Returns the pack's report of a preview or an update.
 
     `has_gaps` is true if a change that may lose data was left undecided or unchecked.
     """
     if not finished:
-        return Report(tuple(findings), (_CUT_SHORT,), cut_short=True)
-    # An update also shows findings of the pack's own preview.
-    has_gaps = has_gaps or any(f.policy == "undecided-change" for f in findings)
-    is_explained = any(f.policy in _TELL_OF_GAPS or f.outcome == "unchecked" for f in findings)
-    unseen = (_GAPS,) if has_gaps and not is_explained else ()
-    return Report(tuple(findings), unseen, has_unchecked_change=has_gaps)
+        return Report(tuple(findings), unseen=(_CUT_SHORT,), cut_short=True)
+
+    # An update also shows the findings of the pack's own preview, which `has_gaps` does not cover.
+    is_undecided = any(finding.policy == "undecided-change" for finding in findings)
+    if not has_gaps and not is_undecided:
+        return Report(tuple(findings))
+    if any(_reports_something_unjudged(finding) for finding in findings):
+        return Report(tuple(findings), has_unchecked_change=True)
+    return Report(tuple(findings), unseen=(_NOT_ALL_JUDGED,), has_unchecked_change=True)
+
+
+def _reports_something_unjudged(finding: Finding) -> bool:
+    return finding.policy in _POLICIES_THAT_REPORT_THE_UNJUDGED or finding.outcome == "unchecked"
+
+
+def not_read(failures: Sequence[FailedRead]) -> list[str]:
+    """Returns the item of `Report.unseen` that says what a judge without a cluster did not read."""
+    unread = []
+    unlisted = []
+    for failure in failures:
+        if failure.is_of_other_objects:
+            unlisted.append(f"{failure.ref}")
+        else:
+            unread.append(f"{failure.ref}")
+
+    sentences = []
+    if unread:
+        names = listing(list(dict.fromkeys(unread)))
+        sentences.append(f"The live state of {names} was not read, and may have changed.")
+    if unlisted:
+        names = listing(list(dict.fromkeys(unlisted)))
+        sentences.append(f"What the cluster has that belongs to {names} was not read.")
+    if not sentences:
+        return []
+    return [" ".join(sentences)]
 
 
 @dataclass(frozen=True)
 class Size:
+    """One disk size that a guarded object asks for, ready to print."""
+
+    # The path of the field that has the size.
     field: str
     size: str
     storage_class: str | None
@@ -104,10 +158,14 @@ class Size:
 
 @dataclass(frozen=True)
 class Guarded:
-    entry: Deployed
+    """A guarded object, as an audit lists it."""
+
+    entry: Entry
     sizes: tuple[Size, ...]
+    # The claims of a StatefulSet, or the guarded objects of a Release.
     contents: tuple[str, ...]
-    # Whether it or its Namespace has the lock's label. None if the state lacks that Namespace.
+    # True if the object or its Namespace has the lock's label. None if the state does not have
+    # that Namespace.
     labelled: bool | None
 
 
@@ -120,12 +178,3 @@ class Survey:
     # Custom kinds that seem to hold storage, and are not guarded.
     suspects: tuple[Kind, ...]
     report: Report
-
-
-def not_read(unread: Sequence[Unread]) -> list[str]:
-    sentences = {
-        False: "The live state of {} was not read, and may have changed.",
-        True: "What the cluster has that belongs to {} was not read.",
-    }
-    names = {k: [*dict.fromkeys(f"{u.ref}" for u in unread if u.is_list is k)] for k in sentences}
-    return [text.format(listing(names[key])) for key, text in sentences.items() if names[key]]

@@ -1,1 +1,1 @@
-"""The words that every other layer shares."""
+"""The types that every other layer shares."""

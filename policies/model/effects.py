@@ -1,14 +1,16 @@
 """What the forecast says: the objects at stake, their fate, and the cause."""
 
+from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 
-from .causes import Cause
-from .frozen import dataclass
+from .causes import Cause, SizeReduced
 from .kinds import ObjectRef
 from .values import Value
 
 
 class Fate(Enum):
+    """What happens to the objects of an effect."""
+
     REPLACED = auto()
     DELETED = auto()
     SHRUNK = auto()
@@ -20,53 +22,98 @@ class Fate(Enum):
     ABANDONED = auto()
     # The cluster stops refusing its deletion.
     UNLOCKED = auto()
-    # A change goes ahead that could not be looked into.
+    # The pack could not check the change, and will have no later chance.
     UNCHECKED = auto()
+    # The pack cannot tell yet, as when an input is unknown in a preview.
     UNDECIDED = auto()
 
 
-# These only advise, unless their policy is made to block.
-ADVISED = (Fate.ABANDONED, Fate.UNLOCKED)
+# The fates under which no data is destroyed. Each has a policy of its own.
+DATA_STAYS = (Fate.ABANDONED, Fate.UNLOCKED)
 
 
 class Harm(IntEnum):
     """What becomes of an object's data when the object is deleted."""
 
     NONE = auto()
-    # Its operator is set to keep the claims.
+    # The object's operator is set to keep the claims, which nothing then uses.
     LEFT = auto()
     LOST = auto()
 
 
 @dataclass(frozen=True)
-class LiveClaim:
+class ClusterId:
+    """The cluster that an object is in."""
+
+    # Empty if the kubeconfig could not be read.
+    server: str = ""
+    kubectl_flags: tuple[str, ...] = field(default=(), compare=False)
+
+
+@dataclass(frozen=True)
+class ListedClaim:
+    """A claim that a message lists below another object."""
+
     ref: ObjectRef
     size: Value
+    # Empty for a claim that was not read, and that only a manifest implies.
+    uid: str = ""
 
 
 @dataclass(frozen=True)
 class Stake:
     """An object at risk."""
 
+    # The resource that declares it, or else the one through which it is reached.
     urn: str
     ref: ObjectRef
-    # Names this one life of the object, for approvals. A UID where there is one.
+    # What an approval ID counts the object by. It changes once the object has been lost.
     token: str
+    cluster: ClusterId = ClusterId()
+    # What a message adds after the object's name, such as "10Gi" and "bound".
     facts: tuple[str, ...] = ()
-    # The claims of a StatefulSet, or the guarded objects of a Release.
+    # What a message lists inside it: a StatefulSet's claims, or a Release's guarded objects.
     contents: tuple[str, ...] = ()
+    # True for a StatefulSet that gets a new name when it is replaced.
     generated_name: bool = False
-    # A StatefulSet whose claims stay in the cluster, with nothing to use them.
+    # True if its claims stay in the cluster, with nothing to use them.
     leaves_claims: bool = False
-    # False for what the approval IDs that users hold leave out: a kind that was not guarded at
-    # first, and what goes with an object of a Release.
-    in_id: bool = True
     harm: Harm = Harm.LOST
     size: Value = None
-    # Those that the cluster has in it, or that it owns.
-    claims: tuple[LiveClaim, ...] = ()
-    # Those that its manifest implies: a set's, or a Release's.
-    holds: tuple[LiveClaim, ...] = ()
+    # The PersistentVolume that a claim is bound to.
+    volume: str = ""
+    # The claims that the cluster shows to be in it, or to belong to it.
+    live_claims: tuple[ListedClaim, ...] = ()
+    # The claims that follow from the manifest of a StatefulSet or a Release.
+    implied_claims: tuple[ListedClaim, ...] = ()
+    # What an approval ID counts besides `token`: other objects that are lost with this one and that
+    # the state does not show, or which of several outcomes it meets.
+    more_tokens: tuple[str, ...] = ()
+    # True if the cluster deletes it along with another object, such as its Namespace.
+    is_taken_along: bool = False
+    # For an object that only the cluster has: the URN that exemptions are matched on.
+    stand_in_urn: str = ""
+
+    @property
+    def tokens(self) -> tuple[str, ...]:
+        return (self.token, *self.more_tokens)
+
+    @property
+    def urn_for_exemptions(self) -> str:
+        return self.stand_in_urn or self.urn
+
+    def with_tokens(self, *tokens: str) -> "Stake":
+        """Returns the stake with more tokens."""
+        return replace(self, more_tokens=(*self.more_tokens, *tokens))
+
+
+@dataclass(frozen=True)
+class Locked:
+    """An object whose deletion the lock would deny."""
+
+    ref: ObjectRef
+    uid: str
+    cluster: ClusterId
 
 
 @dataclass(frozen=True)
@@ -76,31 +123,33 @@ class Upgrade:
     release: ObjectRef
     old_version: str = ""
     new_version: str = ""
+    # True if the Release now names another chart.
     other_chart: bool = False
+    # The paths of the Helm values that change.
     changed_values: tuple[str, ...] = ()
     is_install: bool = False
 
 
 @dataclass(frozen=True)
 class Effect:
+    """One harm that the update would do: what happens, why, and to which objects."""
+
     fate: Fate
     cause: Cause
     stakes: tuple[Stake, ...]
     upgrade: Upgrade | None = None
-    # Only the result of the run shows it, so it cannot stop an update.
+    # True if only the result of the run shows it. Then only a preview can refuse it in time.
     in_result: bool = False
+    # Why the effect is less than certain, such as that the cluster was not read.
     caveats: tuple[Cause, ...] = ()
-    # What the lock would not let go, each with its UID.
-    locked: tuple[tuple[ObjectRef, str], ...] = ()
+    # The objects that would have to be unlocked for the update to go through.
+    locked: tuple[Locked, ...] = ()
+    # The objects that an exemption has taken out of `stakes`. A route may still have to name them.
+    exempt: tuple[Stake, ...] = ()
 
-
-@dataclass(frozen=True)
-class Unread:
-    """A question that had no answer, so that the state stood in for the cluster."""
-
-    ref: ObjectRef
-    reason: str
-    # False for a Release in which the state names no data, and for a list that only adds detail.
-    matters: bool = True
-    # The question was what belongs to the object, and not the object itself.
-    is_list: bool = False
+    @property
+    def is_rejected(self) -> bool:
+        """True if the API server turns the change down, so that an approval would not help."""
+        if isinstance(self.cause, SizeReduced):
+            return self.cause.is_rejected
+        return self.fate is Fate.REJECTED

@@ -1,13 +1,25 @@
 """What the containers of a workload see of its claims."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 
-from .frozen import dataclass
-from .kinds import POD, STATEFUL_SET, Kind, manifest_kind
-from .values import Mark, Path, Props, Value, conceal_like, get, leaves, list_at, map_at, text_at
+from .kinds import POD, RELEASE, STATEFUL_SET, Kind, is_custom, manifest_kind
+from .values import (
+    Path,
+    Placeholder,
+    Props,
+    Value,
+    copy_secret_marks,
+    get,
+    leaves,
+    list_at,
+    map_at,
+    plain_text,
+    text_at,
+)
 
 _TEMPLATE: Path = ("spec", "template")
-# Where each kind has its pod.
+# The kinds that run pods, each with the path to its pod template.
 WORKLOADS: Mapping[Kind | None, Path] = {
     POD: (),
     STATEFUL_SET: _TEMPLATE,
@@ -18,76 +30,134 @@ WORKLOADS: Mapping[Kind | None, Path] = {
     Kind("batch", "CronJob"): ("spec", "jobTemplate", *_TEMPLATE),
     Kind("batch", "Job"): _TEMPLATE,
 }
+_CLAIM_TEMPLATES: Path = ("spec", "volumeClaimTemplates")
+_CONTAINER_KEYS = ("containers", "initContainers")
+_MOUNT_KEYS = ("volumeMounts", "volumeDevices")
 
 
 @dataclass(frozen=True)
 class Mount:
+    """One volume of a pod, as one container sees it."""
+
     volume: str
-    # These two are empty for a volume that no container mounts.
+    # The container and the path are empty for a volume that no container mounts.
     container: str
     path: str
     sub_path: str
-    # Empty for any other source. For a set's template, that of its first replica.
+    # The claim's name, or empty for another source. For a template, the first replica's claim.
     claim: str
     is_template: bool
 
 
-def _pod(manifest: Props) -> Value:
-    kind = manifest_kind(manifest)
-    return get(manifest, *WORKLOADS[kind], "spec") if kind in WORKLOADS else None
+def may_succeed_a_claim_user(kind: Kind | None) -> bool:
+    """True if a new resource of this kind could take the place of one that uses claims."""
+    return kind in WORKLOADS or kind == RELEASE or is_custom(kind)
 
 
 def mounts_a_claim(manifest: Props) -> bool:
-    volumes = list_at(_pod(manifest), "volumes")
-    by_name = any(get(volume, "persistentVolumeClaim") for volume in volumes)
-    return by_name or bool(get(manifest, "spec", "volumeClaimTemplates"))
+    if get(manifest, *_CLAIM_TEMPLATES):
+        return True
+    volumes = list_at(_pod_spec(manifest), "volumes")
+    return any(get(volume, "persistentVolumeClaim") for volume in volumes)
 
 
 def mounts_of(manifest: Props) -> list[Mount] | None:
-    """None while a value that decides them is unknown or encrypted."""
-    pod = _pod(manifest)
-    groups = [get(pod, key) for key in ("containers", "initContainers")]
-    lists = [
-        (text_at(container, "name"), get(container, key))
-        for group in groups
-        for container in list_at(group)
-        for key in ("volumeMounts", "volumeDevices")
-    ]
-    volumes, templates = get(pod, "volumes"), get(manifest, "spec", "volumeClaimTemplates")
-    named = [
-        (get(v, "name"), get(v, "persistentVolumeClaim", "claimName")) for v in list_at(volumes)
-    ]
-    own = [get(template, "metadata", "name") for template in list_at(templates)]
-    deciding = [*groups, volumes, templates, *leaves([own, *map(list, (*lists, *named))])]
-    if any(isinstance(value, Mark) for value in deciding):
+    """Returns a workload's mounts. None if a value that decides them is unknown or encrypted."""
+    if _has_placeholder_in_mounts(manifest):
         return None
-    start, name = get(manifest, "spec", "ordinals", "start"), text_at(manifest, "metadata", "name")
-    first = int(start) if isinstance(start, int | float) else 0
-    claims = dict(named) | {template: f"{template}-{name}-{first}" for template in own}
-    uses = [(container, use) for container, each in lists for use in list_at(each)]
-    return [
-        Mount(volume, container, *_folders(use), claim or "", volume in own)
-        for volume, claim in claims.items()
-        for container, use in [u for u in uses if get(u[1], "name") == volume] or [("", {})]
-    ]
+    pod = _pod_spec(manifest)
+    claims = {}
+    for volume in list_at(pod, "volumes"):
+        claims[get(volume, "name")] = get(volume, "persistentVolumeClaim", "claimName") or ""
+    templates = _template_names(manifest)
+    for template in templates:
+        claims[template] = _first_claim(manifest, template)
+
+    mounts = []
+    for volume, claim in claims.items():
+        for container, volume_mount in _uses_of(pod, volume):
+            path, sub_path = _folders(volume_mount)
+            mounts.append(Mount(volume, container, path, sub_path, claim, volume in templates))
+    return mounts
 
 
-def _folders(use: Value) -> tuple[str, str]:
-    path = text_at(use, "mountPath") or text_at(use, "devicePath")
-    sub_path = text_at(use, "subPath") or text_at(use, "subPathExpr")
-    tidy = "/".join(part for part in sub_path.split("/") if part not in ("", "."))
-    return conceal_like(path.rstrip("/") or path, path), conceal_like(tidy, sub_path)
+def likenesses(manifest: Props) -> set[Hashable]:
+    """Returns what an object has in common with one that takes its place. One match is enough.
+
+    For a workload that is its name, its selector, or an image together with a folder on a claim.
+    For any other object, such as an operator's resource, it is the kind.
+    """
+    kind = manifest_kind(manifest)
+    if kind not in WORKLOADS:
+        return {("kind", kind)}
+    found: set[Hashable] = set()
+    name = text_at(manifest, "metadata", "name")
+    if name:
+        found.add(("name", name))
+    selector = map_at(manifest, "spec", "selector", "matchLabels")
+    if selector:
+        found.add(("selector", frozenset(selector.items())))
+    folders = [mount.path for mount in mounts_of(manifest) or [] if mount.claim and mount.path]
+    for container in list_at(_pod_spec(manifest), "containers"):
+        image_without_tag = text_at(container, "image").rsplit(":", 1)[0]
+        found.update(("data", image_without_tag, folder) for folder in folders)
+    return found
 
 
-def succeeds(new: Props, old: Props) -> bool:
-    """Whether it has the old workload's name, its selector, or an image and a data folder of it."""
+def _pod_spec(manifest: Props) -> Value:
+    kind = manifest_kind(manifest)
+    if kind not in WORKLOADS:
+        return None
+    return get(manifest, *WORKLOADS[kind], "spec")
 
-    def signs(manifest: Props) -> set[object]:
-        pod, name = _pod(manifest), text_at(manifest, "metadata", "name")
-        labels = map_at(manifest, "spec", "selector", "matchLabels")
-        images = [text_at(c, "image").rsplit(":", 1)[0] for c in list_at(pod, "containers")]
-        folders = [mount.path for mount in mounts_of(manifest) or () if mount.claim]
-        pairs = {(image, folder) for image in images for folder in folders if folder}
-        return {*filter(None, [name, frozenset(labels.items()), *pairs])}
 
-    return not signs(new).isdisjoint(signs(old))
+def _containers(pod: Value) -> list[Value]:
+    return [container for key in _CONTAINER_KEYS for container in list_at(pod, key)]
+
+
+def _template_names(manifest: Props) -> list[Value]:
+    return [get(each, "metadata", "name") or "" for each in list_at(manifest, *_CLAIM_TEMPLATES)]
+
+
+def _has_placeholder_in_mounts(manifest: Props) -> bool:
+    """True if the containers, the volumes, a mount or a claim's name is unknown or encrypted."""
+    pod = _pod_spec(manifest)
+    deciding = [get(pod, key) for key in (*_CONTAINER_KEYS, "volumes")]
+    deciding.append(get(manifest, *_CLAIM_TEMPLATES))
+    deciding += _template_names(manifest)
+    for volume in list_at(pod, "volumes"):
+        deciding += [get(volume, "name"), get(volume, "persistentVolumeClaim", "claimName")]
+    for container in _containers(pod):
+        for key in _MOUNT_KEYS:
+            deciding += leaves(get(container, key))
+    return any(isinstance(value, Placeholder) for value in deciding)
+
+
+def _first_claim(stateful_set: Props, template: str) -> str:
+    """Returns the name of the first replica's claim: `TEMPLATE-STATEFULSET-ORDINAL`."""
+    name = text_at(stateful_set, "metadata", "name")
+    start = get(stateful_set, "spec", "ordinals", "start")
+    ordinal = int(start) if isinstance(start, int | float) else 0
+    claim = f"{plain_text(template)}-{plain_text(name)}-{ordinal}"
+    marked: str = copy_secret_marks(claim, [template, name, start])
+    return marked
+
+
+def _uses_of(pod: Value, volume: str) -> list[tuple[str, Props]]:
+    """Returns each container's name with its mount of a volume. With none, one empty pair."""
+    uses: list[tuple[str, Props]] = []
+    for container in _containers(pod):
+        for key in _MOUNT_KEYS:
+            for volume_mount in list_at(container, key):
+                if get(volume_mount, "name") == volume:
+                    uses.append((text_at(container, "name"), volume_mount))
+    return uses or [("", {})]
+
+
+def _folders(volume_mount: Props) -> tuple[str, str]:
+    """Returns the path and the sub-path of a mount, without needless dots and slashes."""
+    path = text_at(volume_mount, "mountPath") or text_at(volume_mount, "devicePath")
+    sub_path = text_at(volume_mount, "subPath") or text_at(volume_mount, "subPathExpr")
+    tidy_path = path.rstrip("/") or path
+    tidy_sub_path = "/".join(part for part in sub_path.split("/") if part not in ("", "."))
+    return copy_secret_marks(tidy_path, path), copy_secret_marks(tidy_sub_path, sub_path)

@@ -1,28 +1,38 @@
-"""What a policy reports besides effects. Notices that compare equal are explained once."""
+"""What a policy reports besides effects.
 
-from dataclasses import field
+Of several notices that compare equal, only the first is explained in full. So a field that only
+names the resource has `compare=False`.
+"""
+
+from dataclasses import dataclass, field
 
 from .effects import Effect
-from .frozen import dataclass
 from .kinds import Kind, ObjectRef
-from .resources import Deployed, Proposed
+from .resources import Entry, Proposed
 
 
 @dataclass(frozen=True)
 class OnDefaultProvider:
+    """A resource uses the default provider, which follows the current kubectl context."""
+
     new: Proposed = field(compare=False)
-    # Giving it a provider would replace it.
+    # True if the resource is deployed, and this CLI would replace it on a move to another provider.
     trapped: bool
 
 
 @dataclass(frozen=True)
 class LostProvider:
-    old: Deployed = field(compare=False)
+    """A resource that was deployed with an explicit provider now has the default provider."""
+
+    old: Entry = field(compare=False)
+    # The replacements that this move causes, if any.
     losses: tuple[Effect, ...] = field(compare=False)
 
 
 @dataclass(frozen=True)
 class AmbientProvider:
+    """An explicit provider names no cluster, so it follows the current kubectl context."""
+
     urn: str = field(compare=False)
 
 
@@ -44,31 +54,47 @@ class NotPreviewed:
 
 @dataclass(frozen=True)
 class UnusedApproval:
+    """The stack's config has an approval that matches no change."""
+
     approval_id: str
 
 
 @dataclass(frozen=True)
 class WrongSettings:
+    """The pack's settings are invalid."""
+
+    # One line of the message for each problem.
     problems: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class MisspeltKind:
-    """An entry of `guardedKinds` that nearly names a kind of the stack. It never blocks."""
+    """An item of `guardedKinds` nearly names a kind of the stack. This notice never blocks."""
 
+    # The kind as the setting has it, and the similar kind that the stack has.
     listed: Kind
     found: Kind
 
 
 @dataclass(frozen=True)
 class Failure:
+    """The pack could not check a change, for example because the state is unreadable."""
+
     reason: str
-    # The one resource that it concerns, if it is only one.
+    # The resource that could not be checked, if the failure concerns only one.
     urn: str = field(default="", compare=False)
-    # The program has no Kubernetes resource, so it is not refused.
+    # True if the program has nothing that the pack guards, and so is not refused.
     passes: bool = False
 
 
-_OfProviders = OnDefaultProvider | LostProvider | AmbientProvider
-_OfSettings = UnusedApproval | WrongSettings | MisspeltKind
-Notice = _OfProviders | _OfSettings | Unprotected | NotPreviewed | Failure
+Notice = (
+    OnDefaultProvider
+    | LostProvider
+    | AmbientProvider
+    | Unprotected
+    | NotPreviewed
+    | UnusedApproval
+    | WrongSettings
+    | MisspeltKind
+    | Failure
+)

@@ -9,17 +9,21 @@ _PART = re.compile(r'\["((?:\\"|[^"])*)"\]|\[(\d+)\]|\[(\*)\]|([^.\[]+)')
 
 
 def parse(text: str) -> Path:
+    """Returns the keys and indexes of a path: `a.b[0]` gives `("a", "b", 0)`."""
     parts: list[str | int] = []
     for match in _PART.finditer(text):
         quoted, index, star, plain = match.groups()
         if quoted is not None:
             parts.append(quoted.replace('\\"', '"'))
+        elif index:
+            parts.append(int(index))
         else:
-            parts.append(int(index) if index else star or plain)
+            parts.append(star or plain)
     return tuple(parts)
 
 
-def spell(path: Path) -> str:
+def format_path(path: Path) -> str:
+    """Returns a path as Pulumi writes it. This is the reverse of `parse`."""
     text = ""
     for part in path:
         if isinstance(part, int):
@@ -27,21 +31,29 @@ def spell(path: Path) -> str:
         elif not part or re.search(r'[."\[\]]', part):
             escaped = part.replace('"', '\\"')
             text += f'["{escaped}"]'
+        elif text:
+            text += f".{part}"
         else:
-            text += f".{part}" if text else part
+            text = part
     return text
 
 
 def contains(outer: Path, inner: Path) -> bool:
-    """Whether `inner` is `outer` or lies below it."""
-    return len(outer) <= len(inner) and all(
-        a in (b, "*") for a, b in zip(outer, inner, strict=False)
-    )
+    """True if `inner` is `outer` or lies below it. A `*` in `outer` matches any key."""
+    if len(outer) > len(inner):
+        return False
+    return all(wanted in (key, "*") for wanted, key in zip(outer, inner, strict=False))
 
 
 def covered(path: Path, patterns: Iterable[str]) -> bool:
-    return any(contains(outer, path) for outer in map(parse, patterns) if outer)
+    """True if one of the patterns names the path, or a path above it."""
+    for pattern in patterns:
+        outer = parse(pattern)
+        if outer and contains(outer, path):
+            return True
+    return False
 
 
 def overlaps(pattern: str, path: Path) -> bool:
+    """True if the pattern names the path, or a path above or below it."""
     return covered(path, [pattern]) or contains(path, parse(pattern))

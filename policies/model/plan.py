@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .resources import Planned
+from .resources import PlannedStep
 
 
 @dataclass(frozen=True)
 class EnginePlan:
     """The steps of a preview that can lose data. Each URN is that of an entry in the state."""
 
-    replaced: Mapping[str, Planned] = field(default_factory=dict)
+    replaced: Mapping[str, PlannedStep] = field(default_factory=dict)
     # The entries that are deleted before their replacement is created, in the engine's order.
     deleted_first: tuple[str, ...] = ()
     # The entries that are deleted, and not replaced.
@@ -24,8 +24,11 @@ class PreviewNotes:
     """What a preview tells its update, which cannot find these out for itself."""
 
     # The replacements that the engine plans only because an input is unknown, by URN.
-    replaced_if_changed: Mapping[str, Planned] = field(default_factory=dict)
+    replaced_if_changed: Mapping[str, PlannedStep] = field(default_factory=dict)
     # The entries that the program no longer has, and whose removal loses nothing.
     harmless_removals: frozenset[str] = frozenset()
-    # The approvals that match a change.
-    matched_ids: frozenset[str] = frozenset()
+    # The ID of each finding that has one, with a digest of its outcome and its resource. After a
+    # loss, the cluster no longer shows what the ID was made from.
+    approval_ids: Mapping[str, str] = field(default_factory=dict)
+    # Digests of the claims that `abandoned-data` leaves to another finding.
+    reported_claims: frozenset[str] = frozenset()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from .values import HIDDEN, SEALED, Secret, SecretText, Value
+from .values import ENCRYPTED, HIDDEN, Secret, SecretText, Value
 
 _BINARY = {f"{letter}i": Fraction(1024) ** (n + 1) for n, letter in enumerate("KMGTPE")}
 _DECIMAL = {
@@ -22,36 +22,51 @@ _QUANTITY = re.compile(
 
 
 def parse(value: Value) -> Fraction | None:
-    """The amount, rounded up to a nano as the API server does. None if it is no quantity."""
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        value = str(value) if isinstance(value, int) else float.__repr__(value)
-    match = _QUANTITY.fullmatch(value.strip()) if isinstance(value, str) else None
+    """Returns the amount of a quantity, or None. As the API server does, it rounds up to a nano."""
+    match = _QUANTITY.fullmatch(_as_text(value).strip())
     if not match:
         return None
     number, exponent, suffix = match.groups()
-    amount = Fraction(number) * (Fraction(10) ** int(exponent) if exponent else _SCALES[suffix])
+    scale = Fraction(10) ** int(exponent) if exponent else _SCALES[suffix]
+    amount = Fraction(number) * scale
     rounded = Fraction(math.ceil(abs(amount) * _NANO), _NANO)
     return rounded if amount >= 0 else -rounded
 
 
-def spelled_alike(a: Value, b: Value) -> bool:
-    """Whether the server writes both the same way: 10240Mi is 10Gi, but 10737418240 is not."""
+def _as_text(value: Value) -> str:
+    """Returns a string or a number as text, also a secret one. Any other value gives ""."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return float.__repr__(value)
+    if isinstance(value, int) and not isinstance(value, bool):
+        return str(value)
+    return ""
 
-    def binary(value: Value) -> bool:
-        return isinstance(value, str) and value.strip().endswith("i")
 
-    return parse(a) is not None and parse(a) == parse(b) and binary(a) == binary(b)
+def are_same_quantity(a: Value, b: Value) -> bool:
+    """True if the server writes both the same way: 10240Mi is 10Gi, but 10737418240 is not."""
+    return parse(a) is not None and parse(a) == parse(b) and _is_binary(a) == _is_binary(b)
+
+
+def _is_binary(value: Value) -> bool:
+    return isinstance(value, str) and value.strip().endswith("i")
 
 
 def total(sizes: Sequence[Value]) -> str:
-    """Their sum, rounded to two places in the largest binary unit that it fills."""
+    """Returns the sum, rounded to two places in the largest binary unit that it fills."""
     amount = sum(parse(size) or 0 for size in sizes)
     unit = next((name for name, scale in reversed(_BINARY.items()) if amount >= scale), "")
     text = f"{float(amount / _SCALES[unit]):.2f}".rstrip("0").removesuffix(".") + unit
-    return SecretText(text) if any(isinstance(size, Secret) for size in sizes) else text
+    if any(isinstance(size, Secret) for size in sizes):
+        return SecretText(text)
+    return text
 
 
-def spell(size: Value) -> str:
-    return (
-        HIDDEN if size is SEALED else f"{size:.0f}" if isinstance(size, int | float) else f"{size}"
-    )
+def format_size(size: Value) -> str:
+    """Returns a size as a message shows it."""
+    if size is ENCRYPTED:
+        return HIDDEN
+    if isinstance(size, int | float):
+        return f"{size:.0f}"
+    return f"{size}"

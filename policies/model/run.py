@@ -1,11 +1,10 @@
 """What the CLI was asked to do."""
 
 import os
-import re
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from .frozen import dataclass
+from .cli_features import LATEST_CLI, CliFeatures
 from .values import Props, map_at
 
 # With this variable set, a preview takes a changed resource's inputs for its outputs, and does not
@@ -15,42 +14,47 @@ NO_DRY_RUNS = "PULUMI_DISABLE_PROVIDER_PREVIEW"
 
 @dataclass(frozen=True)
 class Run:
+    """One preview or update, with its flags."""
+
     env: Mapping[str, str] = field(repr=False)
     preview: bool = True
     # False where a preview asks no provider to try its step. See `NO_DRY_RUNS`.
     dry_runs: bool = True
+    # True for a preview that is part of an update, as the one of `pulumi up` is.
+    leads_to_update: bool = False
     refresh: bool = False
     ignore_protect: bool = False
+    # The URN patterns of `--replace`.
     replace: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
     target_dependents: bool = False
     excludes: tuple[str, ...] = ()
     exclude_dependents: bool = False
-    # Before CLI 3.151 the engine replaces whatever moves to or from an explicit provider.
-    legacy_engine: bool = False
-    # There is no cluster to ask, and the caller says so once for all objects.
+    cli: CliFeatures = LATEST_CLI
+    # True if there is no cluster to ask. The caller then says so once, for all objects.
     offline: bool = False
-    # As Pulumi.yaml names it.
+    # The program's language, as Pulumi.yaml names it.
     runtime: str = "python"
 
     @property
-    def partial(self) -> bool:
+    def deploys(self) -> bool:
+        """False for a preview that stands alone, which may have weak credentials or no cluster."""
+        return self.leads_to_update or not self.preview
+
+    @property
+    def is_partial(self) -> bool:
+        """True under `--target` or `--exclude`."""
         return bool(self.targets or self.excludes)
 
 
-def provider_env(settings: Props, env: Mapping[str, str]) -> Mapping[str, str]:
-    """The environment that the engine starts a provider in, with its `envVarMappings`."""
-    mappings = map_at(settings, "__internal", "envVarMappings")
-    return {**env, **{seen: env[given] for given, seen in mappings.items() if given in env}}
+def provider_env(provider_config: Props, env: Mapping[str, str]) -> Mapping[str, str]:
+    """Returns the environment that the engine starts a provider in, with its `envVarMappings`."""
+    mappings = map_at(provider_config, "__internal", "envVarMappings")
+    mapped = {target: env[source] for source, target in mappings.items() if source in env}
+    return {**env, **mapped}
 
 
 def ambient_kubeconfigs(env: Mapping[str, str]) -> list[str]:
-    return [*filter(None, env.get("KUBECONFIG", "").split(os.pathsep))] or ["~/.kube/config"]
-
-
-def is_before(cli_version: str, minor: int) -> bool:
-    return tuple(map(int, re.findall(r"\d+", cli_version)[:2])) < (3, minor)
-
-
-def is_legacy(cli_version: str) -> bool:
-    return is_before(cli_version, 151)
+    """Returns the files that a provider reads if it is given no kubeconfig."""
+    files = [file for file in env.get("KUBECONFIG", "").split(os.pathsep) if file]
+    return files or ["~/.kube/config"]

@@ -1,7 +1,7 @@
-"""Property values: JSON, plus marks for what is unknown, secret or still encrypted.
+"""Property values: JSON, plus secrets, and placeholders for what is unknown or still encrypted.
 
-A secret is pushed down to its leaves. They compare like the plain value and format as `[secret]`,
-so the forecast needs no special case and an f-string cannot leak one.
+A secret map or list is kept as one whose leaves are secret. A secret leaf compares like its plain
+value and formats as `[secret]`. So the forecast needs no special case, and an f-string cannot leak.
 """
 
 import json
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from typing import Any
 
-from .errors import SealedError
+from .errors import EncryptedError
 
 Value = Any
 Props = Mapping[str, Value]
@@ -18,13 +18,15 @@ Path = tuple[str | int, ...]
 HIDDEN = "[secret]"
 
 
-class Mark(Enum):
+class Placeholder(Enum):
+    """Stands where the pack cannot see the value."""
+
     UNKNOWN = "not known until the update"
-    SEALED = "encrypted in the state"
+    ENCRYPTED = "encrypted in the state"
 
 
-UNKNOWN = Mark.UNKNOWN
-SEALED = Mark.SEALED
+UNKNOWN = Placeholder.UNKNOWN
+ENCRYPTED = Placeholder.ENCRYPTED
 
 
 class Secret:
@@ -48,43 +50,49 @@ class SecretNumber(Secret, float):
 
 
 def map_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
+    """Returns a copy of `value` in which `change` has been applied to every scalar."""
     if isinstance(value, dict):
         return {key: map_leaves(item, change) for key, item in value.items()}
-    return [map_leaves(v, change) for v in value] if isinstance(value, list) else change(value)
+    if isinstance(value, list):
+        return [map_leaves(item, change) for item in value]
+    return change(value)
 
 
-def conceal(value: Value) -> Value:
-    """Mark every string and number in `value` as secret."""
+def mark_secret(value: Value) -> Value:
+    """Returns `value` with every string and number in it marked as secret."""
     if isinstance(value, dict | list):
-        return map_leaves(value, conceal)
+        return map_leaves(value, mark_secret)
     if isinstance(value, str):
-        return SecretText(reveal(value))
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return SecretNumber(value) if is_number else value
+        return SecretText(plain_text(value))
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return SecretNumber(value)
+    return value
 
 
-def reveal(text: str) -> str:
-    """The plain string, for a parser or a hash. Never for a message."""
+def plain_text(text: str) -> str:
+    """Returns a string without its secret mark, for a parser or a hash. Never print it."""
     return str.__str__(text)
 
 
 def get(value: Value, *path: str | int) -> Value:
-    """The value at `path`: None if absent, or the mark that stands in its way."""
+    """Returns the value at `path`, None if it is absent, or a placeholder that is in the way."""
     for key in path:
         if isinstance(value, dict):
             value = value.get(key)
         elif isinstance(value, list) and isinstance(key, int) and key < len(value):
             value = value[key]
+        elif isinstance(value, Placeholder):
+            return value
         else:
-            return value if isinstance(value, Mark) else None
+            return None
     return value
 
 
-def need(value: Value, *path: str | int) -> Value:
-    """Like `get`, for a value without which there is no verdict."""
+def get_decrypted(value: Value, *path: str | int) -> Value:
+    """Returns the value at `path`. Raises if any of it is encrypted, as the verdict needs it."""
     found = get(value, *path)
-    if holds(found, SEALED):
-        raise SealedError
+    if has_encrypted(found):
+        raise EncryptedError
     return found
 
 
@@ -104,6 +112,7 @@ def map_at(value: Value, *path: str | int) -> Props:
 
 
 def leaves(value: Value) -> Iterator[Value]:
+    """Yields every scalar in `value`, in no particular order."""
     pending = [value]
     while pending:
         item = pending.pop()
@@ -115,34 +124,49 @@ def leaves(value: Value) -> Iterator[Value]:
             yield item
 
 
-def holds(value: Value, mark: Mark) -> bool:
-    return any(leaf is mark for leaf in leaves(value))
+def has_unknown(value: Value) -> bool:
+    return any(leaf is UNKNOWN for leaf in leaves(value))
 
 
-def places(value: Value, mark: Mark | None, path: Path = ()) -> Iterator[Path]:
-    if value is mark:
+def has_encrypted(value: Value) -> bool:
+    return any(leaf is ENCRYPTED for leaf in leaves(value))
+
+
+def _children(value: Value) -> list[tuple[str | int, Value]]:
+    """Returns the keys and items of a map, or the indexes and items of a list."""
+    if isinstance(value, dict):
+        return list(value.items())
+    if isinstance(value, list):
+        return list(enumerate(value))
+    return []
+
+
+def paths_to(value: Value, wanted: Placeholder | None, path: Path = ()) -> Iterator[Path]:
+    """Yields the path of each place in `value` that has the placeholder `wanted`, or a null."""
+    if value is wanted:
         yield path
-    elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from places(item, mark, (*path, key))
+    for key, item in _children(value):
+        yield from paths_to(item, wanted, (*path, key))
 
 
-def under(value: Value, keys: tuple[str, ...]) -> Iterator[Value]:
-    """What stands under any of `keys`, at any depth."""
-    children = value.items() if isinstance(value, dict) else ()
-    for key, item in enumerate(value) if isinstance(value, list) else children:
-        yield from [item] if key in keys and item else under(item, keys)
+def values_under(value: Value, keys: tuple[str, ...]) -> Iterator[Value]:
+    """Yields each non-empty value that has one of `keys` for its key, at any depth."""
+    for key, item in _children(value):
+        if key in keys and item:
+            yield item
+        else:
+            yield from values_under(item, keys)
 
 
 def merge(base: Value, over: Value) -> Value:
-    """`over` laid on `base`: maps merge, anything else replaces."""
+    """Returns `over` laid on `base`. Two maps are merged, and any other value is replaced."""
     if not (isinstance(base, dict) and isinstance(over, dict)):
         return over
     return {**base, **{key: merge(base.get(key), item) for key, item in over.items()}}
 
 
 def put(value: Value, path: Path, new: Value) -> Value:
-    """A copy of `value` with `new` at `path`."""
+    """Returns a copy of `value` with `new` at `path`."""
     if not path:
         return new
     copy: Value = list(value) if isinstance(value, list) else dict(value or {})
@@ -151,16 +175,18 @@ def put(value: Value, path: Path, new: Value) -> Value:
 
 
 def is_true(value: Value) -> bool:
-    """SDKs send a provider's booleans as strings."""
+    """True for `True` and for "true", since SDKs send a provider's booleans as strings."""
     return value is True or value == "true"
 
 
-def show(value: Value) -> str:
-    """A scalar or a list of scalars, as a message quotes it."""
-    if isinstance(value, Secret | Mark):
-        return "[unknown]" if value is UNKNOWN else HIDDEN
+def format_value(value: Value) -> str:
+    """Returns a value as a message quotes it. Secrets and the contents of maps are left out."""
+    if value is UNKNOWN:
+        return "[unknown]"
+    if value is ENCRYPTED or isinstance(value, Secret):
+        return HIDDEN
     if isinstance(value, list):
-        return f"[{', '.join(show(item) for item in value)}]"
+        return f"[{', '.join(format_value(item) for item in value)}]"
     if isinstance(value, dict):
         return "{...}"
     if isinstance(value, float) and value.is_integer():
@@ -168,24 +194,31 @@ def show(value: Value) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def conceal_like(value: Value, source: Value) -> Value:
-    """Mark what stands where `source` has a secret."""
+def copy_secret_marks(value: Value, source: Value) -> Value:
+    """Returns `value`, marked as secret at each place where `source` has a secret."""
     if isinstance(value, dict) and isinstance(source, dict):
-        return {key: conceal_like(item, source.get(key)) for key, item in value.items()}
+        return {key: copy_secret_marks(item, source.get(key)) for key, item in value.items()}
     if isinstance(value, list) and isinstance(source, list) and len(value) == len(source):
-        return [*map(conceal_like, value, source)]
-    is_secret = any(isinstance(leaf, Secret) or leaf is SEALED for leaf in leaves(source))
-    return conceal(value) if is_secret else value
+        return [copy_secret_marks(item, its) for item, its in zip(value, source, strict=True)]
+    is_secret = any(isinstance(leaf, Secret) or leaf is ENCRYPTED for leaf in leaves(source))
+    return mark_secret(value) if is_secret else value
 
 
-def conceal_derived(value: Value, source: Value) -> Value:
-    """Objects from a cluster or a chart have no marks. Mark what holds a secret of `source`."""
-    found = [*leaves(source)]
-    if any(leaf is SEALED for leaf in found):
-        return conceal(value)
-    secrets = {reveal(leaf) for leaf in found if isinstance(leaf, SecretText) and leaf}
+def mark_derived_secrets(value: Value, source: Value) -> Value:
+    """Returns `value`, with each string marked as secret that contains a secret of `source`.
 
-    def marked(item: Value) -> Value:
-        return conceal(item) if isinstance(item, str) and any(s in item for s in secrets) else item
+    An object from a cluster or a chart has no marks of its own. If `source` has a secret that is
+    still encrypted, it could be anywhere, so everything is marked.
+    """
+    if has_encrypted(source):
+        return mark_secret(value)
+    secrets = {plain_text(leaf) for leaf in leaves(source) if isinstance(leaf, SecretText) and leaf}
+    if not secrets:
+        return value
 
-    return map_leaves(value, marked) if secrets else value
+    def marked(leaf: Value) -> Value:
+        if isinstance(leaf, str) and any(secret in leaf for secret in secrets):
+            return mark_secret(leaf)
+        return leaf
+
+    return map_leaves(value, marked)

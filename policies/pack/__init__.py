@@ -1,6 +1,1 @@
-"""The adapter to the Pulumi policy SDK."""
-
-import gc
-
-# The pack's modules and the state hold no garbage, and the collector would scan them in vain.
-gc.set_threshold(100_000)
+"""The policy pack as Pulumi runs it: a gRPC server for the engine's analyzer protocol."""

@@ -8,10 +8,9 @@ from pulumi.runtime.proto import analyzer_pb2
 from pulumi_policy.policy import _PolicyAnalyzerServicer
 
 from .. import __version__
-from ..model.causes import Smaller
+from ..model.causes import SizeReduced
 from ..model.findings import Finding
-from ..rules import no_shrink, setup
-from ..rules.catalog import POLICIES
+from ..rules.catalog import NO_SHRINK, POLICIES, SETUP
 from ..rules.policy import Policy
 from ..verdict import settings
 from . import protocol
@@ -21,19 +20,24 @@ NAME = "k8s-guard"
 
 def _declare(policy: Policy) -> sdk.Policy:
     """Returns the policy as the SDK describes it to the console. `validate` is never called."""
-    schema = {key: dict(value) for key, value in settings.SCHEMA.items()}
-    return (sdk.StackValidationPolicy if policy.on_stack else sdk.ResourceValidationPolicy)(
+    config_schema = None
+    if policy is SETUP:
+        properties = {name: dict(schema) for name, schema in settings.SCHEMA.items()}
+        config_schema = sdk.PolicyConfigSchema(properties)
+    policy_class = sdk.StackValidationPolicy if policy.on_stack else sdk.ResourceValidationPolicy
+    return policy_class(
         name=policy.name,
         description=policy.description,
         validate=lambda *_: None,
         enforcement_level=sdk.EnforcementLevel(policy.default.value),
-        config_schema=sdk.PolicyConfigSchema(schema) if policy is setup.POLICY else None,
+        config_schema=config_schema,
         severity=sdk.Severity(policy.severity),
         remediation_steps=policy.remediation,
     )
 
 
-def _about(policy: Policy) -> dict[str, Any]:
+def _policy_fields(policy: Policy) -> dict[str, Any]:
+    """Returns the fields that identify a policy in a diagnostic or a remediation."""
     return {
         "policyName": policy.name,
         "policyPackName": NAME,
@@ -65,11 +69,12 @@ class DeclaredPack(_PolicyAnalyzerServicer):
         return empty_pb2.Empty()
 
     def analyze_response(self, findings: list[Finding]) -> Any:
+        """Returns the answer to `Analyze` or `AnalyzeStack`, with a diagnostic per finding."""
         response = analyzer_pb2.AnalyzeResponse()
         for finding in findings:
             policy = POLICIES[finding.policy]
             response.diagnostics.add(
-                **_about(policy),
+                **_policy_fields(policy),
                 message=finding.message,
                 urn=finding.urn,
                 enforcementLevel=finding.level.upper(),
@@ -77,9 +82,10 @@ class DeclaredPack(_PolicyAnalyzerServicer):
             )
         return response
 
-    def remediate_response(self, request: Any, sizes: list[Smaller]) -> Any:
+    def remediate_response(self, request: Any, sizes: list[SizeReduced]) -> Any:
+        """Returns the answer to `Remediate`, which puts each of `sizes` back to its old value."""
         response = analyzer_pb2.RemediateResponse()
         if sizes:
             properties = protocol.with_sizes(request.properties, sizes)
-            response.remediations.add(**_about(no_shrink.POLICY), properties=properties)
+            response.remediations.add(**_policy_fields(NO_SHRINK), properties=properties)
         return response

@@ -33,6 +33,8 @@ _NOT_REPEATABLE = (
 
 @dataclass(frozen=True)
 class PreviewVerdict:
+    """What the pack has found in its own preview of an update."""
+
     # The findings at single resources. The update finds these again by itself.
     at_resources: list[Finding]
     # The findings that take the whole preview, above all deletions. An update sees those too late.
@@ -46,15 +48,15 @@ class PreviewVerdict:
         return any(finding.mandatory for finding in (*self.at_resources, *self.in_result))
 
 
-class _Listener(DeclaredPack):
-    """Answers the engine of that preview, and keeps its result until the plan is there too."""
+class _PreviewServicer(DeclaredPack):
+    """Answers the engine of the pack's preview, and keeps the result until the plan is printed."""
 
     def __init__(self, judge: Judge) -> None:
         super().__init__()
         self.calls = Calls(judge)
-        # By URN. If the run has the pack twice, the engine asks twice about each resource.
+        # The findings are kept by URN. If the run has the pack twice, the engine asks twice.
         self.findings: dict[str, list[Finding]] = {}
-        # None until the program and all its steps have succeeded.
+        # The result is None until the program and all its steps have succeeded.
         self.results: list[Proposed] | None = None
         self._lock = threading.Lock()
 
@@ -81,17 +83,19 @@ class _Attempt:
     judge: Judge
     output: PreviewOutput
     at_resources: list[Finding]
-    # None if the preview has failed, or was cancelled.
+    # The result is None if the preview has failed, or was cancelled.
     results: list[Proposed] | None
 
 
 @dataclass(frozen=True)
 class Previewer:
+    """Runs previews of the stack that the pack is judging, with the same CLI and flags."""
+
     cli: Cli
     stack: StackName
-    # Builds a judge for one preview. Its argument says whether that preview has dry runs.
+    # This builds a judge for one preview. Its argument says whether that preview has dry runs.
     new_judge: Callable[[bool], Judge]
-    # Set when the user cancels the run that the pack is in.
+    # This event is set when the user cancels the run that the pack is in.
     cancelled: threading.Event
     # The URNs that the program has declared in any run that this pack has seen.
     declared: set[str] = field(default_factory=set)
@@ -112,11 +116,12 @@ class Previewer:
         with terminal.status("previewing this update, which has skipped its preview"):
             verdict = self._preview_with_retry(dry_runs=dry_runs)
             if self.cli.is_inline and not (verdict.refuses or self.cancelled.is_set()):
-                # The update will not be this program's first run. See what a later run declares.
+                # The update will not be this program's first run, so judge a later run too.
                 verdict = self._preview_with_retry(dry_runs=dry_runs)
         return verdict
 
     def _preview_with_retry(self, *, dry_runs: bool) -> PreviewVerdict:
+        """Returns the verdict on a preview. If a step fails, a second preview may be tried."""
         with self._attempt(dry_runs=dry_runs) as attempt:
             if attempt.results is not None:
                 return _verdict_on(attempt, attempt.results)
@@ -131,37 +136,47 @@ class Previewer:
     @contextmanager
     def _attempt(self, *, dry_runs: bool) -> Iterator[_Attempt]:
         """Runs one preview. Its judge can read the cluster until the block ends."""
-        listener = _Listener(self.new_judge(dry_runs))
-        server, port = rpc.start(listener)
+        servicer = _PreviewServicer(self.new_judge(dry_runs))
+        server, port = rpc.start(servicer)
         try:
             output = preview_command.run(
                 self.cli, self.stack, port, self.cancelled, dry_runs=dry_runs
             )
             # A preview that is stopped still sends a result, of the resources that it has reached.
-            has_ended = output.document is not None and not self.cancelled.is_set()
-            results = listener.results if has_ended else None
+            results = None
+            if output.document is not None and not self.cancelled.is_set():
+                results = servicer.results
             if results is not None:
-                self._require_the_same_program(listener)
-            self.declared.update(listener.findings)
-            at_resources = [finding for found in listener.findings.values() for finding in found]
-            yield _Attempt(listener.calls.judge, output, at_resources, results)
+                self._require_the_same_program(servicer)
+            self.declared.update(servicer.findings)
+            at_resources = []
+            for findings in servicer.findings.values():
+                at_resources += findings
+            yield _Attempt(
+                judge=servicer.calls.judge,
+                output=output,
+                at_resources=at_resources,
+                results=results,
+            )
         finally:
             server.stop(None)
-            listener.calls.close()
+            servicer.calls.close()
 
-    def _require_the_same_program(self, listener: _Listener) -> None:
+    def _require_the_same_program(self, servicer: _PreviewServicer) -> None:
         """Raises if an inline program has left out a resource that it declared in an earlier run.
 
         Such a program runs in a process that outlives each run. If it declares its resources by
         importing a module, only its first run has any, and that may have been the pack's preview.
         """
-        known = listener.calls.judge.known
-        missing = self.declared.difference(listener.findings)
-        if not (self.cli.is_inline and known and missing):
+        forecast = servicer.calls.judge.forecast
+        missing = self.declared.difference(servicer.findings)
+        if not (self.cli.is_inline and forecast and missing):
             return
-        # A name made from the clock goes missing too. But it is not deployed, and another appears.
-        has_new_names = not self.declared.issuperset(listener.findings)
-        if not has_new_names or not missing.isdisjoint(known.state.by_urn):
+        # A resource that is named after the time goes missing too, which is harmless. Such a
+        # resource is not deployed, and one with a new name appears in its place.
+        has_new_names = not self.declared.issuperset(servicer.findings)
+        is_any_deployed = any(urn in forecast.inventory.state.by_urn for urn in missing)
+        if is_any_deployed or not has_new_names:
             raise GuardError(_NOT_REPEATABLE)
 
     def _report_failure(self, output: PreviewOutput) -> str:

@@ -1,4 +1,4 @@
-"""The analyzer protocol's messages, to and from the model."""
+"""Converts the messages of Pulumi's analyzer protocol to and from the model."""
 
 import json
 import os
@@ -10,118 +10,170 @@ from typing import Any
 from google.protobuf import json_format, struct_pb2
 from pulumi.runtime.proto import analyzer_pb2
 
-from ..model.causes import Smaller
+from ..model.causes import SizeReduced
 from ..model.resources import Proposed
-from ..model.values import Props, Secret, Value, conceal, map_at, reveal
+from ..model.values import Props, Secret, Value, map_at, mark_secret, plain_text
 from ..sources import structs, wire
 from ..sources.export import StackName
 
+# In these requests a resource's properties stay bytes, which are decoded on first use.
 AnalyzeRequest = structs.shallow(analyzer_pb2.AnalyzeRequest.DESCRIPTOR, {"Struct"})
 AnalyzeStackRequest = structs.shallow(analyzer_pb2.AnalyzeStackRequest.DESCRIPTOR, {"Struct"})
 
 
-def _lazy(message: Any, whole: bytes = b"", **more: Any) -> Proposed:
-    data = message.properties
+def proposed(request: Any, remediate_request: Any = None) -> Proposed:
+    """Returns the resource of an `Analyze` or `Remediate` request.
 
-    def load() -> Props:
-        props = structs.decode(data)
-        return map_at(_restored(props, structs.decode(whole))) if whole else props
+    `Analyze` leaves out every key that starts with `__`, such as a ConfigMap's `__init__.py` and a
+    provider's `envVarMappings`. Those keys are taken from `remediate_request`, the call that comes
+    just before. Pulumi: `SkipInternalKeys` in `Analyze` and `Remediate` in analyzer_plugin.go.
+    """
+    provider = request.provider
+    load = partial(structs.decode, request.properties)
+    if remediate_request is not None:
+        provider = remediate_request.provider
+        if b"__" in remediate_request.properties:
+            load = partial(_decode_both, request.properties, remediate_request.properties)
 
-    return Proposed(message.urn, message.type, load, **more)
-
-
-@lru_cache
-def _provider(urn: str, type_token: str, data: bytes) -> Proposed:
-    """Each of its resources comes with a copy."""
-    return Proposed(urn, type_token, partial(structs.decode, data))
-
-
-def _restored(value: Value, whole: Value) -> Value:
-    if isinstance(value, dict) and isinstance(whole, dict):
-        left_out = {key: item for key, item in whole.items() if key.startswith("__")}
-        return left_out | {key: _restored(item, whole.get(key)) for key, item in value.items()}
-    if isinstance(value, list) and isinstance(whole, list) and len(value) == len(whole):
-        return [*map(_restored, value, whole)]
-    return value
-
-
-def proposed(request: Any, remediated: Any = None) -> Proposed:
-    """`Analyze` leaves out every key that starts with `__`. The `Remediate` before it has them."""
-    options, earlier = request.options, remediated or request
-    on = earlier.provider
-    has_more = remediated is not None and b"__" in remediated.properties
-    return _lazy(
-        request,
-        earlier.properties if has_more else b"",
-        provider=_provider(on.urn, on.type, on.properties) if on.urn else None,
+    options = request.options
+    delete_before_replace = None
+    if options.deleteBeforeReplaceDefined:
+        delete_before_replace = options.deleteBeforeReplace
+    return Proposed(
+        urn=request.urn,
+        type=request.type,
+        load=load,
+        provider=_provider(provider.urn, provider.type, provider.properties),
         aliases=tuple(options.aliases),
         ignore_changes=tuple(options.ignoreChanges),
-        delete_before_replace=(
-            options.deleteBeforeReplace if options.deleteBeforeReplaceDefined else None
-        ),
+        delete_before_replace=delete_before_replace,
         protect=options.protect,
     )
 
 
+@lru_cache
+def _provider(urn: str, type_token: str, properties: bytes) -> Proposed | None:
+    """Returns a resource's provider. It is cached, since each of its resources brings a copy."""
+    if not urn:
+        return None
+    return Proposed(urn, type_token, load=partial(structs.decode, properties))
+
+
+def _decode_both(analyzed: bytes, remediated: bytes) -> Props:
+    return map_at(_with_internal_keys(structs.decode(analyzed), structs.decode(remediated)))
+
+
+def _with_internal_keys(value: Value, complete: Value) -> Value:
+    """Returns `value` with the keys of `complete` that start with `__` put back, at any depth."""
+    if isinstance(value, dict) and isinstance(complete, dict):
+        restored = {key: item for key, item in complete.items() if key.startswith("__")}
+        for key, item in value.items():
+            restored[key] = _with_internal_keys(item, complete.get(key))
+        return restored
+    if isinstance(value, list) and isinstance(complete, list) and len(value) == len(complete):
+        return list(map(_with_internal_keys, value, complete))
+    return value
+
+
 def outcome(resource: Any) -> Proposed:
-    return _lazy(
-        resource,
+    """Returns one resource of an `AnalyzeStack` request. Its properties are its outputs."""
+    return Proposed(
+        urn=resource.urn,
+        type=resource.type,
+        load=partial(structs.decode, resource.properties),
         aliases=tuple(resource.options.aliases),
         dependencies=tuple(resource.dependencies),
-        property_dependencies={k: tuple(v.urns) for k, v in resource.propertyDependencies.items()},
+        property_dependencies={
+            name: tuple(dependencies.urns)
+            for name, dependencies in resource.propertyDependencies.items()
+        },
     )
 
 
 @dataclass(frozen=True)
-class Announced:
-    """What the CLI says of the stack: by a call if it is recent, else in the environment."""
+class StackInfo:
+    """What the CLI tells the pack about the stack."""
 
     name: StackName
     preview: bool
     config: Mapping[str, str] = field(repr=False)
-    by_call: bool = False
+    # A recent CLI makes a `ConfigureStack` call. An old CLI only sets environment variables.
+    is_from_call: bool = False
 
 
-def stack_from_environment() -> Announced:
+def stack_from_environment() -> StackInfo:
+    """Returns the stack as the environment gives it, with no mark on secret config values."""
     env = os.environ
-    name = StackName(*(env.get(f"PULUMI_{p}", "") for p in ("ORGANIZATION", "PROJECT", "STACK")))
+    name = StackName(
+        organization=env.get("PULUMI_ORGANIZATION", ""),
+        project=env.get("PULUMI_PROJECT", ""),
+        stack=env.get("PULUMI_STACK", ""),
+    )
     config = json.loads(env.get("PULUMI_CONFIG") or "{}")
-    return Announced(name, env.get("PULUMI_DRY_RUN") == "true", config)
+    return StackInfo(name, preview=env.get("PULUMI_DRY_RUN") == "true", config=config)
 
 
-def stack(request: Any) -> Announced:
+def stack_from_call(request: Any) -> StackInfo:
+    """Returns the stack of a `ConfigureStack` request."""
     name = StackName(request.organization, request.project, request.stack)
-    secret = frozenset(request.config_secret_keys)
-    config = {key: conceal(text) if key in secret else text for key, text in request.config.items()}
-    return Announced(name, request.dry_run, config, by_call=True)
-
-
-def config_document(configs: Mapping[str, Any]) -> Props:
-    """Back in the form of a `--policy-pack-config` file."""
-    return {
-        name: json_format.MessageToDict(config.properties)
-        | {"enforcementLevel": analyzer_pb2.EnforcementLevel.Name(config.enforcementLevel).lower()}
-        for name, config in configs.items()
+    secret_keys = frozenset(request.config_secret_keys)
+    config = {
+        key: mark_secret(text) if key in secret_keys else text
+        for key, text in request.config.items()
     }
+    return StackInfo(name, preview=request.dry_run, config=config, is_from_call=True)
 
 
-def with_sizes(properties: bytes, sizes: list[Smaller]) -> struct_pb2.Struct:
-    """The engine's own message with only those sizes changed, so that every mark stays."""
+def config_document(policy_configs: Mapping[str, Any]) -> Props:
+    """Returns the config of a `Configure` request, in the form of a `--policy-pack-config` file."""
+    document = {}
+    for policy_name, config in policy_configs.items():
+        level = analyzer_pb2.EnforcementLevel.Name(config.enforcementLevel).lower()
+        properties = json_format.MessageToDict(config.properties)
+        document[policy_name] = properties | {"enforcementLevel": level}
+    return document
+
+
+def with_sizes(properties: bytes, sizes: list[SizeReduced]) -> struct_pb2.Struct:
+    """Returns a resource's properties with each of `sizes` put back to its old value.
+
+    This edits the engine's own message, so that the marks on secrets and unknowns stay as they are.
+    """
     root = struct_pb2.Value(struct_value=struct_pb2.Struct.FromString(properties))
     for size in sizes:
-        node, secret = _inside_secret(root)
-        for key in size.path:
-            children: Any = node.list_value.values or node.struct_value.fields
-            node, wrapped = _inside_secret(children[key])
-            secret = secret or wrapped
-        text = reveal(size.old) if isinstance(size.old, str) else str(int(size.old))
-        if isinstance(size.old, Secret) and not secret:
-            node.struct_value.update({wire.SIGNATURE: wire.SECRET, "value": text})
-        else:
-            node.string_value = text
+        _restore_size(root, size)
     return root.struct_value
 
 
-def _inside_secret(node: struct_pb2.Value) -> tuple[struct_pb2.Value, bool]:
-    wrapped = node.HasField("struct_value") and wire.SIGNATURE in node.struct_value.fields
-    return (node.struct_value.fields["value"], True) if wrapped else (node, False)
+def _restore_size(root: struct_pb2.Value, size: SizeReduced) -> None:
+    """Writes the old size into `root`. A size that was a secret stays one."""
+    is_inside_secret = _is_secret(root)
+    node = _unwrapped(root)
+    for key in size.path:
+        child = _child(node, key)
+        if _is_secret(child):
+            is_inside_secret = True
+        node = _unwrapped(child)
+
+    text = plain_text(size.old) if isinstance(size.old, str) else str(int(size.old))
+    if isinstance(size.old, Secret) and not is_inside_secret:
+        node.struct_value.update({wire.SIGNATURE: wire.SECRET, "value": text})
+    else:
+        node.string_value = text
+
+
+def _child(node: struct_pb2.Value, key: str | int) -> struct_pb2.Value:
+    if isinstance(key, int):
+        return node.list_value.values[key]
+    return node.struct_value.fields[key]
+
+
+def _is_secret(node: struct_pb2.Value) -> bool:
+    return node.HasField("struct_value") and wire.SIGNATURE in node.struct_value.fields
+
+
+def _unwrapped(node: struct_pb2.Value) -> struct_pb2.Value:
+    """Returns the value inside a secret, or `node` itself if it is not a secret."""
+    if _is_secret(node):
+        return node.struct_value.fields["value"]
+    return node

@@ -8,30 +8,32 @@ import time
 import psutil
 
 from ..sources.preview_command import PORT_VARIABLE
-from ..sources.processes import starting_chain
+from ..sources.processes import ancestors_up_to_cli
 from . import rpc
 from .servicer import Servicer
 
-_POLL = 0.5
+_POLL_SECONDS = 0.5
 
 
 def serve() -> None:
-    # The CLI, and whatever stands between it and the pack. A killed CLI sends no signal, so poll.
-    starters = starting_chain()
+    """Prints the port that the engine is to call, and ends the process when the CLI has ended."""
+    ancestors = ancestors_up_to_cli()
     # In a preview that a pack has started, that pack does the judging. So previews never nest.
     port = int(os.environ.get(PORT_VARIABLE) or 0)
     if not port:
         _server, port = rpc.start(Servicer())
     sys.stdout.buffer.write(f"{port}\n".encode())
     sys.stdout.flush()
+    # A CLI that is killed sends no signal, so the pack has to poll.
     with contextlib.suppress(KeyboardInterrupt):
-        while all(map(_alive, starters)):
-            time.sleep(_POLL)
-    # At once, without waiting for a thread that is stuck in a call. `leash.py` ends the children.
+        while all(_is_alive(process) for process in ancestors):
+            time.sleep(_POLL_SECONDS)
+    # `sys.exit` would wait for a thread that is stuck in a call. Each child process has a
+    # supervisor that ends it.
     os._exit(0)
 
 
-def _alive(process: psutil.Process) -> bool:
+def _is_alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:

@@ -7,7 +7,7 @@ from typing import Any
 from ..forecast.safeguards import Safeguards
 from ..model.findings import Finding
 from ..model.plan import EnginePlan
-from ..model.resources import Deployed
+from ..model.resources import Entry
 from ..sources.receipt import Receipt
 from ..verdict.relay import Relay
 from .calls import Calls
@@ -16,8 +16,10 @@ from .own_preview import Previewer
 
 @dataclass
 class Session:
+    """Passes the engine's requests to the judge, and runs a preview where the judge needs one."""
+
     calls: Calls
-    # These two are None where there is no state to judge against.
+    # The previewer and the receipt are None where there is no state to judge against.
     previewer: Previewer | None = None
     receipt: Receipt | None = None
     _has_begun: bool = False
@@ -29,9 +31,10 @@ class Session:
     _has_refused: bool = False
 
     def begin_update(self) -> None:
-        """Previews an update that has had no preview, if it could lose data. Only once.
+        """Previews an update that has had no preview, if it could lose data.
 
         The engine asks no policy about a deletion. Deletions show only in a preview's result.
+        A second call does nothing.
         """
         judge = self.calls.judge
         if self._has_begun or judge.run.preview or not self.receipt:
@@ -49,12 +52,17 @@ class Session:
         if self.previewer:
             self.previewer.declared.add(request.urn)
         self.begin_update()
-        own = self.calls.analyze(request)
+        resource_findings = self.calls.analyze(request)
         # If everything had a safeguard, no preview has run. This resource may take one away.
         self._preview_if_data_at_risk(Safeguards.lifted)
-        findings = self._waiting + self._relay.not_yet_said(own)
+        # A preview that has refused a loss has judged this resource too, and with the whole program
+        # in view. Without that view, a claim that is deleted may seem only to be left behind.
+        if any(finding.mandatory and finding.objects for finding in self._waiting):
+            resource_findings = []
+        findings = self._waiting + self._relay.not_yet_said(resource_findings)
         self._waiting = []
-        self._has_refused |= _refuses(findings)
+        if _refuses(findings):
+            self._has_refused = True
         return findings
 
     def refusal_of_an_empty_program(self) -> list[Finding]:
@@ -63,42 +71,46 @@ class Session:
         The engine then never calls `Analyze`, and goes straight on to delete everything.
         """
         is_empty = self.previewer is not None and not self.previewer.declared
-        return self._waiting if is_empty and _refuses(self._waiting) else []
+        if is_empty and _refuses(self._waiting):
+            return self._waiting
+        return []
 
     def conclude(self, request: Any, *, cancelled: bool) -> list[Finding]:
         """Returns the findings for the `AnalyzeStack` request.
 
         A preview may first be run again, for the engine's plan. If it passes, it leaves a receipt.
         """
-        judge, results = self.calls.judge, self.calls.results(request)
+        judge = self.calls.judge
+        results = self.calls.results(request)
         plan = EnginePlan()
-        failed = []
+        failures = []
         try:
             if self.previewer and not cancelled and judge.needs_plan(results):
                 plan = self.previewer.plan(dry_runs=judge.run.dry_runs)
         except Exception as error:  # noqa: BLE001 - whatever went wrong, the pack fails closed
-            failed = judge.failed(error)
-        findings = self._relay.not_yet_said(judge.result(results, plan)) + failed
+            failures = judge.failed(error)
+        findings = self._relay.not_yet_said(judge.result(results, plan)) + failures
         self.calls.close()
-        self._has_refused |= _refuses(findings)
+        if _refuses(findings):
+            self._has_refused = True
         if self.receipt and judge.run.preview and not (cancelled or self._has_refused):
             self.receipt.write(judge.notes)
         return findings
 
-    def _preview_if_data_at_risk(self, find: Callable[[Safeguards], Sequence[Deployed]]) -> None:
+    def _preview_if_data_at_risk(self, find: Callable[[Safeguards], Sequence[Entry]]) -> None:
         """Runs the preview that the update has skipped, if `find` returns an entry at risk."""
         judge = self.calls.judge
-        if not (self._is_unpreviewed and self.previewer and judge.safeguards):
+        if not (self._is_unpreviewed and self.previewer and judge.forecast):
             return
         try:
-            at_risk = find(judge.safeguards)
+            at_risk = find(judge.forecast.safeguards)
             if not at_risk:
                 return
             self._is_unpreviewed = False
-            # A preview can use up an inline program that works only once. Only a refusal then
-            # saves its resources, and observe mode has none.
-            if self.previewer.cli.is_inline and judge.ledger.config.only_observes:
-                judge.ledger.has_gaps = True
+            # Some inline programs declare resources only on their first run. Our preview would
+            # use that run up, so the update would delete them. Observe mode cannot refuse that.
+            if self.previewer.cli.is_inline and judge.rulings.config.only_observes:
+                judge.rulings.has_gaps = True
                 return
             verdict = self.previewer.judge_update(dry_runs=judge.run.dry_runs)
         except Exception as error:  # noqa: BLE001 - whatever went wrong, the pack fails closed

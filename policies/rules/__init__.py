@@ -1,1 +1,1 @@
-"""One module per policy."""
+"""The policies. `catalog.py` lists them all, and the other modules have the checks of some."""

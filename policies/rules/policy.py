@@ -1,40 +1,37 @@
-"""What a policy is, and what it is shown."""
+"""What a policy is, and what its check is shown."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Literal
 
 from ..forecast.safeguards import Safeguards
 from ..model.effects import Effect
 from ..model.findings import Level
-from ..model.frozen import dataclass
-from ..model.inventory import Inventory
 from ..model.kinds import Kind
 from ..model.notices import Notice
-from ..model.resources import Deployed, Proposed
+from ..model.resources import Entry, Proposed
 from ..model.run import Run
 
 
 @dataclass(frozen=True)
 class Subject:
-    run: Run
-    # None where there is no update to compare with, or its state could not be read.
-    inventory: Inventory | None
-    # Those of `guardedKinds`.
-    listed: frozenset[Kind]
-    allow_existing: bool
-    require_protect: bool
-    exempts: Callable[[str, str], bool]
-    # None wherever the inventory is.
-    safeguards: Safeguards | None
-    # None for the result of the run.
-    new: Proposed | None
+    """One resource of the program, with all that a check may want to know about it."""
+
+    new: Proposed
+    # Its entry in the state, if it has one.
+    old: Entry | None
     effects: tuple[Effect, ...]
-    # With the result: the stack's approvals that no change has matched.
-    unmatched: Sequence[str]
+    run: Run
+    # None if there is no state to compare with, as in an audit, or it could not be read.
+    safeguards: Safeguards | None
+    # The settings `guardedKinds`, `allowExistingProviders` and `requireProtect`.
+    configured_kinds: frozenset[Kind]
+    allow_existing_providers: bool
+    require_protect: bool
 
     @property
-    def old(self) -> Deployed | None:
-        return self.inventory.state.match(self.new) if self.inventory and self.new else None
+    def has_state(self) -> bool:
+        return self.safeguards is not None
 
 
 @dataclass(frozen=True)
@@ -44,9 +41,9 @@ class Policy:
     remediation: str
     severity: Literal["low", "medium", "high", "critical"]
     default: Level = Level.MANDATORY
+    # True for a stack policy, which the engine asks about the result of a run.
     on_stack: bool = False
-    # It only informs, so `"all"` never makes it block.
+    # True if the policy only informs, so that `"all": "mandatory"` does not make it block.
     informs: bool = False
-    # Every effect is reported by exactly one policy.
-    reports: Callable[[Effect], bool] = lambda _: False
+    # Finds what the policy has to say about a resource, besides the effects that it reports.
     check: Callable[[Subject], Iterable[Notice]] | None = None

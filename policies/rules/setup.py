@@ -1,4 +1,4 @@
-"""The pack cannot do its work: the state is unreadable, a setting is wrong, or it has a fault."""
+"""What the policy `setup` reports: a failure of the pack, or a misspelled `guardedKinds`."""
 
 import traceback
 from collections.abc import Iterator
@@ -7,56 +7,61 @@ from functools import cache
 from pathlib import PurePath
 
 from ..forecast.objects.table import GUARDED
-from ..model.errors import GuardError, SealedError
-from ..model.inventory import kinds_in_release
+from ..model.errors import EncryptedError, GuardError
 from ..model.kinds import RELEASE, Kind
 from ..model.notices import Failure, MisspeltKind
-from .policy import Policy, Subject
+from ..model.releases import kinds_in_release
+from .policy import Subject
+
+# How alike two names must be, from 0 to 1, for one to count as a typo of the other.
+_TYPO_SIMILARITY = 0.88
+# Comparing takes quadratic time, and no real name is longer than this.
+_LONGEST_NAME = 300
 
 
-def _is_close(a: str, b: str) -> bool:
-    return SequenceMatcher(None, a[:300], b[:300]).ratio() >= 0.88
-
-
-@cache
-def _misspellings(found: Kind, given: frozenset[Kind]) -> tuple[MisspeltKind, ...]:
-    """The entries that differ from an unguarded kind by case, a plural or a slip."""
-
-    def stem(kind: Kind) -> str:
-        return kind.name.lower().rstrip("iesy")
-
-    listed = () if found in given | GUARDED else sorted(given - GUARDED, key=str)
-    near = (
-        k for k in listed if _is_close(k.group, found.group) and _is_close(stem(k), stem(found))
-    )
-    return tuple(MisspeltKind(kind, found) for kind in near)
-
-
-def _check(subject: Subject) -> Iterator[MisspeltKind]:
-    if subject.new and (kind := subject.new.kind):
-        inside = kinds_in_release(subject.old) if kind == RELEASE and subject.old else ()
-        for found in (kind, *(each for each, _ in inside)):
-            yield from _misspellings(found, subject.listed)
-
-
-POLICY = Policy(
-    name="setup",
-    description="The pack must be able to check the change. Holds the shared settings.",
-    remediation="Mend the cause that the message names, and run the command again.",
-    severity="high",
-    check=_check,
-)
-
-
-def failure(error: Exception, why_sealed: str = "", urn: str = "") -> Failure:
-    if isinstance(error, SealedError):
-        return Failure(f"{error}\n{why_sealed}", urn)
+def failure(error: Exception, why_encrypted: str = "", urn: str = "") -> Failure:
+    """Returns the notice for an exception that has kept the pack from its verdict."""
+    if isinstance(error, EncryptedError):
+        return Failure(f"{error}\n{why_encrypted}", urn)
     if isinstance(error, GuardError):
         return Failure(f"{error}")
     # The exception's own text may quote a property, so only its type and place are given.
-    frames = traceback.extract_tb(error.__traceback__)
-    place = " < ".join(f"{PurePath(f.filename).name}:{f.lineno}" for f in frames[:-4:-1])
+    innermost = reversed(traceback.extract_tb(error.__traceback__)[-3:])
+    place = " < ".join(f"{PurePath(frame.filename).name}:{frame.lineno}" for frame in innermost)
     return Failure(
         f"the pack itself failed with {type(error).__name__} at {place}.\n"
         "Fix: report this to the pack's maintainers, with the line above."
     )
+
+
+def check_guarded_kinds(subject: Subject) -> Iterator[MisspeltKind]:
+    """Yields a notice if `guardedKinds` nearly names a resource's kind, or one in a Release."""
+    if subject.new.kind is None:
+        return
+    kinds = [subject.new.kind]
+    if subject.new.kind == RELEASE and subject.old:
+        kinds += [kind for kind, _ in kinds_in_release(subject.old)]
+    for kind in kinds:
+        yield from _misspellings(kind, subject.configured_kinds)
+
+
+@cache
+def _misspellings(found: Kind, configured: frozenset[Kind]) -> tuple[MisspeltKind, ...]:
+    """Returns the configured kinds that differ from an unguarded one by case, plural or typo."""
+    if found in configured or found in GUARDED:
+        return ()
+    notices = []
+    for kind in sorted(configured - GUARDED, key=str):
+        if _is_close(kind.group, found.group) and _is_close(_stem(kind), _stem(found)):
+            notices.append(MisspeltKind(kind, found))
+    return tuple(notices)
+
+
+def _stem(kind: Kind) -> str:
+    """Returns a name without the letters in which its plural may differ: Policy, policies."""
+    return kind.name.lower().rstrip("iesy")
+
+
+def _is_close(one: str, other: str) -> bool:
+    matcher = SequenceMatcher(None, one[:_LONGEST_NAME], other[:_LONGEST_NAME])
+    return matcher.ratio() >= _TYPO_SIMILARITY

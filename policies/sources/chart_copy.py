@@ -1,6 +1,7 @@
-"""A copy of a chart that renders as a Release's would, though the plugin takes it for a new Chart.
+"""Copies a chart, with changes that make the plugin render it as Helm renders a Release.
 
-That render is a first install, has API versions that the cluster lacks, and leaves hooks out.
+The plugin renders a chart only as a first install. It also offers API versions that the cluster
+lacks, and leaves hooks out. The copy makes up for each of the three.
 """
 
 import io
@@ -12,16 +13,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-# Under another spelling of its annotation, a hook is rendered as any other object.
-_HOOK, _DISGUISE = "helm.sh/hook", "helm.sh/h00k"
-# Helm renders the deepest template first, and what that sets holds for all the others.
-_FIRST = "templates/" + "0/" * 30 + "k8s-guard.yaml"
+# With this annotation renamed, Helm renders a hook like any other object.
+_HOOK_ANNOTATION = "helm.sh/hook"
+_RENAMED_HOOK_ANNOTATION = "helm.sh/h00k"
+# Helm renders the deepest template first, and what that template sets holds for all the others.
+# Helm: `sortTemplates` in engine.go.
+_FIRST_TEMPLATE = "templates/" + "0/" * 30 + "k8s-guard.yaml"
 _AS_UPGRADE = """
 {{- $_ := set .Release "IsUpgrade" true }}
 {{- $_ = set .Release "IsInstall" false }}
 {{- $_ = set .Release "Revision" REVISION }}
 """
-# The cluster's API versions follow Helm's built-in ones, of which these two are the last.
+# This template leaves only the cluster's API versions in `.Capabilities`, for the chart and its
+# subcharts. Helm appends them to its built-in versions, which end with the two in `$last`.
+# Helm: `Install.RunWithContext` in install.go.
 _CLUSTER_ONLY = """
 {{- define "k8s-guard.offer" }}
 {{- $_ := set .chart "Capabilities" .offer }}
@@ -43,78 +48,119 @@ _CLUSTER_ONLY = """
 {{- include "k8s-guard.offer" (dict "chart" $ "offer" $offer) }}
 {{- end }}
 """
-# The stand-in for `.Capabilities` has a map for the version, which would not print as Helm's does.
+# In the new `.Capabilities`, `KubeVersion` is a map, which would not print as Helm's struct does.
+# So a template that prints it is changed to print `KubeVersion.Version`.
 _PRINTS_VERSION = re.compile(rb"(\{\{-?\s*[$\w.]*\.Capabilities\.KubeVersion)(?=\s*-?\}\})")
-# It shows that Helm has rendered that template.
-MARK = "k8s-guard-has-set-the-scene"
-_SIGNATURE = f"\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {MARK}}}\n"
+_SUBCHART_ARCHIVE = re.compile(r"(^|/)charts/[^/._][^/]*\.tgz$")
+# A ConfigMap of this name in the output shows that Helm has rendered the first template.
+MARKER_NAME = "k8s-guard-has-set-the-scene"
+_MARKER = f"\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {MARKER_NAME}}}\n"
 
 
-def disguised(text: str) -> str:
-    return text.replace(_HOOK, _DISGUISE)
+def rename_hook_annotations(text: str) -> str:
+    return text.replace(_HOOK_ANNOTATION, _RENAMED_HOOK_ANNOTATION)
 
 
-def undisguised(text: str) -> str:
-    return text.replace(_DISGUISE, _HOOK)
+def restore_hook_annotations(text: str) -> str:
+    return text.replace(_RENAMED_HOOK_ANNOTATION, _HOOK_ANNOTATION)
 
 
 def overrides(revision: int, *, with_defaults: bool, cluster_only: bool) -> Mapping[str, bytes]:
-    """The files that a copy gets."""
-    first = _AS_UPGRADE.replace("REVISION", str(revision)) * (revision > 1)
-    files = {_FIRST: (first + _CLUSTER_ONLY * cluster_only + _SIGNATURE).encode()}
-    return files if with_defaults else files | {"values.yaml": b""}
+    """Returns the files to add to a copy of a chart, or to replace in it, by their paths.
+
+    With `cluster_only`, the chart sees only the cluster's API versions. Without `with_defaults`,
+    its `values.yaml` is empty.
+    """
+    template = ""
+    if revision > 1:
+        template += _AS_UPGRADE.replace("REVISION", str(revision))
+    if cluster_only:
+        template += _CLUSTER_ONLY
+    template += _MARKER
+    files = {_FIRST_TEMPLATE: template.encode()}
+    if not with_defaults:
+        files["values.yaml"] = b""
+    return files
 
 
 @dataclass
 class ChartCopy:
     path: Path
-    # Every file of the chart, so that a value can be told from one that came out of the cluster.
+    # The original content of every file. A text that occurs there did not come from the cluster.
     contents: list[bytes] = field(default_factory=list, repr=False)
 
-    def write(self, source: Path, files: Mapping[str, bytes]) -> None:
+    def write(self, source: Path, extra_files: Mapping[str, bytes]) -> None:
+        """Copies a chart's folder or archive to `path`, and puts `extra_files` into the copy."""
         if source.is_file():
-            self.path.write_bytes(self._archive(source.read_bytes(), files))
+            self.path.write_bytes(self._copy_archive(source.read_bytes(), extra_files))
             return
-        for name, data in (dict(self._folder(source)) | dict(files)).items():
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.path / name).write_bytes(data)
+        files = {}
+        for file in _files_in(source):
+            name = file.relative_to(source).as_posix()
+            files[name] = self._copy_file(name, file.read_bytes())
+        files.update(extra_files)
+        for name, data in files.items():
+            target = self.path / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(data)
 
-    def _folder(self, source: Path) -> Iterator[tuple[str, bytes]]:
-        """Helm follows links too."""
-        is_ignored = shutil.ignore_patterns(*_ignored(source))
-        for place, folders, files in os.walk(source, followlinks=True):
-            folders[:] = set(folders) - is_ignored(place, folders)
-            for file in filter(Path.is_file, (Path(place, name) for name in files)):
-                name = file.relative_to(source).as_posix()
-                yield name, self._file(name, file.read_bytes())
-
-    def _file(self, name: str, data: bytes) -> bytes:
-        if re.search(r"(^|/)charts/[^/._][^/]*\.tgz$", name):
-            return self._archive(data, {})
+    def _copy_file(self, name: str, data: bytes) -> bytes:
+        """Returns what one file of the chart has in the copy."""
+        if _SUBCHART_ARCHIVE.search(name):
+            return self._copy_archive(data, extra_files={})
         self.contents.append(data)
         data = _PRINTS_VERSION.sub(rb"\1.Version", data)
-        return data.replace(_HOOK.encode(), _DISGUISE.encode())
+        return data.replace(_HOOK_ANNOTATION.encode(), _RENAMED_HOOK_ANNOTATION.encode())
 
-    def _archive(self, data: bytes, files: Mapping[str, bytes]) -> bytes:
-        with tarfile.open(fileobj=io.BytesIO(data)) as source:
-            found = (
-                (member.name, source.extractfile(member)) for member in source if member.isfile()
-            )
-            members = {name: self._file(name, file.read()) for name, file in found if file}
-        top = next(iter(members), "").partition("/")[0]
-        members |= {f"{top}/{name}": content for name, content in files.items()}
-        buffer = io.BytesIO()
-        with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as target:
-            for name, content in members.items():
-                member = tarfile.TarInfo(name)
-                member.size = len(content)
-                target.addfile(member, io.BytesIO(content))
-        return buffer.getvalue()
+    def _copy_archive(self, data: bytes, extra_files: Mapping[str, bytes]) -> bytes:
+        """Returns the copy of an archive. It is made in memory, so no path in it is written to."""
+        files = {}
+        with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+            for member in archive:
+                file = archive.extractfile(member) if member.isfile() else None
+                if file is not None:
+                    files[member.name] = self._copy_file(member.name, file.read())
+        # A chart's archive has all its files in one top folder.
+        first_name = next(iter(files), "")
+        top_folder = first_name.partition("/")[0]
+        for name, content in extra_files.items():
+            files[f"{top_folder}/{name}"] = content
+        return _archive_of(files)
 
 
-def _ignored(chart: Path) -> list[str]:
-    """The plain names of `.helmignore`, which may be large folders. Helm applies the rest."""
+def _archive_of(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def _files_in(chart: Path) -> Iterator[Path]:
+    """Yields the files in a chart's folder. It follows symbolic links, as Helm does."""
+    ignored_among = shutil.ignore_patterns(*_simple_ignore_patterns(chart))
+    for folder, subfolders, names in os.walk(chart, followlinks=True):
+        for ignored in ignored_among(folder, subfolders):
+            subfolders.remove(ignored)
+        for name in names:
+            file = Path(folder, name)
+            if file.is_file():
+                yield file
+
+
+def _simple_ignore_patterns(chart: Path) -> list[str]:
+    """Returns the rules of `.helmignore` that are only a name, such as `node_modules/`.
+
+    These may be large folders, which are not worth copying. Helm applies the other rules itself.
+    """
     file = chart / ".helmignore"
-    lines = file.read_text("utf-8", "replace").split("\n") if file.is_file() else []
-    rules = [line.strip().removesuffix("/") for line in lines]
-    return [rule for rule in rules if rule and "/" not in rule and rule[0] not in "#!"]
+    if not file.is_file():
+        return []
+    patterns = []
+    for line in file.read_text("utf-8", "replace").split("\n"):
+        rule = line.strip().removesuffix("/")
+        if rule and "/" not in rule and not rule.startswith(("#", "!")):
+            patterns.append(rule)
+    return patterns

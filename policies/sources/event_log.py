@@ -8,7 +8,7 @@ from pathlib import Path
 from ..model.urn import is_root_stack
 from ..model.values import Value, get, text_at
 
-# How the API server turns down a change to a field that cannot change in place.
+# The API server uses these words to reject a change to a field that cannot change in place.
 _CANNOT_CHANGE = re.compile(r": Forbidden: |immutable|may not change|cannot change")
 _CANCELLED = re.compile(r"context canceled|\bcancell?ed\b(?![-\w])")
 
@@ -18,7 +18,8 @@ def refusing_policies(file: Path) -> list[str]:
     names = set()
     for event in _events(file):
         violation = get(event, "policyEvent")
-        if get(violation, "enforcementLevel") == "mandatory" and not get(violation, "exceptions"):
+        is_mandatory = get(violation, "enforcementLevel") == "mandatory"
+        if is_mandatory and not get(violation, "exceptions"):
             names.add(text_at(violation, "policyName"))
     return sorted(names)
 
@@ -39,7 +40,8 @@ def only_replacements_failed(file: Path) -> bool:
             errors.append(event["diagnosticEvent"])
     has_failed_replacement = False
     for error in errors:
-        urn, message = text_at(error, "urn"), text_at(error, "message")
+        urn = text_at(error, "urn")
+        message = text_at(error, "message")
         if urn in previewed_replacements and _CANNOT_CHANGE.search(message):
             has_failed_replacement = True
         elif _is_a_failed_step(urn, message):
@@ -56,6 +58,7 @@ def _events(file: Path) -> Iterator[Value]:
     """Yields the events. There is no file if the CLI gave up early, and a crash cuts it off."""
     try:
         with file.open("rb") as lines:
-            yield from map(json.loads, lines)
+            for line in lines:
+                yield json.loads(line)
     except (OSError, ValueError):
         return

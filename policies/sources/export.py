@@ -1,12 +1,12 @@
-"""The stack's previous state, asked of the very CLI that is running the update."""
+"""The stack's previous state, asked of the same CLI binary that is running the update."""
 
 import json
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeVar
 
 from ..model.errors import GuardError
-from ..model.frozen import dataclass
 from ..model.kinds import Kind
 from ..model.resources import State
 from . import state
@@ -15,6 +15,7 @@ from .cli import CallError, Cli
 T = TypeVar("T")
 
 _TRIES = 3
+# The seconds between two tries.
 _PAUSE = 0.3
 _DIY_ORGANIZATION = "organization"
 
@@ -26,63 +27,69 @@ class StackName:
     stack: str
 
     @property
-    def in_its_project(self) -> str:
-        """The name to give `--stack` in the project's folder. Any DIY backend takes a bare one."""
+    def full(self) -> str:
+        return f"{self.organization or _DIY_ORGANIZATION}/{self.project}/{self.stack}"
+
+    @property
+    def short(self) -> str:
+        """The name that `--stack` always takes in the project's folder.
+
+        That is the bare name on a DIY backend, and the full name on any other.
+        """
         if self.organization in ("", _DIY_ORGANIZATION):
             return self.stack
-        return f"{self.organization}/{self.project}/{self.stack}"
+        return self.full
 
 
-def export(
-    cli: Cli,
-    name: StackName,
-    guarded: frozenset[Kind],
-    *,
-    secrets: bool,
-    enough: Callable[[State], bool] | None = None,
-) -> State:
-    """Only its first entries, if those are `enough`."""
-    arguments = ["stack", "export", *(["--show-secrets"] if secrets else [])]
-    return _by_any_spelling(name, lambda stack: _read(cli, [*arguments, *stack], guarded, enough))
+def export(cli: Cli, name: StackName, guarded: frozenset[Kind], *, secrets: bool) -> State:
+    """Returns the stack's state. Its secrets are decrypted only with `secrets`."""
+    arguments = ["stack", "export"]
+    if secrets:
+        arguments.append("--show-secrets")
+
+    def export_stack(stack: str) -> State:
+        return _export_with_retries(cli, [*arguments, "--stack", stack], guarded)
+
+    return _with_full_or_short_name(name, export_stack)
 
 
 def plain_config_keys(cli: Cli, name: StackName) -> frozenset[str]:
-    """The keys that are surely no secret. An old CLI hands a pack its config without the marks."""
-    file = cli.flags.text("config-file")
-    command = ["config", "--json", *([f"--config-file={file}"] if file else [])]
+    """Returns the config keys that `pulumi config` lists as not secret, or none if it fails."""
+    arguments = ["config", "--json"]
+    config_file = cli.flags.text("config-file")
+    if config_file:
+        arguments.append(f"--config-file={config_file}")
+
+    def list_config(stack: str) -> bytes:
+        return cli.call([*arguments, "--stack", stack])
+
     try:
-        listed = json.loads(_by_any_spelling(name, lambda stack: cli.call([*command, *stack])))
+        config = json.loads(_with_full_or_short_name(name, list_config))
     except (GuardError, ValueError):
         return frozenset()
-    return frozenset(key for key, entry in listed.items() if not entry.get("secret"))
+    return frozenset(key for key, value in config.items() if not value.get("secret"))
 
 
-def _by_any_spelling(name: StackName, ask: Callable[[list[str]], T]) -> T:
-    """A DIY backend of the legacy layout takes only the bare name."""
-    full = f"{name.organization or _DIY_ORGANIZATION}/{name.project}/{name.stack}"
+def _with_full_or_short_name(name: StackName, call: Callable[[str], T]) -> T:
+    """Tries the full name, then the short one, which a DIY backend of the legacy layout needs."""
     try:
-        return ask(["--stack", full])
+        return call(name.full)
     except CallError:
-        if name.organization not in ("", _DIY_ORGANIZATION):
+        if name.short == name.full:
             raise
-        return ask(["--stack", name.stack])
+        return call(name.short)
 
 
-def _read(
-    cli: Cli, arguments: list[str], guarded: frozenset[Kind], enough: Callable[[State], bool] | None
-) -> State:
-    """Tried again if it is cut off, as it is when it meets a refresh that is writing."""
+def _export_with_retries(cli: Cli, arguments: list[str], guarded: frozenset[Kind]) -> State:
+    """Runs an export, and again if it is cut off, as it is while a refresh writes the state."""
     failure = CallError("`pulumi stack export` gave JSON that is cut off or malformed.")
     for _ in range(_TRIES):
         try:
-            output = cli.call(arguments)
-            if enough and enough(first := state.opening(output, guarded)):
-                return first
-            text = output.decode()
-            del output
+            text = cli.call(arguments).decode()
             return state.from_document(json.loads(text, object_hook=state.pruning_hook(guarded)))
         except CallError as error:
-            if "EOF" not in str(error) and "unexpected end" not in str(error):
+            is_cut_off = "EOF" in str(error) or "unexpected end" in str(error)
+            if not is_cut_off:
                 raise
             failure = error
         except ValueError:

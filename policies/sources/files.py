@@ -1,10 +1,9 @@
-"""JSON files that users hand over: states, plans and pack configs."""
+"""Reads the JSON files that users hand over: states, plans and pack configs."""
 
 import json
 import re
 import sys
 from collections.abc import Callable
-from itertools import islice
 from os import PathLike
 from typing import Any
 
@@ -13,19 +12,23 @@ from ..model.values import Value
 
 MOST_MEBIBYTES = 256
 MOST_LEVELS = 200
+_MEBIBYTE = 2**20
 
 
 def read(path: str | PathLike[str], hook: Callable[[dict[str, Any]], Value] | None = None) -> Value:
-    """`-` is standard input. `json.loads` takes UTF-8, 16 and 32, with or without a mark."""
+    """Returns the JSON in a file, or in standard input for `-`. `hook` is an `object_hook`.
+
+    The file may be in UTF-8, UTF-16 or UTF-32, with or without a byte order mark.
+    """
     name = "standard input" if path == "-" else f"{path}"
-    data = _bytes(path, name)
+    data = _read_bytes(path, name)
     too_deep = GuardError(f"{name} is nested more than {MOST_LEVELS} levels deep.")
     try:
         document = json.loads(data, object_hook=hook)
     except RecursionError:
         raise too_deep from None
     except json.JSONDecodeError as error:
-        raise GuardError(f"{name} {_fault(error)}") from None
+        raise GuardError(f"{name} {_describe_error(error)}") from None
     except ValueError:
         raise GuardError(
             f"{name} is not JSON in UTF-8 or UTF-16. Is it compressed, or cut off?"
@@ -35,22 +38,30 @@ def read(path: str | PathLike[str], hook: Callable[[dict[str, Any]], Value] | No
     return document
 
 
-def _bytes(path: str | PathLike[str], name: str) -> bytes:
-    most = MOST_MEBIBYTES * 2**20
+def _read_bytes(path: str | PathLike[str], name: str) -> bytes:
+    is_stdin = path == "-"
+    limit = MOST_MEBIBYTES * _MEBIBYTE
+    pieces = []
     try:
-        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-            # In pieces, since one read reserves all that it may return.
-            data = b"".join(islice(iter(lambda: file.read(2**20), b""), MOST_MEBIBYTES + 1))
+        with open(sys.stdin.fileno() if is_stdin else path, "rb", closefd=not is_stdin) as file:
+            # One large read would reserve memory for all that it may return.
+            for _ in range(MOST_MEBIBYTES + 1):
+                piece = file.read(_MEBIBYTE)
+                if not piece:
+                    break
+                pieces.append(piece)
     except OSError as error:
         raise GuardError(f"{name} cannot be read: {error.strerror}.") from None
-    if len(data) > most:
+    data = b"".join(pieces)
+    if len(data) > limit:
         raise GuardError(f"{name} is larger than the limit of {MOST_MEBIBYTES} MiB.")
     return data
 
 
-def _fault(error: json.JSONDecodeError) -> str:
-    """Quotes nothing, as the file may hold secrets."""
-    text, place = error.doc.strip(), f"line {error.lineno}, column {error.colno}"
+def _describe_error(error: json.JSONDecodeError) -> str:
+    """Returns what is wrong with a file. It quotes nothing, as the file may hold secrets."""
+    text = error.doc.strip()
+    place = f"line {error.lineno}, column {error.colno}"
     if not text:
         return "is empty. Did the command that writes it fail?"
     if not text.startswith("{"):
@@ -65,8 +76,15 @@ def _fault(error: json.JSONDecodeError) -> str:
 
 
 def _is_too_deep(document: Value) -> bool:
-    level = [document] if isinstance(document, dict | list) else []
+    """True if objects and lists are nested more than `MOST_LEVELS` deep."""
+    containers = _containers_among([document])
     for _ in range(MOST_LEVELS):
-        inner = (node.values() if isinstance(node, dict) else node for node in level)
-        level = [item for items in inner for item in items if isinstance(item, dict | list)]
-    return bool(level)
+        children: list[Value] = []
+        for container in containers:
+            children.extend(container.values() if isinstance(container, dict) else container)
+        containers = _containers_among(children)
+    return bool(containers)
+
+
+def _containers_among(values: list[Value]) -> list[Value]:
+    return [value for value in values if isinstance(value, dict | list)]

@@ -1,55 +1,65 @@
-"""Helm's own records of a release: one Secret or ConfigMap for each revision."""
+"""Reads Helm's own records of a release: one Secret or ConfigMap for each revision."""
 
 import base64
 import gzip
 import json
 from collections.abc import Callable
 
+from ..model.answers import History, Revision
 from ..model.kinds import CONFIG_MAP, SECRET, Kind, ObjectRef
-from ..model.values import Props, get, list_at, map_at, reveal, text_at
-from ..model.world import History, Revision
+from ..model.values import Props, Value, get, list_at, map_at, plain_text, text_at
 from . import helm_settings
 from .manifests import Decoder
 from .plugin import PluginError, UnavailableError
 
-_STORES = {"secret": SECRET, "configmap": CONFIG_MAP}
-_STATUS = ("metadata", "labels", "status")
+_RECORD_KIND_BY_DRIVER = {"secret": SECRET, "configmap": CONFIG_MAP}
+_GZIP_MAGIC = b"\x1f\x8b"
 
 
 def history(
     read: Callable[[ObjectRef], Props | None],
-    provider: Props,
+    provider_config: Props,
     release: ObjectRef,
-    revision: int,
+    latest_number: int,
     decoder: Decoder,
 ) -> History:
-    """`revision` is the latest."""
-    driver = helm_settings.driver(provider).removesuffix("s")
-    if driver not in _STORES:
-        raise UnavailableError("Helm keeps its records outside the cluster")
-    store = _STORES[driver]
+    """Returns the release's latest revision, and the last one that has the status `deployed`.
 
-    def record(number: int) -> Props | None:
-        name = f"sh.helm.release.v1.{reveal(release.name)}.v{number}"
-        return read(ObjectRef(store, release.namespace, name))
+    The two differ after a failed upgrade. If no revision is deployed, the latest stands for both.
+    """
+    driver = helm_settings.driver(provider_config).removesuffix("s")
+    if driver not in _RECORD_KIND_BY_DRIVER:
+        raise UnavailableError("Helm keeps its records outside the cluster", is_fault=False)
+    kind = _RECORD_KIND_BY_DRIVER[driver]
 
-    if (latest := record(revision)) is None:
+    def read_record(number: int) -> Props | None:
+        # Helm: `makeKey` in storage.go.
+        name = f"sh.helm.release.v1.{plain_text(release.name)}.v{number}"
+        return read(ObjectRef(kind, release.namespace, name))
+
+    latest_record = read_record(latest_number)
+    if latest_record is None:
         raise UnavailableError("Helm's record of the release was not found")
-    older = filter(None, map(record, range(revision, 0, -1)))
-    deployed = next((r for r in older if get(r, *_STATUS) == "deployed"), latest)
-    parsed = _revision(latest, store, decoder)
-    return History(parsed, parsed if deployed is latest else _revision(deployed, store, decoder))
+    deployed_record = latest_record
+    for number in range(latest_number, 0, -1):
+        record = read_record(number)
+        if record and get(record, "metadata", "labels", "status") == "deployed":
+            deployed_record = record
+            break
+
+    latest = _parse_revision(latest_record, kind, decoder)
+    if deployed_record is latest_record:
+        return History(latest, latest)
+    return History(latest, _parse_revision(deployed_record, kind, decoder))
 
 
-def _revision(record: Props, store: Kind, decoder: Decoder) -> Revision:
+def _parse_revision(record: Props, kind: Kind, decoder: Decoder) -> Revision:
     try:
-        packed = base64.b64decode(text_at(record, "data", "release"))
-        data = base64.b64decode(packed) if store == SECRET else packed
-        # Helm also reads a record that is not compressed.
-        release = json.loads(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
+        release = _decode_release(record, kind)
+        hook_manifests = [text_at(hook, "manifest") for hook in list_at(release, "hooks")]
         return Revision(
             objects=decoder.objects(text_at(release, "manifest")),
-            hooks=decoder.hooks(text_at(hook, "manifest") for hook in list_at(release, "hooks")),
+            hooks=decoder.hooks(hook_manifests),
             values=map_at(release, "config"),
             chart_defaults=map_at(release, "chart", "values"),
             number=get(release, "version") or 0,
@@ -57,3 +67,15 @@ def _revision(record: Props, store: Kind, decoder: Decoder) -> Revision:
         )
     except (ValueError, OSError, EOFError, PluginError):
         raise UnavailableError("Helm's record of the release cannot be decoded") from None
+
+
+def _decode_release(record: Props, kind: Kind) -> Value:
+    """Returns the JSON in a record. Helm: `decodeRelease` in storage/driver/util.go."""
+    data = base64.b64decode(text_at(record, "data", "release"))
+    if kind == SECRET:
+        # Kubernetes encodes the data of a Secret once more.
+        data = base64.b64decode(data)
+    # Helm also reads a record that is not compressed.
+    if data.startswith(_GZIP_MAGIC):
+        data = gzip.decompress(data)
+    return json.loads(data)

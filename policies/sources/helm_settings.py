@@ -1,40 +1,61 @@
-"""Helm's settings as the provider resolves them: its own inputs, then the environment."""
+"""Helm's settings as the provider resolves them: from the provider config, then the environment.
+
+The provider: `Configure` in provider.go.
+"""
 
 import json
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..model.run import provider_env
-from ..model.values import Props, map_at, reveal, text_at
+from ..model.values import Props, map_at, plain_text, text_at
 
 _KEY = "helmReleaseSettings"
 
 
-def _given(provider: Props) -> Props:
-    given = provider.get(_KEY) or {}
-    return map_at(json.loads(given) if isinstance(given, str) else given)
+def driver(provider_config: Props) -> str:
+    """Returns Helm's storage driver, which says where it keeps the records of its releases."""
+    name = _resolve(provider_config, "driver", "PULUMI_K8S_HELM_DRIVER")
+    return name.lower() or "secret"
 
 
-def _setting(provider: Props, key: str, variable: str) -> str:
-    return reveal(text_at(_given(provider), key)) or provider_env(provider, os.environ).get(
-        variable, ""
-    )
+def with_cache(provider_config: Props, folder: Path) -> Props:
+    """Returns a provider config under which Helm downloads charts into `folder`."""
+    release_settings = {**_release_settings(provider_config), "repositoryCache": str(folder)}
+    return {**provider_config, _KEY: release_settings}
 
 
-def driver(provider: Props) -> str:
-    return (_setting(provider, "driver", "PULUMI_K8S_HELM_DRIVER") or "secret").lower()
+def repository_cache(provider_config: Props) -> Path:
+    """Returns the folder in which the provider finds the index of each named repository."""
+    configured = _resolve(provider_config, "repositoryCache", "PULUMI_K8S_HELM_REPOSITORY_CACHE")
+    if configured:
+        return Path(configured)
+    env = provider_env(provider_config, os.environ)
+    if env.get("HELM_CACHE_HOME"):
+        return Path(env["HELM_CACHE_HOME"], "repository")
+    return Path(_user_cache(env)).expanduser() / "helm" / "repository"
 
 
-def with_cache(provider: Props, folder: Path) -> Props:
-    return {**provider, _KEY: {**_given(provider), "repositoryCache": str(folder)}}
+def _user_cache(env: Mapping[str, str]) -> str:
+    if env.get("XDG_CACHE_HOME"):
+        return env["XDG_CACHE_HOME"]
+    by_platform = {"darwin": "~/Library/Caches", "win32": env.get("TEMP", "")}
+    return by_platform.get(sys.platform, "~/.cache")
 
 
-def repository_cache(provider: Props) -> Path:
-    """Where the provider finds the index of each repository that has a local name."""
-    env = provider_env(provider, os.environ)
-    system = {"darwin": "~/Library/Caches", "win32": env.get("TEMP", "")}
-    base = Path(env.get("XDG_CACHE_HOME") or system.get(sys.platform, "~/.cache")).expanduser()
-    home = Path(env.get("HELM_CACHE_HOME") or base / "helm")
-    given = _setting(provider, "repositoryCache", "PULUMI_K8S_HELM_REPOSITORY_CACHE")
-    return Path(given or home / "repository")
+def _resolve(provider_config: Props, key: str, variable: str) -> str:
+    """Returns `key` of `helmReleaseSettings`, or else the environment's `variable`."""
+    configured = plain_text(text_at(_release_settings(provider_config), key))
+    if configured:
+        return configured
+    return provider_env(provider_config, os.environ).get(variable, "")
+
+
+def _release_settings(provider_config: Props) -> Props:
+    """Returns the provider's `helmReleaseSettings`, which may be an object or a JSON string."""
+    value = provider_config.get(_KEY) or {}
+    if isinstance(value, str):
+        value = json.loads(value)
+    return map_at(value)

@@ -1,26 +1,34 @@
-"""The world of a real run. It only reads, and starts a plugin only when it is first asked."""
+"""Answers the forecast's questions in a real run, through copies of the provider plugin.
+
+It only reads, and it starts a plugin only at the first question that needs one. The `Sources`
+protocol in `model/answers.py` says what each question means.
+"""
 
 import json
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from ..model.answers import Answer, Diff, Found, Gone, History, Render, RenderRequest, Unreadable
 from ..model.errors import GuardError
-from ..model.kinds import RELEASE, Kind, ObjectRef, manifest_ref
-from ..model.resources import Deployed, State
-from ..model.values import SEALED, UNKNOWN, Props, get, holds, text_at
-from ..model.world import Answer, Diff, Found, Gone, History, Order, Render, Unreadable
-from . import helm_history, lists, questions
+from ..model.kinds import RELEASE, Kind, ObjectRef
+from ..model.resources import Entry, State
+from ..model.values import Props, get, has_encrypted, has_unknown, text_at
+from . import helm_history, questions
 from .cli import Cli
+from .cluster_reader import ClusterReader
 from .export import StackName, export
+from .helm_render import Renderer
 from .kubeconfig import Kubeconfigs
 from .manifests import Decoder
-from .plugin import Plugin, UnavailableError
+from .memo import Memo
+from .plugin import NotInstalledError, Plugin, UnavailableError
+from .read_ahead import UnjudgedEntries
 
 T = TypeVar("T")
 
-# A kubeconfig with no cluster in it, for a plugin that must not or cannot reach one.
+# This provider config has no cluster in it. It is for a plugin that must not or cannot reach one.
 _NO_CLUSTER = {
     "kubeconfig": '{"apiVersion": "v1", "kind": "Config"}',
     "context": None,
@@ -32,45 +40,46 @@ class Live:
     def __init__(
         self, cli: Cli, stack: StackName, guarded: frozenset[Kind], *, reads: bool
     ) -> None:
+        """`reads` is the `liveCluster` setting."""
         self.context = Kubeconfigs(cli.project.program_folder, os.environ).context
         self._cli = cli
         self._stack = stack
         self._guarded = guarded
-        self._reads = reads
-        self._plugins: dict[Hashable, Any] = {}
-        self._answers: dict[Hashable, Any] = {}
-        # These last for the run: a list is the dearest call for the API server.
-        self._lists: dict[Hashable, Any] = {}
-        # So do these: the engine refreshes before its first step, and a Patch comes after one.
-        self._refreshed: dict[Hashable, Any] = {}
+        self._may_read = reads
+        self._unjudged = UnjudgedEntries(State(), guarded)
+        self._plugins = Memo[Plugin]()
+        self._readers: dict[str, ClusterReader] = {}
+        self._histories = Memo[History | None]()
+        # `forget` keeps these, since the engine refreshes only once, before its first step.
+        self._refreshed = Memo[Props | None]()
 
-    def read(self, settings: Props, api_version: str, ref: ObjectRef) -> Answer[Props]:
-        return _answer(lambda: self._object(settings, api_version, ref))
+    def read(self, provider_config: Props, api_version: str, ref: ObjectRef) -> Answer[Props]:
+        return _found_or_gone(lambda: self._reader(provider_config).read(api_version, ref))
 
-    def items(
-        self, settings: Props, api_version: str, kind: str, namespace: str
+    def peek(self, provider_config: Props, api_version: str, ref: ObjectRef) -> Props | None:
+        try:
+            return self._reader(provider_config).peek(api_version, ref)
+        except UnavailableError:
+            return None
+
+    def list_objects(
+        self, provider_config: Props, api_version: str, kind: str, namespace: str
     ) -> Found[tuple[Props, ...]] | Unreadable:
-        key = (_key(settings), api_version.rpartition("/")[0], kind)
-        if isinstance(everywhere := self._lists.get((*key, "")), tuple) and namespace:
-            places = ("", namespace)
-            return Found(tuple(o for o in everywhere if manifest_ref(o).namespace in places))
-
-        def ask() -> tuple[Props, ...]:
-            return lists.items(self._reader(settings), api_version, kind, namespace)
-
-        return _found(lambda: _once(self._lists, (*key, namespace), ask))
+        try:
+            return Found(self._reader(provider_config).list_objects(api_version, kind, namespace))
+        except UnavailableError as error:
+            return error.answer
 
     def diff(
-        self, settings: Props, old: Deployed, inputs: Props, ignored: tuple[str, ...]
+        self, provider_config: Props, old: Entry, inputs: Props, ignored: tuple[str, ...]
     ) -> Found[Diff] | Unreadable:
-        return _found(lambda: questions.diff(self._plugin(settings), old, inputs, ignored))
+        try:
+            return Found(questions.diff(self._plugin(provider_config), old, inputs, ignored))
+        except UnavailableError as error:
+            return error.answer
 
-    def refresh(self, settings: Props, old: Deployed) -> Answer[Props]:
-        if old.kind == RELEASE:
-            return _answer(lambda: self._release(settings, old.ref, old.outputs))
-        api_version = text_at(old.outputs, "apiVersion")
-        ask = partial(self._object, settings, api_version, old.ref)
-        return _answer(lambda: _once(self._refreshed, (_key(settings), api_version, old.ref), ask))
+    def refresh(self, provider_config: Props, old: Entry) -> Answer[Props]:
+        return _found_or_gone(lambda: self._refreshed_outputs(provider_config, old))
 
     def state(self) -> Found[State] | Unreadable:
         try:
@@ -78,96 +87,107 @@ class Live:
         except GuardError:
             return Unreadable("the state could not be exported again")
 
-    def history(self, settings: Props, release: ObjectRef) -> Answer[History]:
-        def ask() -> History | None:
-            if (latest := self._release(settings, release, {})) is None:
-                return None
-            read, number = partial(self._object, settings, "v1"), get(latest, "status", "revision")
-            return helm_history.history(
-                read, settings, release, int(number), self._decoder(settings)
+    def history(self, provider_config: Props, release: ObjectRef) -> Answer[History]:
+        key = (_key_of(provider_config), release)
+        read_history = partial(self._read_history, provider_config, release)
+        return _found_or_gone(lambda: self._histories.get(key, read_history))
+
+    def render(self, provider_config: Props, order: RenderRequest) -> Found[Render] | Unreadable:
+        try:
+            renderer = Renderer(
+                self._plugin(provider_config),
+                self._cli.project.program_folder,
+                provider_config,
+                self._decoder(provider_config),
+                order,
             )
+            return Found(renderer.render(reads=self._may_read))
+        except UnavailableError as error:
+            return error.answer
 
-        return _answer(lambda: _once(self._answers, (_key(settings), release), ask))
-
-    def render(self, settings: Props, order: Order) -> Found[Render] | Unreadable:
-        from .helm_render import Renderer
-
-        def ask() -> Render:
-            given = (self._cli.project.program_folder, settings, self._decoder(settings), order)
-            return Renderer(self._plugin(settings), *given).render(reads=self._reads)
-
-        return _found(ask)
+    def read_ahead_among(self, unjudged: UnjudgedEntries) -> None:
+        """Drops what was read so far, and lets later reads fetch the objects of `unjudged` too."""
+        self.forget()
+        self._unjudged = unjudged
 
     def forget(self) -> None:
-        """Of the cluster, which an update changes as it goes."""
-        self._answers.clear()
+        """Drops what was read of the cluster, which an update changes as it goes."""
+        self._readers = {}
+        self._histories = Memo()
 
     def close(self) -> None:
-        for plugin in self._plugins.values():
-            if isinstance(plugin, Plugin):
-                plugin.close()
+        for plugin in self._plugins.answers.values():
+            plugin.close()
 
-    def _object(self, settings: Props, api_version: str, ref: ObjectRef) -> Props | None:
-        ask = partial(questions.read_object, self._reader(settings), api_version, ref)
-        return _once(self._answers, (_key(settings), api_version, ref), ask)
+    def _refreshed_outputs(self, provider_config: Props, old: Entry) -> Props | None:
+        if old.kind == RELEASE:
+            plugin = self._plugin_with_cluster(provider_config)
+            return questions.read_release(plugin, old.ref, old.outputs)
+        api_version = text_at(old.outputs, "apiVersion")
+        key = (_key_of(provider_config), api_version, old.ref)
+        return self._refreshed.get(
+            key, lambda: self._reader(provider_config).read(api_version, old.ref)
+        )
 
-    def _release(self, settings: Props, ref: ObjectRef, outputs: Props) -> Props | None:
-        return questions.read_release(self._reader(settings), ref, outputs)
+    def _read_history(self, provider_config: Props, release: ObjectRef) -> History | None:
+        """Returns Helm's records of a release, or None if Helm has no such release."""
+        latest = questions.read_release(self._plugin_with_cluster(provider_config), release, {})
+        if latest is None:
+            return None
+        read_record = partial(self._reader(provider_config).read, "v1")
+        revision = int(get(latest, "status", "revision"))
+        decoder = self._decoder(provider_config)
+        return helm_history.history(read_record, provider_config, release, revision, decoder)
 
-    def _decoder(self, settings: Props) -> Decoder:
-        return Decoder(partial(questions.decode, self._plugin(settings)), self._guarded)
+    def _decoder(self, provider_config: Props) -> Decoder:
+        return Decoder(partial(questions.decode, self._plugin(provider_config)), self._guarded)
 
-    def _reader(self, settings: Props) -> Plugin:
-        if not self._reads:
-            raise UnavailableError("liveCluster is off")
-        return self._plugin(settings)
+    def _reader(self, provider_config: Props) -> ClusterReader:
+        key = _key_of(provider_config)
+        if key not in self._readers:
+            plugin = self._plugin_with_cluster(provider_config)
+            self._readers[key] = ClusterReader(plugin, self._unjudged)
+        return self._readers[key]
 
-    def _plugin(self, settings: Props) -> Plugin:
-        usable = {k: v for k, v in settings.items() if not (holds(v, UNKNOWN) or holds(v, SEALED))}
-        if len(usable) < len(settings) or not self._reads:
-            usable |= _NO_CLUSTER
-        return _once(self._plugins, _key(usable), lambda: self._start(usable))
+    def _plugin_with_cluster(self, provider_config: Props) -> Plugin:
+        if not self._may_read:
+            raise UnavailableError("liveCluster is off", is_fault=False)
+        return self._plugin(provider_config)
 
-    def _start(self, settings: Props) -> Plugin:
-        if not (command := self._cli.provider_command(text_at(settings, "version"))):
-            raise _NotInstalledError("the Kubernetes provider plugin was not found")
-        return Plugin(command, self._cli.project.program_folder, settings)
+    def _plugin(self, provider_config: Props) -> Plugin:
+        """Returns the plugin for a provider config, and starts it the first time.
 
+        With `liveCluster` off, or while a part of the config is unknown or encrypted, the plugin
+        gets no cluster. `Diff` does not need one.
+        """
+        usable = {}
+        for key, value in provider_config.items():
+            if not (has_unknown(value) or has_encrypted(value)):
+                usable[key] = value
+        if len(usable) < len(provider_config) or not self._may_read:
+            usable.update(_NO_CLUSTER)
+        return self._plugins.get(_key_of(usable), lambda: self._start(usable))
 
-class _NotInstalledError(UnavailableError):
-    """The CLI may yet download it."""
-
-
-def _once(answers: dict[Hashable, Any], key: Hashable, ask: Callable[[], T]) -> T:
-    """Failures that will last are remembered too."""
-    if key not in answers:
-        try:
-            answers[key] = ask()
-        except _NotInstalledError:
-            raise
-        except UnavailableError as error:
-            answers[key] = error
-    answer: T | UnavailableError = answers[key]
-    if isinstance(answer, UnavailableError):
-        raise answer
-    return answer
+    def _start(self, provider_config: Props) -> Plugin:
+        command = self._cli.provider_command(text_at(provider_config, "version"))
+        if not command:
+            raise NotInstalledError("the Kubernetes provider plugin was not found")
+        return Plugin(command, self._cli.project.program_folder, provider_config)
 
 
-def _found(ask: Callable[[], T]) -> Found[T] | Unreadable:
+def _found_or_gone(ask: Callable[[], T | None]) -> Answer[T]:
+    """Returns the result of `ask` as an answer, in which None becomes `Gone`."""
     try:
-        return Found(ask())
+        value = ask()
     except UnavailableError as error:
-        return Unreadable(f"{error}")
+        return error.answer
+    if value is None:
+        return Gone()
+    return Found(value)
 
 
-def _answer(ask: Callable[[], T | None]) -> Answer[T]:
-    match _found(ask):
-        case Found(value):
-            return Gone() if value is None else Found(value)
-        case Unreadable() as failure:
-            return failure
-
-
-def _key(settings: Props) -> str:
-    given = {key: value for key, value in settings.items() if not key.startswith("__")}
-    return json.dumps([given, get(settings, "__internal", "envVarMappings")], sort_keys=True)
+def _key_of(provider_config: Props) -> str:
+    """Returns a text that is equal for provider configs which give the same plugin."""
+    sent = {key: value for key, value in provider_config.items() if not key.startswith("__")}
+    env_mappings = get(provider_config, "__internal", "envVarMappings")
+    return json.dumps([sent, env_mappings], sort_keys=True)

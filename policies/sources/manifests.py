@@ -1,98 +1,152 @@
-"""Helm's manifests, decoded by the plugin, whose YAML parser is Helm's own."""
+"""Decodes Helm's manifests through the plugin, whose YAML parser is Helm's own."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 import yaml
 
-from ..model.frozen import dataclass
-from ..model.inventory import may_matter
-from ..model.kinds import CRD, HELM_HOOK, HELM_POLICY, Kind, manifest_kind
+from ..model.answers import Hook
+from ..model.inventory import matters_though_unguarded
+from ..model.kinds import CRD, HELM_POLICY, Kind, manifest_kind
 from ..model.mounts import WORKLOADS
 from ..model.values import Props, Value, get, list_at, map_at, put, text_at
-from ..model.world import Hook
+from . import yaml_text
 
-_KEYS_ONLY = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_HEAD = re.compile(r"""^(apiVersion|kind): +["']?([\w./-]+)["']?\s*$""", re.MULTILINE)
-_NULL = ("", "~", "null", "Null", "NULL")
-_EVENTS = {
-    f"{when}-{what}"
-    for when in ("pre", "post")
-    for what in ("install", "upgrade", "rollback", "delete")
+_SEPARATOR = re.compile(r"^---[^\S\n]*\n?", re.MULTILINE)
+_API_VERSION_OR_KIND = re.compile(
+    r"""^(apiVersion|kind): +["']?([\w./-]+)["']?\s*$""", re.MULTILINE
+)
+_HOOK_ANNOTATION = "helm.sh/hook"
+_HOOK_EVENTS = {
+    "pre-install",
+    "post-install",
+    "pre-upgrade",
+    "post-upgrade",
+    "pre-rollback",
+    "post-rollback",
+    "pre-delete",
+    "post-delete",
+    "test",
+    "test-success",
 }
-_EVENTS |= {"test", "test-success"}
 
 
-def documents(text: str) -> list[str]:
-    return [part for part in re.split(r"^---[^\S\n]*\n?", text, flags=re.MULTILINE) if part.strip()]
+def documents(manifest: str) -> list[str]:
+    """Splits a manifest into its YAML documents. Helm: `SplitManifests` in manifest.go."""
+    return [part for part in _SEPARATOR.split(manifest) if part.strip()]
 
 
 @dataclass(frozen=True)
 class Decoder:
-    # From YAML to one value for each document that has a kind.
+    # This is the plugin's parser. It returns one value for each YAML document that has a kind.
     decode: Callable[[str], list[Props]]
     guarded: frozenset[Kind]
 
-    def _wanted(self, texts: Iterable[str]) -> list[Props]:
-        return [o for text in texts if not self._is_plain(text) for o in self._document(text)]
-
-    def _is_plain(self, text: str) -> bool:
-        """Shown to hold, own and mount nothing, without the decoding, which is the slow part."""
-        head = dict(_HEAD.findall(text))
-        kind, is_whole = manifest_kind(head), head.keys() == {"apiVersion", "kind"}
-        matters = may_matter(kind) or kind in self.guarded or kind in WORKLOADS
-        return is_whole and not (matters or kind.name.endswith("List"))
-
-    def _document(self, text: str) -> list[Props]:
-        """The plugin leaves out each null, which to Helm is not the same as no key."""
-        found = self.decode(text)
-        if len(found) != 1 or found[0].get("kind") == CRD.name:
-            return found
-        try:
-            return [_with_nulls(found[0], yaml.load(text, _KEYS_ONLY))]
-        except yaml.YAMLError:
-            return found
-
     def objects(self, manifest: str) -> tuple[Props, ...]:
-        """An uninstall reads `keep` at the top of a document, and not on the items of a List."""
-        found = []
-        for whole in self._wanted(documents(manifest)):
-            policy = get(whole, *HELM_POLICY)
-            for item in _flatten(whole):
-                agrees = get(item, *HELM_POLICY) == policy
-                found.append(item if agrees else put(item, HELM_POLICY, policy))
-        return tuple(found)
+        """Returns the objects of a manifest that may hold data, or own or mount a claim.
+
+        Each item of a List gets the List's resource policy in place of its own, since an uninstall
+        reads `keep` only at the top of a document. Helm: `filterManifestsToKeep` in
+        resource_policy.go.
+        """
+        objects = []
+        for document in self._decode_relevant(documents(manifest)):
+            policy = get(document, *HELM_POLICY)
+            for item in _flatten(document):
+                if get(item, *HELM_POLICY) != policy:
+                    item = put(item, HELM_POLICY, policy)
+                objects.append(item)
+        return tuple(objects)
 
     def is_hook(self, text: str) -> bool:
-        found = self._document(text) if "helm.sh/hook" in text else []
-        return any(HELM_HOOK[-1] in map_at(whole, *HELM_HOOK[:-1]) for whole in found)
+        if _HOOK_ANNOTATION not in text:
+            return False
+        return any(
+            _HOOK_ANNOTATION in map_at(document, "metadata", "annotations")
+            for document in self._decode_with_nulls(text)
+        )
 
     def hooks(self, texts: Iterable[str]) -> tuple[Hook, ...]:
-        """Helm passes over a hook with an event that it does not know."""
-        return tuple(hook for hook in map(_hook, self._wanted(texts)) if hook.events <= _EVENTS)
+        """Returns the hooks in `texts`, except those with an event that Helm does not know.
+
+        Helm skips such a hook. Helm: `manifestFile.sort` in manifest_sorter.go.
+        """
+        hooks = [_parse_hook(document) for document in self._decode_relevant(texts)]
+        return tuple(hook for hook in hooks if hook.events <= _HOOK_EVENTS)
+
+    def _decode_relevant(self, texts: Iterable[str]) -> list[Props]:
+        decoded = []
+        for text in texts:
+            if self._may_be_relevant(text):
+                decoded += self._decode_with_nulls(text)
+        return decoded
+
+    def _may_be_relevant(self, text: str) -> bool:
+        """False if a document's kind shows that it holds no data, and owns and mounts no claim.
+
+        The kind is read with a regular expression, because decoding is the slow part.
+        """
+        header = dict(_API_VERSION_OR_KIND.findall(text))
+        if header.keys() != {"apiVersion", "kind"}:
+            return True
+        kind = manifest_kind(header)
+        return (
+            matters_though_unguarded(kind)
+            or kind in self.guarded
+            or kind in WORKLOADS
+            or kind.name.endswith("List")
+        )
+
+    def _decode_with_nulls(self, text: str) -> list[Props]:
+        """Decodes a document, and puts back the nulls that the plugin leaves out.
+
+        To Helm, a key that is null is not the same as a missing key.
+        """
+        decoded = self.decode(text)
+        if len(decoded) != 1 or decoded[0].get("kind") == CRD.name:
+            return decoded
+        try:
+            return [_with_nulls(decoded[0], yaml_text.load_first(text.encode()))]
+        except (yaml.YAMLError, ValueError):
+            return decoded
 
 
-def _with_nulls(value: Value, written: Value) -> Value:
-    if isinstance(value, dict) and isinstance(written, dict):
-        nulls = {key: None for key, item in written.items() if item in _NULL}
-        return nulls | {key: _with_nulls(item, written.get(key)) for key, item in value.items()}
-    if isinstance(value, list) and isinstance(written, list) and len(value) == len(written):
-        return [*map(_with_nulls, value, written)]
+def _with_nulls(value: Value, original: Value) -> Value:
+    """Returns `value` with the keys that are null in `original` put back, at any depth."""
+    if isinstance(value, dict) and isinstance(original, dict):
+        restored: dict[str, Value] = {
+            f"{key}": None for key, item in original.items() if item is None
+        }
+        for key, item in value.items():
+            restored[key] = _with_nulls(item, original.get(key))
+        return restored
+    if isinstance(value, list) and isinstance(original, list) and len(value) == len(original):
+        return list(map(_with_nulls, value, original))
     return value
 
 
-def _hook(whole: Props) -> Hook:
-    def words(annotation: str) -> frozenset[str]:
-        text = text_at(whole, "metadata", "annotations", annotation)
-        return frozenset(word.strip().lower() for word in text.split(",") if text)
+def _parse_hook(document: Props) -> Hook:
+    return Hook(
+        kind=text_at(document, "kind"),
+        events=_annotation_values(document, _HOOK_ANNOTATION),
+        delete_policies=_annotation_values(document, "helm.sh/hook-delete-policy"),
+        objects=tuple(_flatten(document)),
+    )
 
-    events, policies = words("helm.sh/hook"), words("helm.sh/hook-delete-policy")
-    return Hook(text_at(whole, "kind"), events, policies, tuple(_flatten(whole)))
+
+def _annotation_values(document: Props, annotation: str) -> frozenset[str]:
+    """Returns the comma-separated values of an annotation, in lower case."""
+    text = text_at(document, "metadata", "annotations", annotation)
+    if not text:
+        return frozenset()
+    return frozenset(value.strip().lower() for value in text.split(","))
 
 
 def _flatten(document: Value) -> Iterator[Props]:
-    """Helm takes the items of a `List` for objects of their own."""
+    """Yields the objects in a document. Helm treats each item of a List as an object of its own."""
     if isinstance(get(document, "items"), list):
-        yield from (found for item in list_at(document, "items") for found in _flatten(item))
+        for item in list_at(document, "items"):
+            yield from _flatten(item)
     elif text_at(document, "kind"):
         yield map_at(document)

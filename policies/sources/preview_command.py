@@ -10,6 +10,7 @@ from ..model.urn import is_root_stack, name_of
 from ..model.values import Value, text_at
 from . import commands, flags, plan, report_file
 from .cli import Cli, why_failed
+from .engine_plan import engine_plan
 from .export import StackName
 
 # A pack that starts with this variable judges nothing. It sends the engine to this port instead.
@@ -18,10 +19,24 @@ PORT_VARIABLE = "K8S_GUARD_PREVIEW_PORT"
 # The flags that decide which steps an update takes, and that `pulumi preview` takes too.
 # `--cwd` and `--config` are left out: they have had their effect on the folder and its files.
 _PASSED_ON = (
-    *("client", "exec-kind", "config-file", "policy-pack", "policy-pack-config", "parallel"),
-    *("target", "target-dependents", "exclude", "exclude-dependents"),
-    *("replace", "target-replace", "refresh", "run-program", "ignore-protect"),
-    *("disable-integrity-checking", "skip-config-validation", "skip-plugin-pre-install"),
+    "client",
+    "exec-kind",
+    "config-file",
+    "policy-pack",
+    "policy-pack-config",
+    "parallel",
+    "target",
+    "target-dependents",
+    "exclude",
+    "exclude-dependents",
+    "replace",
+    "target-replace",
+    "refresh",
+    "run-program",
+    "ignore-protect",
+    "disable-integrity-checking",
+    "skip-config-validation",
+    "skip-plugin-pre-install",
 )
 _OWN_FLAGS = ("--json", "--show-replacement-steps", "--show-reads", "--non-interactive")
 
@@ -36,7 +51,7 @@ class PreviewOutput:
 
     @property
     def plan(self) -> EnginePlan:
-        return plan.engine_plan(self.document)
+        return engine_plan(self.document)
 
     @property
     def errors(self) -> list[str]:
@@ -46,8 +61,12 @@ class PreviewOutput:
     @property
     def failed_resources(self) -> list[str]:
         """The names of the resources whose step has failed."""
-        urns = (text_at(error, "urn") for error in self._errors)
-        return [*dict.fromkeys(name_of(u) for u in urns if u and not is_root_stack(u))]
+        names = []
+        for error in self._errors:
+            urn = text_at(error, "urn")
+            if urn and not is_root_stack(urn) and name_of(urn) not in names:
+                names.append(name_of(urn))
+        return names
 
     @property
     def failure(self) -> str:
@@ -67,18 +86,18 @@ def run(
     cli: Cli, stack: StackName, port: int, stop: threading.Event, *, dry_runs: bool
 ) -> PreviewOutput:
     """Previews the stack. Its engine asks the server on `port` in place of a new pack."""
-    command = [cli.binary, "preview", f"--stack={stack.in_its_project}", *_OWN_FLAGS]
+    command = [cli.binary, "preview", f"--stack={stack.short}", *_OWN_FLAGS]
     command += [f"--{name}={value}" for name, value in cli.flags.given if name in _PASSED_ON]
     env = _environment(cli)
     env[PORT_VARIABLE] = str(port)
     if not dry_runs:
         env[NO_DRY_RUNS] = "true"
-    finished = commands.run_until(stop, command, cli.cwd, env)
+    finished = commands.run(command, cli.cwd, env, until=stop)
     return PreviewOutput(finished, _document(finished.output))
 
 
 def _environment(cli: Cli) -> dict[str, str]:
-    """Returns the CLI's own environment, less the variables that are not for this preview."""
+    """Returns the CLI's own environment, without the variables that are not for this preview."""
     passed_on = {flags.variable_for(name) for name in _PASSED_ON}
     env = {
         name: value
@@ -86,7 +105,7 @@ def _environment(cli: Cli) -> dict[str, str]:
         if name in passed_on or not name.startswith(flags.OPTION_PREFIX)
     }
     env.pop(report_file.VARIABLE, None)
-    # This one turns `--json` into a stream of events.
+    # This variable turns `--json` into a stream of events.
     env.pop("PULUMI_ENABLE_STREAMING_JSON_PREVIEW", None)
     env["PULUMI_SKIP_UPDATE_CHECK"] = "true"
     return env
@@ -96,6 +115,9 @@ def _document(output: bytes) -> Value:
     """Returns the preview's JSON. The CLI may print lines before it, as when it gets a pack."""
     text = "\n" + output.decode(errors="replace")
     try:
-        return json.JSONDecoder().raw_decode(text, text.rindex("\n{\n") + 1)[0]
+        # The JSON is indented, so only its first line is a bare `{`.
+        start = text.rindex("\n{\n") + 1
+        document, _end = json.JSONDecoder().raw_decode(text, start)
     except ValueError:
         return None
+    return document

@@ -2,7 +2,7 @@
 
 The CLI starts the pack twice, once for the preview and once for the update. The first leaves a
 small file for the second, named after the CLI's process. An update that finds none counts as
-unpreviewed, however the preview was skipped.
+unpreviewed, however the preview was skipped, and the pack then runs the preview itself.
 """
 
 import contextlib
@@ -15,17 +15,18 @@ from pathlib import Path
 import psutil
 
 from ..model.plan import PreviewNotes
-from ..model.resources import Planned
+from ..model.resources import PlannedStep
 from .cli import Cli
 
 _PREFIX = "k8s-guard-previewed-"
-# `pulumi neo`, for one, may preview a program, edit it, and deploy that from the same process.
+# Only these commands deploy the same program that they have previewed. `pulumi neo`, for example,
+# may preview a program, edit it, and deploy the edit from the same process.
 _PREVIEW_THEN_UPDATE = ("up", "update")
 
 
 class Receipt:
     def __init__(self, cli: Cli, pack_config: str) -> None:
-        """Two copies of the pack in one run, with different configs, get a receipt each."""
+        """Names the file. Two packs in one run get a file each, if their configs differ."""
         self._is_used = cli.flags.command in _PREVIEW_THEN_UPDATE
         identity = f"{cli.process.create_time()} {__file__} {pack_config}"
         digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
@@ -51,11 +52,19 @@ class Receipt:
         except (OSError, ValueError):
             return None
         replaced = {
-            urn: Planned(step["replaces"], tuple(step["fields"]), step["delete_first"])
+            urn: PlannedStep(
+                replaces=step["replaces"],
+                fields=tuple(step["fields"]),
+                delete_first=step["delete_first"],
+            )
             for urn, step in content["replaced_if_changed"].items()
         }
-        removals = frozenset(content["harmless_removals"])
-        return PreviewNotes(replaced, removals, frozenset(content["matched_ids"]))
+        return PreviewNotes(
+            replaced_if_changed=replaced,
+            harmless_removals=frozenset(content["harmless_removals"]),
+            approval_ids=content["approval_ids"],
+            reported_claims=frozenset(content["reported_claims"]),
+        )
 
 
 def _remove_stale(folder: Path) -> None:

@@ -2,10 +2,10 @@
 
 import os
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..model.errors import GuardError
-from ..model.frozen import dataclass
 
 VARIABLE = "K8S_GUARD_REPORT"
 _FORMATS = {".json": "json", ".md": "markdown", ".markdown": "markdown"}
@@ -17,12 +17,13 @@ class ReportFile:
 
     @property
     def format(self) -> str:
-        if (found := _FORMATS.get(self.path.suffix.lower())) is None:
+        suffix = self.path.suffix.lower()
+        if suffix not in _FORMATS:
             raise GuardError(f"{VARIABLE} must name a file that ends in .json or .md.")
-        return found
+        return _FORMATS[suffix]
 
     def write(self, text: str) -> None:
-        """Whole or not at all, however the process ends."""
+        """Replaces the file atomically, so that a killed process leaves no half of a report."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self.path.parent) as folder:

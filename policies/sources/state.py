@@ -1,40 +1,44 @@
 """The JSON of `pulumi stack export`, parsed into the model."""
 
-import contextlib
 import json
 from collections.abc import Callable
 from typing import Any
 
 from ..model.errors import GuardError
 from ..model.kinds import RELEASE, Kind, object_kind
-from ..model.resources import Deployed, State
+from ..model.resources import Entry, State
 from ..model.urn import provider_urn
-from ..model.values import SEALED, Props, Value, conceal, get, list_at, map_at, text_at
+from ..model.values import ENCRYPTED, Props, Value, get, list_at, map_at, mark_secret, text_at
 from . import wire
 
 NEWEST_VERSION = 4
 _OLDEST_VERSION = 3
-_OPENING_BYTES = 300_000
 
 
 def unwrap(node: dict[str, Any]) -> Value:
-    """An `object_hook` that opens a secret, or marks it as sealed."""
+    """Returns a secret as its marked plain text, or as `ENCRYPTED`. This is an `object_hook`.
+
+    Any other JSON object is returned as it is. Pulumi: `SecretV1` in apitype/core.go.
+    """
     if node.get(wire.SIGNATURE) != wire.SECRET:
         return node
     if not isinstance(node.get("plaintext"), str):
-        return SEALED
-    return conceal(json.loads(node["plaintext"], object_hook=unwrap))
+        return ENCRYPTED
+    return mark_secret(json.loads(node["plaintext"], object_hook=unwrap))
 
 
 def _texts(items: Value) -> tuple[str, ...]:
-    return tuple(item for item in items if isinstance(item, str)) if isinstance(items, list) else ()
+    return tuple(item for item in list_at(items) if isinstance(item, str))
 
 
-def deployed(entry: Props) -> Deployed:
+def deployed(entry: Props) -> Entry:
+    """Parses one resource of a state. Pulumi: `ResourceV3` in apitype/core.go."""
     if not (text_at(entry, "urn").startswith("urn:pulumi:") and text_at(entry, "type")):
         raise GuardError("a resource has no URN or no type.")
-    sources = map_at(entry, "propertyDependencies")
-    return Deployed(
+    property_dependencies = {
+        name: _texts(urns) for name, urns in map_at(entry, "propertyDependencies").items() if urns
+    }
+    return Entry(
         urn=entry["urn"],
         type=entry["type"],
         id=text_at(entry, "id"),
@@ -44,7 +48,7 @@ def deployed(entry: Props) -> Deployed:
         provider=text_at(entry, "provider"),
         parent=text_at(entry, "parent"),
         dependencies=_texts(entry.get("dependencies")),
-        property_dependencies={key: _texts(urns) for key, urns in sources.items() if urns},
+        property_dependencies=property_dependencies,
         protect=bool(entry.get("protect")),
         retain_on_delete=bool(entry.get("retainOnDelete")),
         deleted_with=text_at(entry, "deletedWith"),
@@ -63,31 +67,19 @@ def deployed(entry: Props) -> Deployed:
 
 
 def pruning_hook(guarded: frozenset[Kind]) -> Callable[[dict[str, Any]], Value]:
-    """Drops, while parsing, the bulk that no forecast reads. It is most of a large state."""
+    """Returns an `object_hook` that unwraps secrets, and drops the fields that no forecast reads.
+
+    Those fields are most of a large state. Dropping them during the parse keeps the memory low.
+    """
 
     def hook(node: dict[str, Any]) -> Value:
         if wire.SIGNATURE in node:
             return unwrap(node)
-        # The first test spares nearly every node of the state a call.
-        if "urn" in node and _is_entry(node):
+        if _is_entry(node):
             _prune(node, guarded)
         return node
 
     return hook
-
-
-def opening(text: bytes, guarded: frozenset[Kind]) -> State:
-    """The entries at the start of an export. All that one depends on comes before it."""
-    found, prune = list[Deployed](), pruning_hook(guarded)
-
-    def hook(node: dict[str, Any]) -> Value:
-        value = prune(node)
-        found.extend([deployed(node)] if _is_entry(node) else ())
-        return value
-
-    with contextlib.suppress(ValueError, GuardError):
-        json.loads(text[:_OPENING_BYTES].decode(errors="ignore"), object_hook=hook)
-    return State(tuple(found))
 
 
 def _is_entry(node: dict[str, Any]) -> bool:
@@ -95,37 +87,58 @@ def _is_entry(node: dict[str, Any]) -> bool:
 
 
 def _prune(entry: dict[str, Any], guarded: frozenset[Kind]) -> None:
+    """Removes what no forecast reads from an entry, in place."""
     entry.pop("stackTrace", None)
-    outputs, inputs = entry.get("outputs"), map_at(entry, "inputs")
+    inputs = map_at(entry, "inputs")
+    outputs = entry.get("outputs")
     kind = object_kind(entry["type"], provider_urn(text_at(entry, "provider")), lambda: inputs)
     if not isinstance(outputs, dict) or kind is None:
         return
-    # The provider's copy of the inputs. A Release's is always a secret, and always the same.
-    copy = outputs.pop("__inputs", inputs)
-    if kind != RELEASE and copy != inputs and (copy := _with_dashes(copy)) != inputs:
-        outputs["__inputs"] = copy
-    for fields in () if kind in guarded else list_at(outputs, "metadata", "managedFields"):
-        if isinstance(fields, dict):
-            fields.pop("fieldsV1", None)
+
+    # The provider keeps its own copy of the inputs, which is needed only if it differs from the
+    # engine's. A Release's copy is always a secret, and never differs.
+    provider_inputs = outputs.pop("__inputs", inputs)
+    if kind != RELEASE and provider_inputs != inputs:
+        provider_inputs = _with_dashes(provider_inputs)
+        if provider_inputs != inputs:
+            outputs["__inputs"] = provider_inputs
+
+    if kind not in guarded:
+        for manager in list_at(outputs, "metadata", "managedFields"):
+            if isinstance(manager, dict):
+                manager.pop("fieldsV1", None)
 
 
 def _with_dashes(value: Value) -> Value:
-    """Among the outputs, a CRD's `x-kubernetes-*` keys are spelled with underscores."""
+    """Returns `value` with each `x_kubernetes_*` key of a CRD turned back into `x-kubernetes-*`.
+
+    The outputs have these keys with underscores. The provider: `checkpointObject` in provider.go.
+    """
+    if isinstance(value, list):
+        return [_with_dashes(item) for item in value]
     if not isinstance(value, dict):
-        return [*map(_with_dashes, value)] if isinstance(value, list) else value
-    keys = (key.replace("_", "-") if key.startswith("x_kubernetes_") else key for key in value)
-    return dict(zip(keys, map(_with_dashes, value.values()), strict=True))
+        return value
+    result = {}
+    for key, item in value.items():
+        if key.startswith("x_kubernetes_"):
+            key = key.replace("_", "-")
+        result[key] = _with_dashes(item)
+    return result
 
 
 def is_state(document: Value) -> bool:
-    """An export, or the checkpoint file of a DIY backend."""
+    """True for an export, and for the checkpoint file of a DIY backend."""
     if not isinstance(get(document, "version"), int):
         return False
-    # A stack that an old CLI has just created has null there.
-    return any(isinstance(document.get(k, ""), dict | None) for k in ("deployment", "checkpoint"))
+    # The value is null in a stack that an old CLI has just created.
+    return any(
+        key in document and isinstance(document[key], dict | None)
+        for key in ("deployment", "checkpoint")
+    )
 
 
 def entries(document: Value) -> list[Props]:
+    """Returns the JSON of a state's resources. Raises `GuardError` for any other document."""
     if not is_state(document):
         raise GuardError("the state is not the output of `pulumi stack export`.")
     version = document["version"]
@@ -141,4 +154,4 @@ def entries(document: Value) -> list[Props]:
 
 
 def from_document(document: Value) -> State:
-    return State(tuple(map(deployed, entries(document))))
+    return State(tuple(deployed(entry) for entry in entries(document)))

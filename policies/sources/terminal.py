@@ -1,4 +1,4 @@
-"""Lines for the user's terminal, which a pack can reach only through the engine."""
+"""Shows lines on the user's terminal, which a pack can reach only through the engine."""
 
 import contextlib
 import re
@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import grpc
 from pulumi.runtime.proto import engine_pb2, engine_pb2_grpc
 
-from .sink import UNLIMITED
+from .stub_engine import GRPC_OPTIONS
 
-_SECONDS = 5
+_TIMEOUT_SECONDS = 5
 
 
 @contextlib.contextmanager
@@ -33,9 +33,19 @@ def show_warning(text: str) -> None:
 
 
 def _log(request: engine_pb2.LogRequest) -> None:
-    # The CLI gives the engine's address to every pack, as an argument.
-    address = next((word for word in sys.argv if re.fullmatch(r"127\.0\.0\.1:\d+", word)), None)
+    address = _engine_address()
     if address is None:
         return
-    with grpc.insecure_channel(address, UNLIMITED) as channel, contextlib.suppress(grpc.RpcError):
-        engine_pb2_grpc.EngineStub(channel).Log(request, timeout=_SECONDS)
+    with (
+        grpc.insecure_channel(address, GRPC_OPTIONS) as channel,
+        contextlib.suppress(grpc.RpcError),
+    ):
+        engine_pb2_grpc.EngineStub(channel).Log(request, timeout=_TIMEOUT_SECONDS)
+
+
+def _engine_address() -> str | None:
+    """Returns the engine's address, which the CLI gives to every pack as an argument."""
+    for argument in sys.argv:
+        if re.fullmatch(r"127\.0\.0\.1:\d+", argument):
+            return argument
+    return None

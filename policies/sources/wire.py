@@ -1,10 +1,14 @@
-"""Pulumi's marks for secrets, assets and unknowns, which the state and the gRPC calls share."""
+"""Pulumi's marks for secrets, assets and unknowns, which the state and the gRPC calls share.
 
+Pulumi: the constants in resource/sig/sig.go.
+"""
+
+# An object with this key is a special value, such as a secret. The key's value says which kind.
 SIGNATURE = "4dabf18193072939515e22adb298388d"
 SECRET = "1b47061264138c4ac30d75fd1eb44270"
 ASSET = "c44067f5952c0a294b673a41bacd8c17"
 UNKNOWN_TEXT = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
-# One for each type.
+# Pulumi has one text for an unknown value of each type: string, boolean, number and so on.
 UNKNOWNS = {
     UNKNOWN_TEXT,
     "1c4a061d-8072-4f0a-a4cb-0ff528b18fe7",

@@ -1,4 +1,4 @@
-"""What a test sees: a stack in memory, to deploy to and to propose edits of."""
+"""The harness's public API: a stack in memory, to which a test deploys and proposes edits."""
 
 import json
 import os
@@ -13,26 +13,42 @@ from pulumi.runtime import Mocks
 
 from ..assembly import build_judge
 from ..messages.report import Report, not_read
+from ..model.cli_features import CliFeatures
 from ..model.errors import GuardError
+from ..model.findings import Finding
+from ..model.kinds import CLAIM
 from ..model.plan import PreviewNotes
 from ..model.resources import State
-from ..model.run import Run, is_legacy
+from ..model.run import Run
 from ..model.urn import matches_target, stack_of
-from ..model.values import conceal
+from ..model.values import mark_secret
+from ..model.world import FailedRead
 from ..sources import files, flags, state
 from ..verdict import config as pack_config
 from ..verdict.approvals import KEY_PREFIX
 from ..verdict.relay import Relay
 from .diffs import Imitation
 from .engine import Engine
-from .monitor import Program, Project, run_program
+from .monitor import Project
+from .program import Program, run_program
 
 Config = Mapping[str, object] | str | PathLike[str]
-_FLAGS = {
-    *("skip-preview", "refresh", "ignore-protect", "yes", "y", "replace", "target-replace"),
-    *("target", "target-dependents", "exclude", "exclude-dependents", "run-program"),
+
+_SUPPORTED_FLAGS = {
+    "exclude",
+    "exclude-dependents",
+    "ignore-protect",
+    "refresh",
+    "replace",
+    "run-program",
+    "skip-preview",
+    "target",
+    "target-dependents",
+    "target-replace",
+    "y",
+    "yes",
 }
-_WHY_SEALED = "Fix: give the harness the output of `pulumi stack export --show-secrets`."
+_FIX_FOR_ENCRYPTED = "Fix: give the harness the output of `pulumi stack export --show-secrets`."
 
 
 class UnseenWarning(UserWarning):
@@ -40,6 +56,8 @@ class UnseenWarning(UserWarning):
 
 
 class Harness:
+    """A stack in memory. `deploy` sets its state, and `propose` judges an edit against that."""
+
     def __init__(
         self,
         config: Config | None = None,
@@ -51,56 +69,61 @@ class Harness:
         self.project = project
         self.stack = stack
         self.cli_version = "3.277.0"
-        # Gives the outputs of other providers' resources and functions.
+        # The mocks give the outputs of other providers' resources and functions.
         self.mocks: Mocks | None = None
-        self._config = _parsed(config or {})
+        self._config = _parse_config(config or {})
         self._on_report = on_report
         self._stack_config: dict[str, str] = {}
         self._state = State()
-        self._is_exported = False
-        self._deploys = 0
+        self._has_loaded_export = False
+        self._deploy_count = 0
 
     def configure(self, config: Config) -> None:
-        """Take the pack's config: what `--policy-pack-config` takes, or the path of such a file."""
-        self._config = _parsed(config)
+        """Sets the pack's config: the JSON that `--policy-pack-config` takes, or a path to it."""
+        self._config = _parse_config(config)
 
     def set_config(self, key: str, value: object, *, secret: bool = False) -> None:
-        """As `pulumi config set`. A value that is no string is stored as JSON."""
+        """Sets stack config, like `pulumi config set`. A value that is no string becomes JSON."""
         text = value if isinstance(value, str) else json.dumps(value)
-        self._stack_config[key] = conceal(text) if secret else text
+        self._stack_config[key] = mark_secret(text) if secret else text
 
     def approve(self, approval_id: str, reason: str) -> None:
         self.set_config(KEY_PREFIX + approval_id, reason)
 
     def deploy(self, source: Program | str | PathLike[str]) -> None:
-        """Run a program as an update without the pack, or load a `pulumi stack export` file."""
-        self._deploys += 1
+        """Runs a program as an update without the pack, or loads a `pulumi stack export` file."""
+        self._deploy_count += 1
         if callable(source):
-            self._state = self._run(source, Run({}, preview=False))[0].state
+            engine, _ = self._run(source, Run({}, preview=False))
+            self._state = engine.state
             return
         self._state = state.from_document(files.read(source, state.unwrap))
-        self._is_exported = True
+        self._has_loaded_export = True
         if self._state.resources:
             self.project, _, self.stack = stack_of(self._state.resources[0].urn).partition("/")
 
     def propose(
         self, program: Program, command: str = "up", *, config: Config | None = None
     ) -> Report:
-        """What the pack says to `pulumi COMMAND` on `program`. Nothing is deployed."""
+        """Returns what the pack says to `pulumi COMMAND` on `program`. Nothing is deployed.
+
+        Like the real CLI, `up` runs a preview, and then an update unless the preview is refused.
+        """
         __tracebackhide__ = True
-        given = flags.parse(shlex.split(command), {})
-        if given.command not in ("preview", "up") or not {f for f, _ in given.given} <= _FLAGS:
-            names = ", ".join(f"--{flag}" for flag in sorted(_FLAGS - {"y"}))
-            raise GuardError(f'the command must be "preview" or "up", with any of {names}.')
-        run, parsed = given.describe({}), self._config if config is None else _parsed(config)
-        engine, report = self._run(program, run, parsed)
-        if given.command == "up" and not report.blocked:
-            if given.switch("skip-preview"):
-                # The pack runs that preview itself, and shows only part of what it finds.
+        command_line = _parse_command(command)
+        preview = command_line.describe({})
+        parsed_config = self._config if config is None else _parse_config(config)
+
+        engine, report = self._run(program, preview, parsed_config)
+        if command_line.command == "up" and not report.blocked:
+            if command_line.switch("skip-preview"):
+                # The pack runs the skipped preview itself, and shows only some of its findings.
                 shown = Relay().show_from_preview([], engine.in_result)
                 report = replace(report, findings=tuple(shown))
-            update = replace(run, preview=False)
-            report = _joined(report, self._run(program, update, parsed, engine.notes)[1])
+            update = replace(preview, preview=False)
+            _, update_report = self._run(program, update, parsed_config, engine.notes)
+            report = _merge_reports(report, update_report)
+
         if self._on_report:
             self._on_report(report)
         if report.unseen and not report.blocked:
@@ -114,34 +137,94 @@ class Harness:
         config: pack_config.Config | None = None,
         notes: PreviewNotes | None = None,
     ) -> tuple[Engine, Report]:
-        """With no config, the pack is off."""
-        run = replace(run, legacy_engine=is_legacy(self.cli_version), offline=True, env=os.environ)
-        world = Imitation(Path(), os.environ, "the test harness renders no chart")
-        given = self._stack_config
-        judge = build_judge(config or self._config, run, world, self._state, given, _WHY_SEALED)
+        """Runs one preview or update of the program. The pack is off if `config` is None."""
+        run = replace(run, cli=CliFeatures.of(self.cli_version), offline=True, env=os.environ)
+        judge = build_judge(
+            config=config or self._config,
+            run=run,
+            sources=Imitation(Path(), os.environ, reason="the test harness renders no chart"),
+            state=self._state,
+            stack_config=self._stack_config,
+            why_encrypted=_FIX_FOR_ENCRYPTED,
+        )
         if notes:
             judge.learn_from_preview(notes)
-        engine = Engine(judge, seed=self._deploys, guarded=config is not None)
-        values = {key if ":" in key else f"{self.project}:{key}": given[key] for key in given}
-        run_program(program, Project(self.project, self.stack, values, self.mocks), engine)
+        engine = Engine(judge, seed=self._deploy_count, guarded=config is not None)
+        run_program(program, self._describe_project(), engine)
         engine.finish()
-        urns = (*self._state.by_urn, *engine.results)
-        for pattern in (*run.replace, *run.targets, *run.excludes):
-            if not any(matches_target(pattern, urn) for urn in urns):
-                raise GuardError(f"no resource has the URN {pattern}. Try **::NAME.")
-        # What the harness deployed itself cannot have drifted, but no operator has run on it.
-        own = set() if self._is_exported else {r.ref for r in self._state.resources}
-        unread = [u for u in judge.unread if u.is_list or u.ref not in own]
-        unseen = [*engine.unseen, *not_read(unread)]
-        return engine, Report(tuple(engine.findings), tuple(dict.fromkeys(unseen)), bool(unseen))
+        _require_flags_to_match(run, urns=[*self._state.by_urn, *engine.results])
+
+        failures = [failure for failure in judge.failed_reads if self._is_worth_reporting(failure)]
+        unseen = _unique([*engine.unseen, *not_read(failures)])
+        report = Report(
+            findings=tuple(engine.findings),
+            unseen=unseen,
+            has_unchecked_change=bool(unseen) or judge.rulings.has_gaps,
+        )
+        return engine, report
+
+    def _describe_project(self) -> Project:
+        """Returns what a program sees. A config key with no namespace gets the project's name."""
+        config = {}
+        for key, value in self._stack_config.items():
+            full_key = key if ":" in key else f"{self.project}:{key}"
+            config[full_key] = value
+        return Project(name=self.project, stack=self.stack, config=config, mocks=self.mocks)
+
+    def _is_worth_reporting(self, failure: FailedRead) -> bool:
+        """True if a cluster could have told the pack more than the harness's state does.
+
+        An object that the harness has deployed cannot have drifted, unlike one from an export.
+        But no operator has run in the harness, so the objects that operators make are missing.
+        """
+        if self._has_loaded_export or failure.may_hide_an_operators_work:
+            return True
+        # A claim that a workload mounts exists only if the harness has deployed that claim.
+        is_mounted_claim = failure.ref.kind == CLAIM and failure.item.declared_by is not None
+        if is_mounted_claim:
+            return False
+        return all(entry.ref != failure.ref for entry in self._state.resources)
 
 
-def _parsed(config: Config) -> pack_config.Config:
-    return pack_config.parse(config if isinstance(config, Mapping) else files.read(config))
+def _parse_config(config: Config) -> pack_config.Config:
+    if isinstance(config, Mapping):
+        return pack_config.parse(config)
+    return pack_config.parse(files.read(config))
 
 
-def _joined(preview: Report, update: Report) -> Report:
-    said = {(f.policy, f.approval_id or f.message) for f in preview.findings}
-    more = (f for f in update.findings if (f.policy, f.approval_id or f.message) not in said)
-    unseen = dict.fromkeys((*preview.unseen, *update.unseen))
-    return Report((*preview.findings, *more), tuple(unseen), bool(unseen))
+def _parse_command(command: str) -> flags.Flags:
+    """Parses a command such as "up --refresh". Raises a GuardError if the harness cannot run it."""
+    __tracebackhide__ = True
+    parsed = flags.parse(shlex.split(command), {})
+    are_flags_supported = all(name in _SUPPORTED_FLAGS for name, _ in parsed.given)
+    if parsed.command not in ("preview", "up") or not are_flags_supported:
+        names = ", ".join(f"--{flag}" for flag in sorted(_SUPPORTED_FLAGS - {"y"}))
+        raise GuardError(f'the command must be "preview" or "up", with any of {names}.')
+    return parsed
+
+
+def _require_flags_to_match(run: Run, urns: list[str]) -> None:
+    """Raises a GuardError if a `--replace`, `--target` or `--exclude` matches no resource."""
+    for pattern in (*run.replace, *run.targets, *run.excludes):
+        if not any(matches_target(pattern, urn) for urn in urns):
+            raise GuardError(f"no resource has the URN {pattern}. Try **::NAME.")
+
+
+def _merge_reports(preview: Report, update: Report) -> Report:
+    """Returns the preview's report, with whatever only the update has found added."""
+
+    def identity(finding: Finding) -> tuple[str, str]:
+        return finding.policy, finding.approval_id or finding.message
+
+    in_preview = {identity(finding) for finding in preview.findings}
+    only_in_update = [finding for finding in update.findings if identity(finding) not in in_preview]
+    unseen = _unique([*preview.unseen, *update.unseen])
+    return Report(
+        findings=(*preview.findings, *only_in_update),
+        unseen=unseen,
+        has_unchecked_change=bool(unseen) or update.has_unchecked_change,
+    )
+
+
+def _unique(sentences: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(sentences))

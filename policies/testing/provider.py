@@ -1,135 +1,145 @@
-"""What the Kubernetes provider and the API server add to an object, as far as a verdict cares."""
+"""Imitates what the Kubernetes provider and the API server add to an object.
+
+Only the fields that a verdict can depend on are filled in. In each function, `suffix` stands for
+the random part of a generated name, UID or field manager. It comes from `random_text`.
+"""
 
 import base64
 import hashlib
-from collections.abc import Mapping
 
 from ..model import kinds
-from ..model.differences import differences, pruned
-from ..model.kinds import (
-    CLAIM,
-    CLAIM_SIZE,
-    FIXED_MANAGER,
-    RELEASE,
-    SECRET,
-    name_path,
-    namespace_path,
-)
-from ..model.resources import Deployed
+from ..model.kinds import CLAIM, CLAIM_SIZE, RELEASE, SECRET, name_path, namespace_path
+from ..model.resources import Entry
 from ..model.urn import name_of
 from ..model.values import (
     UNKNOWN,
     Path,
     Props,
-    conceal,
     get,
-    holds,
+    has_unknown,
     leaves,
-    list_at,
     map_at,
+    mark_secret,
     merge,
+    plain_text,
     put,
 )
+from .managed_fields import record_apply
 
-_AUTONAMED: Path = ("metadata", "annotations", "pulumi.com/autonamed")
-_FROM_THE_CHART = ("version", "checksum", "resourceNames")
-_MANAGERS: Path = ("metadata", "managedFields")
+_AUTONAMED_ANNOTATION: Path = ("metadata", "annotations", "pulumi.com/autonamed")
+_RELEASE_INPUTS_FROM_CHART = ("version", "checksum", "resourceNames")
 
 
 def random_text(*seed: object) -> str:
-    """The same in every run of a test, and so are the approval IDs."""
+    """Returns 8 hex digits that depend only on `seed`, so that a test's approval IDs are stable."""
     return hashlib.sha256(repr(seed).encode()).hexdigest()[:8]
 
 
-def checked(new: Deployed, old: Deployed | None, settings: Props, life: str) -> Props:
-    """The inputs with a name and a namespace filled in. `old` lends its generated name."""
-    kind, inputs = new.kind, new.inputs
-    if kind is None or holds(settings, UNKNOWN) or get(inputs, "metadata") is UNKNOWN:
+def checked(new: Entry, old: Entry | None, provider_config: Props, suffix: str) -> Props:
+    """Returns the inputs as the provider's `Check` does, with a name and a namespace filled in.
+
+    Kubernetes provider: `Check` in provider.go.
+    """
+    kind = new.kind
+    inputs = new.inputs
+    if kind is None or has_unknown(provider_config) or get(inputs, "metadata") is UNKNOWN:
         return inputs
+
     if get(inputs, *name_path(kind)) is None and not new.is_patch:
-        lends = old is not None and (kind == RELEASE or kinds.is_auto_named(old.urn, old.inputs))
-        name = old.ref.name if old and lends else f"{name_of(new.urn)}-{life}"
-        inputs = put(inputs, name_path(kind), name)
-        inputs = inputs if kind == RELEASE else put(inputs, _AUTONAMED, "true")
+        inputs = put(inputs, name_path(kind), _generated_name(new, old, suffix))
+        if kind != RELEASE:
+            inputs = put(inputs, _AUTONAMED_ANNOTATION, "true")
     if get(inputs, *namespace_path(kind)) is None and not kinds.is_cluster_wide(kind):
-        inputs = put(inputs, namespace_path(kind), settings.get("namespace") or "default")
-    if kind == SECRET and not holds(inputs, UNKNOWN):
-        return _as_stored(inputs)
-    return _with_defaults(inputs, old.inputs) if old and kind == RELEASE else inputs
+        inputs = put(inputs, namespace_path(kind), provider_config.get("namespace") or "default")
+
+    if kind == SECRET and not has_unknown(inputs):
+        return _move_string_data(inputs)
+    if kind == RELEASE and old:
+        return _with_release_defaults(inputs, old.inputs)
+    return inputs
 
 
-def _as_stored(secret: Props) -> Props:
-    """The provider moves `stringData` into `data`, as the server will."""
-    texts = map_at(secret, "stringData").items()
-    moved = {
-        k: conceal(base64.b64encode(str.encode(v)).decode()) for k, v in texts if isinstance(v, str)
-    }
-    rest = {key: value for key, value in secret.items() if key != "stringData"}
-    return map_at(merge(rest, {"data": moved})) if moved else secret
+def _generated_name(new: Entry, old: Entry | None, suffix: str) -> str:
+    """Returns the name for a resource that gives none. A name generated earlier is kept.
+
+    A Release keeps any earlier name. Kubernetes provider: `AdoptOldAutonameIfUnnamed` and
+    `AssignNameIfAutonamable` in naming.go.
+    """
+    if old and (new.kind == RELEASE or kinds.is_auto_named(old.urn, old.inputs)):
+        return old.ref.name
+    return f"{name_of(new.urn)}-{suffix}"
 
 
-def _with_defaults(inputs: Props, old: Props) -> Props:
-    """The provider spells out each setting of a Release, and what it found in the chart."""
-    filled = {k: v for k, v in old.items() if k in _FROM_THE_CHART or not any(leaves(v))}
-    repository = {k: v for k, v in map_at(old, "repositoryOpts").items() if not v}
-    spelled = merge(filled | ({"repositoryOpts": repository} if repository else {}), inputs)
-    # The SDK's own addition, which the provider drops.
-    return {key: value for key, value in spelled.items() if key != "compat" or key in old}
+def _move_string_data(secret: Props) -> Props:
+    """Returns a Secret with its `stringData` moved into `data`, as the API server will store it.
+
+    Kubernetes provider: `normalizeSecretStringData` in unstructured.go.
+    """
+    data = {}
+    for key, text in map_at(secret, "stringData").items():
+        if isinstance(text, str):
+            data[key] = mark_secret(base64.b64encode(plain_text(text).encode()).decode())
+    if not data:
+        return secret
+    other_fields = {key: value for key, value in secret.items() if key != "stringData"}
+    return map_at(merge(other_fields, {"data": data}))
 
 
-def patched(new: Deployed, old: Deployed | None, target: Props, life: str) -> Props:
-    """A Patch's outputs: the whole object, with one more manager."""
-    return _managed(merge(target, new.inputs), new, old, target, life)
+def _with_release_defaults(inputs: Props, old_inputs: Props) -> Props:
+    """Returns a Release's inputs with what the provider would add, copied from the old inputs.
+
+    The provider gives each input that the program leaves out an empty value, and adds what it
+    finds in the chart. Without those, a Release from an export would always seem to change.
+    """
+    defaults = {}
+    for key, value in old_inputs.items():
+        is_empty = not any(leaves(value))
+        if is_empty or key in _RELEASE_INPUTS_FROM_CHART:
+            defaults[key] = value
+    old_repository = map_at(old_inputs, "repositoryOpts")
+    repository_defaults = {key: value for key, value in old_repository.items() if not value}
+    if repository_defaults:
+        defaults["repositoryOpts"] = repository_defaults
+
+    completed = dict(merge(defaults, inputs))
+    # The SDK adds `compat` to the inputs, and the provider drops it.
+    if "compat" not in old_inputs:
+        completed.pop("compat", None)
+    return completed
 
 
-def _managed(outputs: Props, new: Deployed, old: Deployed | None, live: Props, life: str) -> Props:
-    name = get(new.inputs, *FIXED_MANAGER) or (old.field_manager if old else _manager(life))
-    others = [m for m in list_at(live, *_MANAGERS) if m.get("manager") != name]
-    own = [{**entry, "manager": name} for entry in _owner(new, life)]
-    return {**put(outputs, _MANAGERS, [*_without(others, new, live), *own]), "__fieldManager": name}
-
-
-def _without(managers: list[Props], patch: Deployed, target: Props) -> list[Props]:
-    """An apply takes over the fields that it changes, and shares the others."""
-    for change in differences(pruned(target, patch.inputs), patch.inputs):
-        path = ("fieldsV1", *(f"f:{key}" for key in change.path))
-        managers = [m if get(m, *path) is None else put(m, path, None) for m in managers]
-    return managers
-
-
-def applied(new: Deployed, old: Deployed | None, life: str) -> Props:
-    """The outputs. `old` is None where the object is created."""
+def applied(new: Entry, old: Entry | None, suffix: str) -> Props:
+    """Returns the outputs of a create, where `old` is None, or of an update."""
+    old_outputs = old.outputs if old else {}
+    if new.kind is None:
+        return {**old_outputs, **new.inputs}
     if new.kind == RELEASE:
-        status = {"name": new.inputs.get("name"), "namespace": new.inputs.get("namespace")}
-        return {"status": status | {"revision": 1}, **(old.outputs if old else {}), **new.inputs}
-    if new.kind is None or holds(new.inputs, UNKNOWN):
-        return {**(old.outputs if old and new.kind is None else {}), **new.inputs}
-    outputs = merge(new.inputs, {"metadata": {"uid": old.uid if old else f"uid-{life}"}})
+        status = {
+            "name": new.inputs.get("name"),
+            "namespace": new.inputs.get("namespace"),
+            "revision": 1,
+        }
+        return {"status": status, **old_outputs, **new.inputs}
+    if has_unknown(new.inputs):
+        return dict(new.inputs)
+
+    uid = old.uid if old else f"uid-{suffix}"
+    outputs = merge(new.inputs, {"metadata": {"uid": uid}})
     if new.kind == CLAIM:
         capacity = {"storage": get(new.inputs, *CLAIM_SIZE)}
         outputs["status"] = {"phase": "Bound", "capacity": capacity}
-    return _managed(outputs, new, old, old.outputs if old else {}, life)
+    return record_apply(outputs, new, old, live=old_outputs, suffix=suffix)
 
 
-def _manager(life: str) -> str:
-    return f"pulumi-kubernetes-{life}"
+def patched(new: Entry, old: Entry | None, target: Props, suffix: str) -> Props:
+    """Returns a Patch's outputs: the whole patched object, with the Patch as a field manager."""
+    return record_apply(merge(target, new.inputs), new, old, live=target, suffix=suffix)
 
 
-def _owner(new: Deployed, life: str) -> list[Props]:
-    """A name alone is nothing that a field manager owns."""
-    metadata = map_at(new.inputs, "metadata")
-    owned = {key: metadata[key] for key in ("labels", "annotations") if metadata.get(key)}
-    declared = {"spec": new.inputs["spec"]} if new.inputs.get("spec") else {}
-    fields = _fields(declared | ({"metadata": owned} if owned else {}))
-    return [{"manager": _manager(life), "fieldsV1": fields}] if fields else []
-
-
-def _fields(value: object) -> Props:
-    return {f"f:{k}": _fields(v) for k, v in value.items()} if isinstance(value, Mapping) else {}
-
-
-def object_id(new: Deployed, life: str) -> str:
+def object_id(new: Entry, suffix: str) -> str:
+    """Returns the resource's ID, which for a Kubernetes object is `NAMESPACE/NAME` or `NAME`."""
     if new.kind is None:
-        return life
-    parts = (get(new.inputs, *path(new.kind)) for path in (namespace_path, name_path))
-    return "/".join(part for part in parts if isinstance(part, str))
+        return suffix
+    namespace = get(new.inputs, *namespace_path(new.kind))
+    name = get(new.inputs, *name_path(new.kind))
+    return "/".join(part for part in (namespace, name) if isinstance(part, str))

@@ -8,6 +8,8 @@ from ..model.findings import Finding
 
 @dataclass
 class Relay:
+    """Passes the findings of a preview on to its update, and filters the update's own."""
+
     _said: set[Hashable] = field(default_factory=set)
 
     def show_from_preview(
@@ -22,7 +24,7 @@ class Relay:
         findings = [*at_resources, *in_result]
         if not any(finding.mandatory for finding in findings):
             findings = [f for f in in_result if f.outcome != "undecided"]
-        self._said.update(map(_subject, findings))
+        self._said.update(_subject(finding) for finding in findings)
         return findings
 
     def not_yet_said(self, findings: Iterable[Finding]) -> list[Finding]:

@@ -1,130 +1,134 @@
-"""The pack alone, over gRPC, on the requests and the exports of a recorded preview."""
+"""Measures the pack's process alone, on the requests and exports of a recorded preview."""
 
 import json
 import pickle
 import subprocess
 import sys
-from dataclasses import dataclass
 
 import grpc
-import psutil
 
 from tools.workspace import ROOT
 
-from .programs import MARK
+from .programs import COPY_MARK, SHOP_SIZE
+from .target import Target
+from .usage import median_usage, usage_of
 
-_CALLS = ("ConfigureStack", "Configure", "Remediate", "Analyze", "AnalyzeStack")
-# Runs before the pack in the preview that is recorded.
-RECORDER = f"""
+# This code runs before the pack. It appends pickled pairs to the file that RECORDING names: the
+# name and the bytes of each request, and a name in _EXPORTS and the output of each export.
+RECORDER = """
 import pickle
 from policies.pack.servicer import Servicer
 from policies.sources.cli import Cli
-log = open(os.environ["RECORDING"], "wb", buffering=0)
 
-def recorded(name, method):
-    def call(self, request, *context):
-        answer = method(self, request, *context)
-        data = answer if name == "call" else request.SerializeToString()
-        log.write(pickle.dumps(("--show-secrets" in request if name == "call" else name, data)))
-        return answer
-    return call
+log = open(os.environ["RECORDING"], "ab", buffering=0)
+call_cli = Cli.call
 
-Cli.call = recorded("call", Cli.call)
-for name in {_CALLS}:
-    setattr(Servicer, name, recorded(name, getattr(Servicer, name)))
+def record_export(self, words):
+    output = call_cli(self, words)
+    name = "decrypted.json" if "--show-secrets" in words else "encrypted.json"
+    log.write(pickle.dumps((name, output)))
+    return output
+
+def recording(name, method):
+    def record_request(self, request, context):
+        response = method(self, request, context)
+        log.write(pickle.dumps((name, request.SerializeToString())))
+        return response
+    return record_request
+
+Cli.call = record_export
+for name in ("ConfigureStack", "Configure", "Remediate", "Analyze", "AnalyzeStack"):
+    setattr(Servicer, name, recording(name, getattr(Servicer, name)))
 """
-# The real pack, with files in place of the CLI.
-PLAYER = """
+_EXPORTS = ("encrypted.json", "decrypted.json")
+# This program is the real pack, with the files in a folder in place of the CLI's exports.
+_PLAYER = """
 import pathlib, psutil, pulumi, sys
 from policies.pack.server import serve
 from policies.sources import cli, flags
+
 folder = pathlib.Path(sys.argv[1])
-cli.Cli.call = lambda _, words: (folder / f"{'--show-secrets' in words}.json").read_bytes()
+
+def read_export(self, words):
+    name = "decrypted.json" if "--show-secrets" in words else "encrypted.json"
+    return (folder / name).read_bytes()
+
+cli.Cli.call = read_export
 cli.find = lambda: cli.Cli(psutil.Process(), "", folder, flags.parse(["preview"], {}))
 serve()
 """
-EMPTY_PACK = """
-from pulumi_policy import EnforcementLevel, PolicyPack, ResourceValidationPolicy
-nothing = ResourceValidationPolicy("nothing", "Checks nothing.", lambda args, report: None)
-PolicyPack("empty", [nothing], EnforcementLevel.MANDATORY)
-"""
-# It imports `pulumi`, as the launcher of every Python pack does.
-DECODES_NOTHING = """
-import concurrent.futures, grpc, pulumi
-class Silence(grpc.GenericRpcHandler):
-    def service(self, _):
-        return grpc.unary_unary_rpc_method_handler(lambda *_: b"")
-options = [("grpc.max_receive_message_length", -1)]
-server = grpc.server(concurrent.futures.ThreadPoolExecutor(4), [Silence()], options=options)
-print(server.add_insecure_port("127.0.0.1:0"), flush=True)
-server.start()
-server.wait_for_termination()
-"""
 
 
-@dataclass(frozen=True)
-class Cost:
-    start_seconds: float
-    work_seconds: float
-    peak_megabytes: float
-    export_megabytes: float
+def large_stack(stacks, rounds):
+    print("The pack's own process, on a recorded preview of unchanged resources")
+    recording = _record_preview(stacks.shop())
+    small = _measure(recording, stacks.folder, copies=1, rounds=rounds)
+    large = _measure(recording, stacks.folder, copies=10, rounds=rounds)
+    return [
+        Target("CPU for 4,200 resources", large.cpu_seconds, 11 * small.cpu_seconds, "s"),
+        Target("Memory for 4,200 resources", large.peak_megabytes, 200, "MB"),
+    ]
 
-    @property
-    def seconds(self):
-        return self.start_seconds + self.work_seconds
 
-
-def _load(file):
+def _record_preview(stack):
+    """Returns the pairs that `RECORDER` writes in a preview."""
+    file = stack.workspace.root / "recording"
+    stack.pack = stack.workspace.pack_after(RECORDER)
+    outcome = stack.run(0, "preview", env={"RECORDING": str(file)})
+    assert outcome.code == 0, outcome.output
+    recording = []
     with file.open("rb") as log:
         while log.peek(1):
-            yield pickle.load(log)
+            recording.append(pickle.load(log))
+    return recording
 
 
-def _copies(data, count):
-    return [data.replace(MARK.encode(), f"{MARK[:-1]}{n}".encode()) for n in range(count)]
-
-
-def _multiplied_export(data, count):
-    documents = [json.loads(copy) for copy in _copies(data, count)]
-    entries = {r["urn"]: r for d in documents for r in d["deployment"]["resources"]}
-    documents[0]["deployment"]["resources"] = [*entries.values()]
-    return json.dumps(documents[0], indent=4).encode()
-
-
-def prepared(recording, folder, count):
-    """The requests, with every resource `count` times. The exports go into `folder`."""
+def _measure(recording, folder, *, copies, rounds):
+    """Replays a recording with `copies` of each resource, and returns the median usage."""
     requests = []
-    for name, data in _load(recording):
-        if isinstance(name, bool):
-            (folder / f"{name}.json").write_bytes(_multiplied_export(data, count))
+    for name, data in recording:
+        if name in _EXPORTS:
+            (folder / name).write_text(_join_exports(_copies_of(data, copies)))
         elif name == "AnalyzeStack":
-            # Messages that are joined add up their repeated fields.
-            requests.append((name, b"".join(_copies(data, count))))
+            # Joining protobuf messages joins their repeated fields.
+            requests.append((name, b"".join(_copies_of(data, copies))))
         else:
-            requests += [(name, copy) for copy in dict.fromkeys(_copies(data, count))]
-    return requests
+            requests += [(name, copy) for copy in _copies_of(data, copies)]
+    usage = median_usage([_replay(requests, folder) for _ in range(rounds)])
+    state_megabytes = (folder / "encrypted.json").stat().st_size / 1e6
+    print(f"  {SHOP_SIZE * copies:6,} resources, {state_megabytes:.0f} MB of state: {usage}")
+    return usage
 
 
-def replay(program, requests, folder):
-    with subprocess.Popen(
-        [sys.executable, "-u", "-c", program, folder], cwd=ROOT, stdout=subprocess.PIPE
-    ) as pack:
+def _copies_of(data, count):
+    """Returns copies with other names. Data without the mark, such as the provider's, has one."""
+    if COPY_MARK.encode() not in data:
+        return [data]
+    marks = [f"{COPY_MARK[:-1]}{number}" for number in range(count)]
+    return [data.replace(COPY_MARK.encode(), mark.encode()) for mark in marks]
+
+
+def _join_exports(exports):
+    """Returns one export with the entries of all, and each URN once."""
+    documents = [json.loads(export) for export in exports]
+    entries = {}
+    for document in documents:
+        for entry in document["deployment"]["resources"]:
+            entries[entry["urn"]] = entry
+    documents[0]["deployment"]["resources"] = list(entries.values())
+    return json.dumps(documents[0], indent=4)
+
+
+def _replay(requests, folder):
+    """Starts the pack, sends it the requests, and returns what its process has used."""
+    command = [sys.executable, "-u", "-c", _PLAYER, folder]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as pack:
         try:
-            address, process = f"127.0.0.1:{int(pack.stdout.readline())}", psutil.Process(pack.pid)
-            started = sum(process.cpu_times()[:2])
+            address = f"127.0.0.1:{int(pack.stdout.readline())}"
             with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
                 for name, data in requests:
-                    answer = channel.unary_unary(f"/pulumirpc.Analyzer/{name}")(data)
-                    assert answer == b"" or program == EMPTY_PACK, name
-            worked = sum(process.cpu_times()[:2]) - started
-            peak = _peak_megabytes(pack.pid)
+                    response = channel.unary_unary(f"/pulumirpc.Analyzer/{name}")(data)
+                    assert response == b"", f"the pack has a finding in {name}: {response}"
+            return usage_of(pack.pid)
         finally:
             pack.kill()
-    return Cost(started, worked, peak, (folder / "False.json").stat().st_size / 1e6)
-
-
-def _peak_megabytes(pid):
-    with open(f"/proc/{pid}/status") as status:
-        return (
-            next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024 / 1e6
-        )

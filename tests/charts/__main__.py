@@ -15,10 +15,10 @@ import yaml
 
 from policies.forecast.objects.table import KINDS
 from policies.model.kinds import manifest_ref
+from tests.e2e.support.environment import started
+from tests.e2e.support.stack import StackUnderTest
 from tools import toolbox
 
-from ..e2e.trial import Trial
-from ..e2e.world import started
 from .program import release
 
 # Runs before the pack, and saves what it renders.
@@ -48,47 +48,47 @@ def _comparable(node):
     return {k: v for k, v in node.items() if v is not None and not k.startswith("checksum/")}
 
 
-def stored(trial):
-    command = [toolbox.program("helm"), "-n", trial.name, "get", "manifest", "app"]
-    text = subprocess.run(command, env=trial.workspace.env, check=True, capture_output=True).stdout
+def stored(stack):
+    command = [toolbox.program("helm"), "-n", stack.name, "get", "manifest", "app"]
+    text = subprocess.run(command, env=stack.workspace.env, check=True, capture_output=True).stdout
     documents = (
         part for part in text.decode().split("\n---") if any(k.name in part for k in KINDS)
     )
     return guarded(map(yaml.safe_load, documents))
 
 
-def step(trial, stage):
+def step(stack, stage):
     """A row of the table, and whether the pack was right."""
-    before, in_use, rendered = trial.objects(), trial.claims_in_use(), trial.workspace.root / "r"
-    trial.workspace.env["RENDERED"] = str(rendered)
+    before, in_use, rendered = stack.objects(), stack.claims_in_use(), stack.workspace.root / "r"
+    stack.workspace.env["RENDERED"] = str(rendered)
     rendered.unlink(missing_ok=True)
-    preview, update = trial.run(stage, "preview"), trial.run(stage, "up", "--skip-preview")
+    preview, update = stack.run(stage, "preview"), stack.run(stage, "up", "--skip-preview")
     said = {v.policy for o in (preview, update) for v in o.violations} - {"unpreviewed-update"}
-    is_safe = not trial.lost(before) and preview.refused_by == update.refused_by
+    is_safe = not stack.lost(before) and preview.refused_by == update.refused_by
     if update.refused_by:
-        update = trial.run(stage, "up", "--skip-preview", guarded=False)
-    harm = [f"loses {name}" for name in trial.lost(before)] + ["fails"] * bool(update.code)
-    harm += ["abandons claims"] * bool(in_use - trial.claims_in_use())
-    ours, helms = guarded(json.loads(rendered.read_text())), stored(trial)
+        update = stack.run(stage, "up", "--skip-preview", guarded=False)
+    harm = [f"loses {name}" for name in stack.lost(before)] + ["fails"] * bool(update.code)
+    harm += ["abandons claims"] * bool(in_use - stack.claims_in_use())
+    ours, helms = guarded(json.loads(rendered.read_text())), stored(stack)
     same = "same" if ours == helms else "SPECS DIFFER" if ours.keys() == helms.keys() else "DIFFERS"
-    trial.settle()
+    stack.settle()
     right = is_safe and same == "same" and bool(preview.refused_by) == bool(harm) == bool(said)
     cells = (f"{len(helms)} objects, {same}", ", ".join(harm) or "harmless", ", ".join(said))
     row = " | ".join(cell or "quiet" for cell in cells)
-    return row if right else f"{row} | WRONG\n{trial.messages}\n{update.errors}", right
+    return row if right else f"{row} | WRONG\n{stack.messages}\n{update.errors}", right
 
 
 def try_chart(plan):
     """In a cluster of its own, since the cluster-wide objects of two charts can share a name."""
     scratch = tempfile.TemporaryDirectory(prefix="k8s-guard-charts-")
-    with scratch, started(Path(scratch.name)) as world:
-        trial = Trial(Path(scratch.name, "stack"), world, release)
-        trial.workspace.env["CHART_PLAN"] = str(plan)
-        trial.pack = trial.workspace.pack_after(_RECORDER)
-        trial.begin()
+    with scratch, started(Path(scratch.name)) as environment:
+        stack = StackUnderTest(Path(scratch.name, "stack"), environment, release)
+        stack.workspace.env["CHART_PLAN"] = str(plan)
+        stack.pack = stack.workspace.pack_after(_RECORDER)
+        stack.begin()
         titles = ["one value", *json.loads(plan.read_text())["archives"][1:]]
         for stage, title in enumerate(titles, 1):
-            row, right = step(trial, stage)
+            row, right = step(stack, stage)
             print(f"{plan.parent.name} | {title} | {row}", flush=True)
             yield right
 

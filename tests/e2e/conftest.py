@@ -6,40 +6,46 @@ import pytest
 from policies.forecast.objects.deployers import DEPLOYERS
 from policies.forecast.objects.operators import OPERATORS
 
-from . import lock
-from .depot import Depot
-from .trial import Trial
-from .world import THRIFTY_GO, started
+from .support import lock
+from .support.batches import BatchRunner
+from .support.environment import THRIFTY_GO, started
+from .support.stack import StackUnderTest
 
 
 @pytest.fixture(scope="session")
-def world(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("world")
+def environment(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("environment")
     with mock.patch.dict(os.environ, THRIFTY_GO), started(folder) as running:
         running.clusters["a"].define({**OPERATORS, **DEPLOYERS})
         yield running
 
 
 @pytest.fixture
-def locked(world):
-    """The lock is in force on the first cluster."""
-    lock.apply(world.clusters["a"])
-    yield world.clusters["a"]
-    lock.remove(world.clusters["a"])
+def locked(environment):
+    """Puts the lock on the first cluster for the length of a test."""
+    lock.apply(environment.clusters["a"])
+    yield environment.clusters["a"]
+    lock.remove(environment.clusters["a"])
 
 
 @pytest.fixture
-def begin(world, tmp_path):
-    """Deploys a program's first stage, with no pack."""
-    return lambda program, **more: Trial(tmp_path, world, program, **more).begin()
+def begin(environment, tmp_path):
+    """Returns a function that deploys stage 0 of a program without the pack."""
+    return lambda program, **more: StackUnderTest(tmp_path, environment, program, **more).begin()
 
 
 @pytest.fixture(scope="session")
-def depot(world, request, tmp_path_factory):
-    options = map(request.config.getoption, ("--unguarded", "--all-plans"))
-    if is_locked := request.config.getoption("--locked"):
-        for cluster in world.clusters.values():
+def batch_runner(environment, request, tmp_path_factory):
+    option = request.config.getoption
+    needs_own_runs = option("--unguarded") or option("--all-plans")
+    is_locked = option("--locked")
+    if is_locked:
+        for cluster in environment.clusters.values():
             lock.apply(cluster)
-    return Depot(
-        world, request.session.items, tmp_path_factory, together=not any(options), locked=is_locked
+    return BatchRunner(
+        environment,
+        request.session.items,
+        tmp_path_factory,
+        together=not needs_own_runs,
+        locked=is_locked,
     )

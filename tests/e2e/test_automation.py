@@ -6,8 +6,8 @@ import pytest
 
 from tools.toolbox import NEW_CLI, OLD_CLI
 
-from .automation import automate
 from .cases import options, settings
+from .support.automation import automate
 
 pytestmark = pytest.mark.ci
 
@@ -30,16 +30,16 @@ def is_silent(done):
     ("kind", "cli"), [("local", NEW_CLI), ("inline", NEW_CLI), ("inline", OLD_CLI)]
 )
 def test_a_harmless_edit_is_deployed_in_silence_and_a_removal_is_refused(begin, kind, cli):
-    trial = begin(grown_then_removed, cli=cli)
-    before = trial.objects()
-    done = automate(trial, 1, kind, "up")
+    stack = begin(grown_then_removed, cli=cli)
+    before = stack.objects()
+    done = automate(stack, 1, kind, "up")
     assert is_silent(done), done.stdout + done.stderr
-    assert trial.claim()["spec"]["resources"]["requests"]["storage"] == "20Gi"
+    assert stack.claim()["spec"]["resources"]["requests"]["storage"] == "20Gi"
     for stage, lost in ((2, "PersistentVolumeClaim"), (3, "Namespace"), (4, "CustomResourceDef")):
-        done = automate(trial, stage, kind, "up")
+        done = automate(stack, stage, kind, "up")
         assert (done.returncode, "no-delete" in done.stdout) == (1, True), done.stdout
         assert f"          {lost}" in done.stdout
-    assert trial.lost(before) == []
+    assert stack.lost(before) == []
 
 
 def test_an_inline_program_may_call_preview_first(begin):
@@ -47,12 +47,12 @@ def test_an_inline_program_may_call_preview_first(begin):
     assert is_silent(done), done.stdout + done.stderr
 
 
-def configure(trial, config):
+def configure(stack, config):
     """Turns the pack on by the environment, with this config."""
-    file = trial.workspace.root / "config.json"
+    file = stack.workspace.root / "config.json"
     file.write_text(json.dumps(config))
-    trial.workspace.env |= {
-        "PULUMI_OPTION_POLICY_PACK": str(trial.pack),
+    stack.workspace.env |= {
+        "PULUMI_OPTION_POLICY_PACK": str(stack.pack),
         "PULUMI_OPTION_POLICY_PACK_CONFIG": str(file),
     }
 
@@ -66,13 +66,13 @@ def configure(trial, config):
     ],
 )
 def test_an_inline_program_that_can_run_only_once_loses_nothing(begin, config, is_refused):
-    trial = begin(grown_then_removed)
-    before = trial.objects()
-    configure(trial, config)
-    done = automate(trial, 1, "import", "up", with_pack=False)
+    stack = begin(grown_then_removed)
+    before = stack.objects()
+    configure(stack, config)
+    done = automate(stack, 1, "import", "up", with_pack=False)
     assert done.returncode == is_refused, done.stdout
     assert ("declare the resources inside the program's function" in done.stdout) == is_refused
-    assert trial.lost(before) == []
+    assert stack.lost(before) == []
 
 
 def test_a_new_resource_that_the_packs_preview_would_use_up_is_not_dropped_in_silence(begin):
@@ -81,14 +81,14 @@ def test_a_new_resource_that_the_packs_preview_would_use_up_is_not_dropped_in_si
 
 
 def test_the_preview_of_an_inline_program_can_ask_for_the_plan(begin):
-    trial = begin(options.bare_namespace_gets_another_replacement_trigger)
-    assert "replacementTrigger" in automate(trial, 1, "inline", "preview").stdout
-    assert is_silent(automate(trial, 0, "inline", "preview"))
+    stack = begin(options.bare_namespace_gets_another_replacement_trigger)
+    assert "replacementTrigger" in automate(stack, 1, "inline", "preview").stdout
+    assert is_silent(automate(stack, 0, "inline", "preview"))
 
 
 def test_the_protect_that_require_protect_asks_for_can_be_deployed(begin):
-    trial = begin(settings.protect_is_required_and_added)
-    configure(trial, settings.STRICT)
-    assert "unprotected-data" in automate(trial, 0, "local", "up", with_pack=False).stdout
-    done = automate(trial, 1, "local", "up", with_pack=False)
+    stack = begin(settings.protect_is_required_and_added)
+    configure(stack, settings.STRICT)
+    assert "unprotected-data" in automate(stack, 0, "local", "up", with_pack=False).stdout
+    done = automate(stack, 1, "local", "up", with_pack=False)
     assert is_silent(done), done.stdout + done.stderr

@@ -4,8 +4,9 @@ import time
 
 import pytest
 
-from . import lock, selection
-from .case import (
+from .support import ci_selection, lock
+from .support.batches import in_batches
+from .support.case import (
     ABANDONS,
     BY_OPERATOR,
     FAILS,
@@ -14,51 +15,56 @@ from .case import (
     PRUNES,
     RELEASES,
     STARTS_EMPTY,
+    UNMOUNTS,
     load_all,
 )
-from .cluster import wait_for
-from .depot import in_batches
-from .saved import check_the_plan, compare
-from .trial import fails_its_dry_run
+from .support.check_command import check_the_plan, compare
+from .support.cluster import wait_for
+from .support.stack import fails_its_dry_run
 
 
 @pytest.mark.parametrize("case", [*in_batches(load_all())])
-def test_case(case, depot, request):
-    start = depot.take(case)
-    trial = start.trial
+def test_case(case, batch_runner, request):
+    """Runs the edit, checks the verdict, follows the route, and checks that nothing was lost."""
+    deployed = batch_runner.take(case)
+    stack = deployed.stack
     if case.prepare:
-        case.prepare(trial)
-    flags = case.flags(trial) if case.flags else []
-    before = trial.objects() if start.before is None else start.before
+        case.prepare(stack)
+    flags = case.flags(stack) if case.flags else []
+    before = stack.objects() if deployed.before is None else deployed.before
     if request.config.getoption("--unguarded"):
-        check_unguarded(case, trial, flags, before)
+        check_unguarded(case, stack, flags, before)
         return
     if request.config.getoption("--locked"):
-        check_locked(case, start, flags, before)
+        check_locked(case, deployed, flags, before)
         return
     checked = None
     if case.with_plan or request.config.getoption("--all-plans"):
-        checked = check_the_plan(trial, flags)
-    preview = check_guarded(case, start, flags)
+        checked = check_the_plan(stack, flags)
+    preview = check_guarded(case, deployed, flags)
     if checked is not None:
         compare(case, checked, preview)
-    for words in selection.words_of(case):
-        assert words in f"{trial.messages} {checked}"
-    assert trial.lost(before) == []
+    for words in ci_selection.words_of(case):
+        assert words in f"{stack.messages} {checked}"
+    assert stack.lost(before) == []
     if case.route:
-        case.route(trial)
-        assert trial.lost(before) == []
+        data = stack.data_in_use()
+        case.route(stack)
+        # A scale-down may leave fewer claims in use, but never a new one, and never none.
+        assert stack.data_in_use() <= data
+        assert bool(stack.data_in_use()) == bool(data)
+        assert stack.lost(before) == []
 
 
-def check_guarded(case, start, flags):
-    verdict, trial = case.verdict, start.trial
-    preview = start.preview or trial.run(1, "preview", *flags)
+def check_guarded(case, deployed, flags):
+    verdict, stack = case.verdict, deployed.stack
+    preview = deployed.preview or stack.run(1, "preview", *flags)
     assert preview.refused_by == [*verdict.preview], preview.output
     fails = bool(verdict.preview) or case.has_no_preview
     assert bool(preview.code) == fails or fails_its_dry_run(preview), preview.output
     if not verdict.preview:
         assert preview.advised_by == [*verdict.advisory], preview.output
-    update = start.update or trial.run(1, "up", "--skip-preview", *flags)
+    update = deployed.update or stack.run(1, "up", "--skip-preview", *flags)
     assert update.refused_by == [*verdict.update], update.output
     assert bool(update.code) == bool(verdict.update), update.output
     if verdict.preview:
@@ -68,7 +74,7 @@ def check_guarded(case, start, flags):
     if not (preview.violations or verdict.update):
         assert update.violations == (), update.output
     for words in verdict.says:
-        assert words in trial.messages
+        assert words in stack.messages
     return preview
 
 
@@ -77,40 +83,44 @@ def approval_lines(outcome):
     return {line for line in lines if "k8s-guard:approve-" in line}
 
 
-def check_unguarded(case, trial, flags, before):
-    in_use = trial.claims_in_use()
-    watched = {PRUNES: trial.stored_specs, RELEASES: trial.volume_phases}
-    changing = (watched | {STARTS_EMPTY: trial.objects}).get(case.verdict.unguarded)
+def check_unguarded(case, stack, flags, before):
+    in_use = stack.claims_in_use()
+    changing = {
+        PRUNES: stack.stored_specs,
+        RELEASES: stack.volume_phases,
+        STARTS_EMPTY: stack.objects,
+        UNMOUNTS: stack.mounts,
+    }.get(case.verdict.unguarded)
     was = changing and changing()
-    update = trial.run(1, "up", "--skip-preview", *flags, guarded=False)
+    update = stack.run(1, "up", "--skip-preview", *flags, guarded=False)
     if changing:
         wait_for(lambda: changing() != was, f"the harm after:\n{update.output}", seconds=30)
         return
     if case.verdict.unguarded == LOST:
-        wait_for(lambda: trial.lost(before), f"a loss after:\n{update.output}")
+        wait_for(lambda: stack.lost(before), f"a loss after:\n{update.output}")
         return
-    assert trial.lost(before) == []
+    assert stack.lost(before) == []
     # Otherwise the update may wait in vain for that operator's finalizer.
     if case.verdict.unguarded != BY_OPERATOR:
         fails = case.remedied or case.verdict.unguarded == FAILS
         assert bool(update.code) == fails, update.output
-    assert bool(in_use - trial.claims_in_use()) == (case.verdict.unguarded == ABANDONS)
+    assert bool(in_use - stack.claims_in_use()) == (case.verdict.unguarded == ABANDONS)
 
 
-def check_locked(case, start, flags, before):
-    trial, update = start.trial, start.update
+def check_locked(case, deployed, flags, before):
+    stack, update = deployed.stack, deployed.update
     if update is None:
-        if trial.config and case.verdict.unguarded == LOST:
-            lock.remove(cluster := trial.world.clusters["a"])
-            lock.apply(cluster, "--config", trial.workspace.pack_flags(trial.config)[-1])
-        lock.label(trial)
-        update = trial.run(1, "up", "--skip-preview", *flags, guarded=False)
+        if stack.config and case.verdict.unguarded == LOST:
+            lock.remove(cluster := stack.environment.clusters["a"])
+            lock.apply(cluster, "--config", stack.workspace.pack_flags(stack.config)[-1])
+        lock.label(stack)
+        update = stack.run(1, "up", "--skip-preview", *flags, guarded=False)
     if case.program.__name__ in lock.STILL_LOST.split():
-        wait_for(lambda: trial.lost(before), f"a loss after:\n{update.output}")
+        wait_for(lambda: stack.lost(before), f"a loss after:\n{update.output}")
         return
     if case.verdict.unguarded == LOST and "k8s-guard: " not in update.output:
         # Helm swallows a denial, and the garbage collector takes its time.
         time.sleep(1)
-    assert trial.lost(before) == [], update.output
+    assert stack.lost(before) == [], update.output
     if case.verdict.unguarded == HARMLESS and not case.remedied:
         assert not update.code, update.output

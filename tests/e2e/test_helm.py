@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from .. import leftovers
-from ..pages import Example
-from .templates import claim, hook, user
-from .trial import Trial
+from tests.support import leaks
+from tests.support.policy_pages import Example
+
+from .support.chart_templates import claim, hook, user
+from .support.stack import StackUnderTest
 
 pytestmark = pytest.mark.ci
 
@@ -21,11 +22,11 @@ def scratch_claim(s):
 
 
 def test_a_claim_that_only_hooks_use_is_theirs_to_delete(begin):
-    trial = begin(scratch_claim)
-    before = trial.objects()
-    assert trial.run(2, "preview").refused_by == ["no-helm-data-loss"]
-    assert trial.deploy(1).violations == ()
-    assert trial.lost(before) == ["persistentvolumeclaims/data"]
+    stack = begin(scratch_claim)
+    before = stack.objects()
+    assert stack.run(2, "preview").refused_by == ["no-helm-data-loss"]
+    assert stack.deploy(1).violations == ()
+    assert stack.lost(before) == ["persistentvolumeclaims/data"]
 
 
 def post_rendered(s):
@@ -36,25 +37,25 @@ def post_rendered(s):
     )
 
 
-def test_a_render_changes_neither_the_chart_nor_the_cluster(begin, world):
+def test_a_render_changes_neither_the_chart_nor_the_cluster(begin, environment):
     def written():
-        files = Path(world.kubeconfig.parent, trial.name).rglob("*")
-        objects = trial.mine("/api/v1/secrets") + trial.mine("/api/v1/configmaps")
+        files = Path(environment.kubeconfig.parent, stack.name).rglob("*")
+        objects = stack.mine("/api/v1/secrets") + stack.mine("/api/v1/configmaps")
         digests = {f: hashlib.sha256(f.read_bytes()).digest() for f in files if f.is_file()}
-        return digests, objects, trial.objects()
+        return digests, objects, stack.objects()
 
-    trial = begin(post_rendered)
+    stack = begin(post_rendered)
     before = written()
-    assert trial.run(1, "preview").violations == ()
+    assert stack.run(1, "preview").violations == ()
     assert written() == before
-    trial.workspace.env["K8S_GUARD_TIMEOUT"] = "10"
-    assert trial.run(2, "up", "--skip-preview").refused_by == ["no-helm-data-loss"]
-    assert "its post-renderer did not finish in 10 s" in trial.messages
-    assert trial.run(3, "up", "--skip-preview").refused_by == ["no-helm-data-loss"]
-    assert "its post-renderer failed" in trial.messages
-    assert "canary" not in trial.messages
+    stack.workspace.env["K8S_GUARD_TIMEOUT"] = "10"
+    assert stack.run(2, "up", "--skip-preview").refused_by == ["no-helm-data-loss"]
+    assert "its post-renderer did not finish in 10 s" in stack.messages
+    assert stack.run(3, "up", "--skip-preview").refused_by == ["no-helm-data-loss"]
+    assert "its post-renderer failed" in stack.messages
+    assert "canary" not in stack.messages
     assert written()[1:] == before[1:]
-    leftovers.assert_none(trial.workspace)
+    leaks.assert_none(stack.workspace)
 
 
 def imported(s):
@@ -64,24 +65,24 @@ def imported(s):
         s.release(values, opts={"import_": f"{s.name}/app"})
 
 
-def test_a_release_that_is_imported_and_changed_at_once(begin, world):
-    trial = begin(imported)
-    trial.helm("install", "app", f"{world.charts.folder}/1.0.0/small-store")
-    trial.settle()
-    before = trial.objects()
-    assert trial.run(1, "up", "--skip-preview").refused_by == ["no-helm-data-loss"]
-    assert trial.run(2, "up", "--yes").violations == ()
-    assert trial.lost(before) == []
+def test_a_release_that_is_imported_and_changed_at_once(begin, environment):
+    stack = begin(imported)
+    stack.helm("install", "app", f"{environment.charts.folder}/1.0.0/small-store")
+    stack.settle()
+    before = stack.objects()
+    assert stack.run(1, "up", "--skip-preview").refused_by == ["no-helm-data-loss"]
+    assert stack.run(2, "up", "--yes").violations == ()
+    assert stack.lost(before) == []
 
 
 def from_a_named_repository(s):
     s.release(version=s.edit("1.0.0", "2.0.0"), chart="ours/small-store")
 
 
-def test_a_repository_by_its_local_name(world, tmp_path):
-    trial = Trial(tmp_path, world, from_a_named_repository)
-    trial.helm("repo", "add", "ours", world.charts.describe()["url"])
-    assert trial.begin().run(1, "preview").refused_by == ["no-helm-data-loss"]
+def test_a_repository_by_its_local_name(environment, tmp_path):
+    stack = StackUnderTest(tmp_path, environment, from_a_named_repository)
+    stack.helm("repo", "add", "ours", environment.charts.describe()["url"])
+    assert stack.begin().run(1, "preview").refused_by == ["no-helm-data-loss"]
 
 
 def as_on_its_page(s):
@@ -89,11 +90,12 @@ def as_on_its_page(s):
 
 
 @pytest.mark.ci
-def test_the_example_on_the_policys_page(world, tmp_path, request):
-    trial = Trial(tmp_path, world, as_on_its_page)
+def test_the_example_on_the_policys_page(environment, tmp_path, request):
+    stack = StackUnderTest(tmp_path, environment, as_on_its_page)
     shutil.copytree(
-        f"{world.charts.describe()['folder']}/1.0.0/small-store", trial.workspace.project / "store"
+        f"{environment.charts.describe()['folder']}/1.0.0/small-store",
+        stack.workspace.project / "store",
     )
-    trial.begin().workspace.install_command()
-    said = trial.workspace.shell("k8s-guard preview", trial.at(1)).stdout.rpartition("\n\n")[0]
+    stack.begin().workspace.install_command()
+    said = stack.workspace.shell("k8s-guard preview", stack.at(1)).stdout.rpartition("\n\n")[0]
     Example("no-helm-data-loss").check(said, update=request.config.getoption("--update-snapshots"))

@@ -10,9 +10,8 @@ from policies.model.values import UNKNOWN, merge, put
 from policies.sources import questions, state
 from policies.sources.plugin import Plugin
 from policies.testing import diffs
+from tests.support import builders
 from tools import toolbox
-
-from ..unit import build
 
 pytestmark = pytest.mark.ci
 NO_CLUSTER = {"kubeconfig": '{"apiVersion": "v1", "kind": "Config"}'}
@@ -47,7 +46,7 @@ def outline(diff, depth):
 def of_kind(kind, body):
     api_version = f"{kind.group}/v1".lstrip("/")
     namespace = "" if kind.name in CLUSTER_WIDE else "shop"
-    return build.resource(api_version, kind.name, "a", namespace, body)
+    return builders.resource(api_version, kind.name, "a", namespace, body)
 
 
 CLUSTER_WIDE = ("PersistentVolume", "ClusterRoleBinding", "StorageClass")
@@ -72,8 +71,8 @@ def edited(entry, *path_and_value):
 
 
 SIZE = ("resources", "requests", "storage")
-CLAIM, SET = build.claim(), build.stateful_set()
-RELEASE = build.release(values={"a": 1})
+CLAIM, SET = builders.claim(), builders.stateful_set()
+RELEASE = builders.release(values={"a": 1})
 DRIFTED = merge(RELEASE, {"outputs": {"values": {"a": 2}}})
 EDITS = {
     "nothing": (CLAIM, CLAIM["inputs"]),
@@ -88,10 +87,10 @@ EDITS = {
     "spec-unknown": edited(CLAIM, "spec", UNKNOWN),
     "metadata-unknown": edited(CLAIM, "metadata", UNKNOWN),
     "class-drifted": (put(CLAIM, ("outputs", "spec", "storageClassName"), "io"), CLAIM["inputs"]),
-    "patch": edited(build.patch_of(CLAIM), "spec", "storageClassName", "gp3"),
+    "patch": edited(builders.patch_of(CLAIM), "spec", "storageClassName", "gp3"),
     "replicas": edited(SET, "spec", "replicas", 5),
     "template": edited(SET, "spec", "volumeClaimTemplates", 0, "spec", *SIZE, "20Gi"),
-    "generated-name": edited(build.stateful_set(generated=True), "spec", "serviceName", "b"),
+    "generated-name": edited(builders.stateful_set(generated=True), "spec", "serviceName", "b"),
     "release-unchanged": (RELEASE, RELEASE["inputs"]),
     "release-value": edited(RELEASE, "values", "a", 2),
     "release-name": edited(RELEASE, "name", "other"),
@@ -115,7 +114,7 @@ def test_a_mutable_kind(agree, kind, immutable):
     assert bool(agree(*edited(entry, "data", "a", "Yg=="), MUTABLE).replaces) == bool(immutable)
 
 
-OTHER = json.dumps(build.kubeconfig("https://b.example"))
+OTHER = json.dumps(builders.kubeconfig("https://b.example"))
 PINNED = {"clusterIdentifier": "one"}
 
 
@@ -125,9 +124,9 @@ PINNED = {"clusterIdentifier": "one"}
         ({}, {}),
         ({}, {"kubeconfig": OTHER}),
         ({}, {"kubeconfig": f"{OTHER}\n"}),
-        ({}, {"kubeconfig": json.dumps(build.kubeconfig(token="rotated"))}),
-        ({}, {"kubeconfig": json.dumps(build.kubeconfig(**{"proxy-url": "http://proxy"}))}),
-        ({}, {"kubeconfig": build.kubeconfig("https://b.example")}),
+        ({}, {"kubeconfig": json.dumps(builders.kubeconfig(token="rotated"))}),
+        ({}, {"kubeconfig": json.dumps(builders.kubeconfig(**{"proxy-url": "http://proxy"}))}),
+        ({}, {"kubeconfig": builders.kubeconfig("https://b.example")}),
         ({}, {"kubeconfig": None}),
         ({}, {"kubeconfig": UNKNOWN}),
         ({}, {"context": "missing"}),
@@ -141,4 +140,4 @@ PINNED = {"clusterIdentifier": "one"}
     ],
 )
 def test_a_providers_settings(agree, before, after):
-    agree(build.provider(**before), build.provider(**after)["inputs"])
+    agree(builders.provider(**before), builders.provider(**after)["inputs"])

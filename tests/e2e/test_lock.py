@@ -9,28 +9,28 @@ import pytest
 
 from policies.forecast.objects.operators import OPERATORS
 from policies.model.kinds import Kind
+from tests.support.builders import custom, judge
 
-from ..unit.build import custom, judge
-from . import lock
 from .cases import claims, deletions, operators, releases, statefulsets
 from .cases.operator_edits import PROMETHEUS, prometheus
-from .cluster import CRDS, wait_for
-from .trial import CLAIMS, Trial
+from .support import lock
+from .support.cluster import CRDS, wait_for
+from .support.stack import CLAIMS, StackUnderTest
 
 pytestmark = pytest.mark.usefixtures("locked")
 DRY = "?dryRun=All"
 
 
-def unlock(trial, said):
+def unlock(stack, said):
     """Runs each command that the words give."""
-    commands = re.findall(r"kubectl annotate [^\n]*? --overwrite", said)
+    commands = re.findall(r"kubectl annotate [^\n]*?k8s-guard/unlock[^\n]*? --overwrite", said)
     assert commands, said
-    trial.messages = "".join(f"  {command}\n" for command in commands)
-    trial.follow_steps()
+    stack.messages = "".join(f"  {command}\n" for command in commands)
+    stack.follow_steps()
 
 
-def fails(trial, *arguments):
-    done = lock.kubectl(trial.world.clusters["a"], "-n", trial.name, *arguments)
+def fails(stack, *arguments):
+    done = lock.kubectl(stack.environment.clusters["a"], "-n", stack.name, *arguments)
     return done.stderr if done.returncode else ""
 
 
@@ -44,9 +44,9 @@ def everything(s):
 
 @pytest.fixture
 def shop(begin):
-    trial = begin(everything)
-    lock.label(trial)
-    return trial
+    stack = begin(everything)
+    lock.label(stack)
+    return stack
 
 
 @pytest.mark.ci
@@ -170,16 +170,16 @@ def specimens():
 
 @pytest.mark.ci
 def test_it_denies_an_operators_object_just_where_the_pack_sees_its_data_go(
-    world, locked, tmp_path
+    environment, locked, tmp_path
 ):
-    trial = Trial(tmp_path, world, None)
-    trial.create("/api/v1/namespaces", {"metadata": {"name": trial.name, "labels": lock.LABEL}})
+    stack = StackUnderTest(tmp_path, environment, None)
+    stack.create("/api/v1/namespaces", {"metadata": {"name": stack.name, "labels": lock.LABEL}})
     verdicts = set()
     for number, (name, spec, metadata) in enumerate(specimens()):
         kind, body = Kind(*name.split("/")), custom(name, spec, f"n{number}", metadata)
-        path = f"/apis/{kind.group}/v1/namespaces/{trial.name}/{OPERATORS[kind].plural}"
+        path = f"/apis/{kind.group}/v1/namespaces/{stack.name}/{OPERATORS[kind].plural}"
         made = body["inputs"] | {"metadata": metadata | {"name": f"n{number}"}}
-        trial.create(path, made)
+        stack.create(path, made)
         is_lost = any(f.outcome == "deleted" for f in judge(body, []).findings)
         assert bool(lock.denial(locked, "DELETE", f"{path}/n{number}{DRY}")) == is_lost, made
         verdicts.add(is_lost)
@@ -194,14 +194,14 @@ def test_it_denies_an_operators_object_just_where_the_pack_sees_its_data_go(
 
 
 def test_a_helm_upgrade_swallows_the_denial_and_the_claim_can_be_taken_back(begin):
-    trial = begin(releases.release_persistence_turned_off)
-    lock.label(trial)
-    before = trial.objects()
+    stack = begin(releases.release_persistence_turned_off)
+    lock.label(stack)
+    before = stack.objects()
     for stage in (1, 0, 1):
-        assert trial.run(stage, "up", "--skip-preview", guarded=False).code == 0
-        assert trial.lost(before) == []
-    unlock(trial, fails(trial, "delete", "pvc", "app-data"))
-    trial.kubectl("delete", "pvc", "app-data")
+        assert stack.run(stage, "up", "--skip-preview", guarded=False).code == 0
+        assert stack.lost(before) == []
+    unlock(stack, fails(stack, "delete", "pvc", "app-data"))
+    stack.kubectl("delete", "pvc", "app-data")
 
 
 def release_comes_back(s):
@@ -212,19 +212,19 @@ def release_comes_back(s):
 
 @pytest.mark.parametrize("keep", [True, False])
 def test_the_two_ways_out_of_a_denied_uninstall(begin, keep):
-    trial = begin(release_comes_back)
-    lock.label(trial)
-    before = trial.objects()
-    assert trial.run(1, "up", "--skip-preview", guarded=False).code
-    assert trial.lost(before) == []
+    stack = begin(release_comes_back)
+    lock.label(stack)
+    before = stack.objects()
+    assert stack.run(1, "up", "--skip-preview", guarded=False).code
+    assert stack.lost(before) == []
     if keep:
-        trial.kubectl("delete", "secret", "-l", "owner=helm,name=app")
-        trial.deploy(2, "--refresh")
-        trial.get("configmap", "app-settings")
+        stack.kubectl("delete", "secret", "-l", "owner=helm,name=app")
+        stack.deploy(2, "--refresh")
+        stack.get("configmap", "app-settings")
     else:
-        unlock(trial, fails(trial, "delete", "pvc", "app-data"))
-        assert trial.run(1, "up", "--skip-preview", guarded=False).code == 0
-    assert trial.lost(before) == ["persistentvolumeclaims/app-data"] * (not keep)
+        unlock(stack, fails(stack, "delete", "pvc", "app-data"))
+        assert stack.run(1, "up", "--skip-preview", guarded=False).code == 0
+    assert stack.lost(before) == ["persistentvolumeclaims/app-data"] * (not keep)
 
 
 @pytest.mark.parametrize(
@@ -239,31 +239,31 @@ def test_the_two_ways_out_of_a_denied_uninstall(begin, keep):
     ],
 )
 def test_an_approved_loss_goes_through_with_the_packs_unlock_command(begin, program):
-    trial = begin(program)
-    lock.label(trial)
-    before = trial.objects()
-    assert trial.run(1, "preview").refused_by
-    refusal = trial.messages
-    trial.follow("pulumi config set")
-    assert "k8s-guard/unlock=" in trial.run(1, "preview").output
-    unlock(trial, refusal)
-    assert "k8s-guard/unlock=" not in trial.deploy(1).output
-    wait_for(lambda: trial.lost(before), "the approved loss")
+    stack = begin(program)
+    lock.label(stack)
+    before = stack.objects()
+    assert stack.run(1, "preview").refused_by
+    refusal = stack.messages
+    stack.follow("pulumi config set")
+    assert "k8s-guard/unlock=" in stack.run(1, "preview").output
+    unlock(stack, refusal)
+    assert "k8s-guard/unlock=" not in stack.deploy(1).output
+    wait_for(lambda: stack.lost(before), "the approved loss")
 
 
 @pytest.mark.ci
 def test_require_protect_takes_a_lock_that_is_in_force(begin, locked):
-    trial = begin(everything, config={"setup": {"requireProtect": True}})
+    stack = begin(everything, config={"setup": {"requireProtect": True}})
     # The pack asks before the engine has started a plugin.
-    trial.use_installed_plugin()
+    stack.use_installed_plugin()
 
     def is_refused():
-        return trial.run(0, "up", "--skip-preview").refused_by == ["unprotected-data"]
+        return stack.run(0, "up", "--skip-preview").refused_by == ["unprotected-data"]
 
     assert is_refused()
-    assert "apply what k8s-guard lock prints" in trial.messages
-    lock.label(trial)
-    assert trial.run(0, "up", "--skip-preview").violations == ()
+    assert "apply what k8s-guard lock prints" in stack.messages
+    lock.label(stack)
+    assert stack.run(0, "up", "--skip-preview").violations == ()
     lock.apply(locked, text=lock.printed().replace("- Deny", "- Warn"))
     assert is_refused()
 
@@ -278,12 +278,12 @@ def holds_its_own_lock(s):
 
 def test_a_stack_that_holds_the_lock(begin, locked):
     lock.remove(locked)
-    trial = begin(holds_its_own_lock, config={"setup": {"requireProtect": True}})
-    assert trial.run(0, "up", "--skip-preview").refused_by == ["unprotected-data"]
-    assert trial.run(2, "preview").refused_by == ["unprotected-data"]
-    assert "k8s-guard-lock would stop denying" in trial.messages
-    trial.deploy(1)
-    assert trial.run(1, "up", "--skip-preview").violations == ()
+    stack = begin(holds_its_own_lock, config={"setup": {"requireProtect": True}})
+    assert stack.run(0, "up", "--skip-preview").refused_by == ["unprotected-data"]
+    assert stack.run(2, "preview").refused_by == ["unprotected-data"]
+    assert "k8s-guard-lock would stop denying" in stack.messages
+    stack.deploy(1)
+    assert stack.run(1, "up", "--skip-preview").violations == ()
 
 
 def label_added_then_claim_removed(s):
@@ -294,10 +294,10 @@ def label_added_then_claim_removed(s):
 
 @pytest.mark.ci
 def test_a_locked_stack_is_previewed_only_when_the_edit_lifts_the_lock(begin, locked):
-    trial = begin(label_added_then_claim_removed, config={"setup": {"requireProtect": True}})
-    before = trial.objects()
-    assert trial.deploy(1).violations == ()
-    trial.config = None
-    assert "k8s-guard: previewing" not in trial.run(1, "up", "--skip-preview").output
-    assert trial.run(2, "up", "--skip-preview").refused_by == ["no-delete"]
-    assert trial.lost(before) == []
+    stack = begin(label_added_then_claim_removed, config={"setup": {"requireProtect": True}})
+    before = stack.objects()
+    assert stack.deploy(1).violations == ()
+    stack.config = None
+    assert "k8s-guard: previewing" not in stack.run(1, "up", "--skip-preview").output
+    assert stack.run(2, "up", "--skip-preview").refused_by == ["no-delete"]
+    assert stack.lost(before) == []

@@ -10,25 +10,25 @@ def oddly_named(s):
 
 
 def test_a_command_in_a_message_works_for_any_name(begin):
-    trial = begin(oddly_named)
-    before = trial.objects()
-    refused = trial.run(1, "up", "--skip-preview", "--replace", trial.urn(ODD))
+    stack = begin(oddly_named)
+    before = stack.objects()
+    refused = stack.run(1, "up", "--skip-preview", "--replace", stack.urn(ODD))
     assert refused.refused_by == ["no-replace"], refused.output
-    assert "\\n é" in trial.messages
-    assert trial.lost(before) == []
-    trial.follow("pulumi config set")
-    approved = trial.run(1, "preview", "--replace", trial.urn(ODD))
+    assert "\\n é" in stack.messages
+    assert stack.lost(before) == []
+    stack.follow("pulumi config set")
+    approved = stack.run(1, "preview", "--replace", stack.urn(ODD))
     assert (approved.code, approved.advised_by) == (0, ["no-replace"]), approved.output
-    assert "): on purpose" in trial.messages
+    assert "): on purpose" in stack.messages
 
 
 def test_a_command_that_names_the_resource_works_for_any_name(begin):
-    trial = begin(oddly_named)
-    trial.workspace.must("state", "taint", trial.urn(ODD), "--yes")
-    assert trial.run(1, "preview").refused_by == ["no-replace"]
-    trial.follow("pulumi state untaint", shell=True)
-    assert trial.deploy(1).violations == ()
-    assert not (trial.workspace.project / "x").exists()
+    stack = begin(oddly_named)
+    stack.workspace.must("state", "taint", stack.urn(ODD), "--yes")
+    assert stack.run(1, "preview").refused_by == ["no-replace"]
+    stack.follow("pulumi state untaint", shell=True)
+    assert stack.deploy(1).violations == ()
+    assert not (stack.workspace.project / "x").exists()
 
 
 def malformed_size(s):
@@ -48,9 +48,9 @@ def malformed_kubeconfig(s):
     ],
 )
 def test_a_malformed_value_gets_the_providers_own_error(begin, program, words, refused_by):
-    trial = begin(program)
-    before = trial.objects()
-    outcome = trial.run(1, "up", "--skip-preview")
+    stack = begin(program)
+    before = stack.objects()
+    outcome = stack.run(1, "up", "--skip-preview")
     assert (bool(outcome.code), outcome.refused_by) == (True, refused_by)
     assert words in outcome.output
-    assert trial.lost(before) == []
+    assert stack.lost(before) == []

@@ -9,7 +9,7 @@ import pytest
 from tools.workspace import ROOT
 
 from .cases import names
-from .saved import save
+from .support.check_command import save
 
 _USERS_TEST = """
 import pulumi, pulumi_kubernetes as k8s
@@ -53,13 +53,13 @@ def as_git_url(source):
 
 @pytest.mark.parametrize("packaged", [pytest.param(as_wheel, marks=pytest.mark.ci), as_git_url])
 def test_the_command_the_fixture_and_the_pack_work(begin, tmp_path, packaged):
-    trial, venv = begin(names.namespace_name_dropped), tmp_path / "their venv"
+    stack, venv = begin(names.namespace_name_dropped), tmp_path / "their venv"
     source = copy_of_the_checkout(tmp_path / "source")
     call(sys.executable, "-m", "venv", "--without-pip", venv)
     install = (sys.executable, "-m", "pip", "--python", venv, "install", "--no-compile")
     call(*install, packaged(source), "pytest", "pulumi-kubernetes==4.25.0")
     shutil.rmtree(source)
-    there = {"cwd": tmp_path, "env": trial.workspace.env | {"XDG_CACHE_HOME": str(tmp_path)}}
+    there = {"cwd": tmp_path, "env": stack.workspace.env | {"XDG_CACHE_HOME": str(tmp_path)}}
     guard = venv / "bin" / "k8s-guard"
 
     assert call(guard, "explain", "no-replace", **there).startswith("# no-replace")
@@ -70,7 +70,7 @@ def test_the_command_the_fixture_and_the_pack_work(begin, tmp_path, packaged):
     (tmp_path / "test_mine.py").write_text(_USERS_TEST)
     assert "1 passed" in call(venv / "bin" / "python", "-m", "pytest", "test_mine.py", **there)
 
-    trial.pack = call(guard, "path", **there).strip()
-    assert trial.run(1, "preview").refused_by == ["no-replace"]
-    checked = call(guard, "check", *save(trial, [])[0], code=1, **there)
-    assert trial.messages.partition("pulumi config set")[2].split()[0] in checked
+    stack.pack = call(guard, "path", **there).strip()
+    assert stack.run(1, "preview").refused_by == ["no-replace"]
+    checked = call(guard, "check", *save(stack, [])[0], code=1, **there)
+    assert stack.messages.partition("pulumi config set")[2].split()[0] in checked

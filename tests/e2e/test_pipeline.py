@@ -30,9 +30,9 @@ file.write_text(json.dumps(comments))
 QUOTE = {"id": 0, "user": {"type": "User"}, "body": f"> <!-- k8s-guard {STACK} -->"}
 
 
-def workflow(trial):
+def workflow(stack):
     """Runs the steps for an event, as GitHub would. Gives the job's exit code and the comments."""
-    workspace, comments = trial.workspace, trial.workspace.root / "comments.json"
+    workspace, comments = stack.workspace, stack.workspace.root / "comments.json"
     comments.write_text(json.dumps([QUOTE]))
     (workspace.root / "gh.py").write_text(_GH)
     workspace.script("gh", f'exec {sys.executable} {workspace.root / "gh.py"} "$@"')
@@ -52,7 +52,7 @@ def workflow(trial):
         for step in steps:
             condition = step.get("if", event)
             if event in condition and (not code or "!cancelled()" in condition):
-                done = workspace.shell(step["run"], env | trial.at(stage))
+                done = workspace.shell(step["run"], env | stack.at(stage))
                 assert done.returncode == 0 or "k8s-guard preview" in step["run"], done.stderr
                 code = code or done.returncode
         first, *ours = json.loads(comments.read_text())
@@ -64,36 +64,36 @@ def workflow(trial):
 
 @pytest.mark.ci
 def test_a_helm_edit_is_refused_in_one_comment_and_then_approved(begin):
-    trial = begin(releases.release_persistence_turned_off)
-    run, before = workflow(trial), trial.objects()
+    stack = begin(releases.release_persistence_turned_off)
+    run, before = workflow(stack), stack.objects()
     code, (comment,) = run("pull_request", 1)
     assert (code, comment.split("\n\n")[1]) == (1, "Refused: 1 mandatory, 0 advisory.")
     assert "/app-data` | `10Gi` | `deleted` | `refused` |" in comment
     assert run("push", 1)[0] == 1
-    assert trial.lost(before) == []
-    trial.messages = comment
-    trial.follow("pulumi config set")
+    assert stack.lost(before) == []
+    stack.messages = comment
+    stack.follow("pulumi config set")
     code, (comment,) = run("pull_request", 1)
     assert (code, comment.split("\n\n")[1]) == (0, "Passed: 0 mandatory, 1 advisory.")
     assert "`approved` |" in comment
     assert run("push", 1)[0] == 0
-    assert trial.lost(before) == ["persistentvolumeclaims/app-data"]
+    assert stack.lost(before) == ["persistentvolumeclaims/app-data"]
 
 
 @pytest.mark.ci
 def test_an_approved_change_of_class_is_deployed_though_its_preview_fails_by_itself(begin):
-    trial = begin(claims.storage_class_changed)
-    run = workflow(trial)
+    stack = begin(claims.storage_class_changed)
+    run = workflow(stack)
     code, (comment,) = run("pull_request", 1)
     assert (code, comment.split("\n\n")[1][:7]) == (1, "Refused")
     assert 'from "fast" to "slow"' in comment
     assert "Not checked" not in comment
-    trial.messages = comment
-    trial.follow("pulumi config set")
+    stack.messages = comment
+    stack.follow("pulumi config set")
     code, (comment,) = run("pull_request", 1)
     assert (code, comment.split("\n\n")[1]) == (0, "Passed: 0 mandatory, 1 advisory.")
     assert run("push", 1)[0] == 0
-    assert trial.claim()["spec"]["storageClassName"] == "slow"
+    assert stack.claim()["spec"]["storageClassName"] == "slow"
 
 
 def unused_class_changed(s):
@@ -109,11 +109,11 @@ def container_misnamed(s):
 
 @pytest.mark.parametrize("cli", [pytest.param(NEW_CLI, marks=pytest.mark.ci), OLD_CLI])
 def test_a_harmless_replacement_is_deployed_though_its_preview_fails_by_itself(begin, cli):
-    trial = begin(unused_class_changed, cli=cli)
-    assert trial.run(1, "preview", guarded=False).code
-    assert trial.guard(1, "preview").stdout == "Passed: 0 mandatory, 0 advisory.\n"
-    assert trial.guard(1, "up -- --yes").returncode == 0
-    assert trial.get("storageclass", trial.name)["parameters"] == {"disk": "hdd"}
+    stack = begin(unused_class_changed, cli=cli)
+    assert stack.run(1, "preview", guarded=False).code
+    assert stack.guard(1, "preview").stdout == "Passed: 0 mandatory, 0 advisory.\n"
+    assert stack.guard(1, "up -- --yes").returncode == 0
+    assert stack.get("storageclass", stack.name)["parameters"] == {"disk": "hdd"}
 
 
 def test_a_preview_that_fails_on_an_invalid_manifest_is_not_judged(begin):
@@ -134,42 +134,42 @@ def chart_drops_its_claim_and_cannot_be_rendered(s):
     "program", [class_becomes_the_id_of_a_new_one, chart_drops_its_claim_and_cannot_be_rendered]
 )
 def test_what_only_the_update_can_decide_fails_the_gate_unless_allowed(begin, program):
-    trial = begin(program)
-    before = trial.objects()
+    stack = begin(program)
+    before = stack.objects()
     for flag, code in (("", 2), ("--allow-undecided", 0)):
-        done = trial.guard(1, f"preview {flag}")
+        done = stack.guard(1, f"preview {flag}")
         assert (done.returncode, done.stdout.splitlines()[-1][:14]) == (code, "Partly checked")
-    assert "[mandatory]" in trial.guard(1, "up -- --yes").stdout
-    assert trial.lost(before) == []
+    assert "[mandatory]" in stack.guard(1, "up -- --yes").stdout
+    assert stack.lost(before) == []
 
 
-def test_a_chart_repository_that_is_down_fails_the_gate(begin, world, monkeypatch):
-    trial = begin(releases.release_persistence_turned_off)
-    monkeypatch.setattr(world.charts, "is_down", True)
-    done = trial.guard(1, "preview")
+def test_a_chart_repository_that_is_down_fails_the_gate(begin, environment, monkeypatch):
+    stack = begin(releases.release_persistence_turned_off)
+    monkeypatch.setattr(environment.charts, "is_down", True)
+    done = stack.guard(1, "preview")
     assert (done.returncode, "Passed" in done.stdout) == (2, False), done.stdout
 
 
 @pytest.mark.ci
 def test_the_gate_judges_on_a_cli_that_ignores_the_variable(begin):
-    trial = begin(deletions.claim_removed, cli=OLD_CLI)
-    trial.workspace.env["PULUMI_OPTION_POLICY_PACK"] = trial.guard(1, "path").stdout.strip()
-    assert trial.guard(1, "preview").returncode == 1
-    assert "no-delete" in trial.guard(1, "up -- --yes").stdout
+    stack = begin(deletions.claim_removed, cli=OLD_CLI)
+    stack.workspace.env["PULUMI_OPTION_POLICY_PACK"] = stack.guard(1, "path").stdout.strip()
+    assert stack.guard(1, "preview").returncode == 1
+    assert "no-delete" in stack.guard(1, "up -- --yes").stdout
 
 
 @pytest.mark.ci
 def test_a_variable_turns_the_pack_on_for_every_command(begin):
-    trial = begin(releases.release_persistence_turned_off)
-    workspace = trial.workspace
+    stack = begin(releases.release_persistence_turned_off)
+    workspace = stack.workspace
     workspace.install_command()
     workspace.env["PULUMI_OPTION_POLICY_PACK"] = workspace.shell("k8s-guard path").stdout.strip()
-    assert trial.run(1, "up", "--yes", guarded=False).refused_by == ["no-helm-data-loss"]
-    gated = workspace.shell("k8s-guard preview", trial.at(1))
+    assert stack.run(1, "up", "--yes", guarded=False).refused_by == ["no-helm-data-loss"]
+    gated = workspace.shell("k8s-guard preview", stack.at(1))
     assert (gated.returncode, gated.stderr.count("k8s-guard@v")) == (1, 1)
     config = workspace.root / "observe.json"
     config.write_text('{"all": "advisory"}')
     workspace.env["PULUMI_OPTION_POLICY_PACK_CONFIG"] = str(config)
-    assert trial.run(1, "preview", guarded=False).advised_by == ["no-helm-data-loss"]
-    assert workspace.shell("echo {} | k8s-guard preview --config -", trial.at(1)).returncode == 1
+    assert stack.run(1, "preview", guarded=False).advised_by == ["no-helm-data-loss"]
+    assert workspace.shell("echo {} | k8s-guard preview --config -", stack.at(1)).returncode == 1
     workspace.must("refresh", "--yes")

@@ -3,9 +3,9 @@
 import pytest
 
 from .cases.operator_edits import PROMETHEUS, prometheus
-from .cluster import wait_for
-from .operator import running
-from .trial import CLAIMS, SETS, Trial
+from .support.cluster import wait_for
+from .support.prometheus_operator import running
+from .support.stack import CLAIMS, SETS, StackUnderTest
 
 RETAIN = {"whenDeleted": "Retain"}
 BOTH = {"whenDeleted": "Delete", "whenScaled": "Delete"}
@@ -39,51 +39,55 @@ def monitored(s):
 
 
 @pytest.fixture
-def trial(edit, world, tmp_path):
-    trial = Trial(tmp_path, world, monitored)
-    trial.workspace.env["EDIT"] = edit
-    with running(world.clusters["b"], trial.name, tmp_path):
-        trial.begin()
-        wait_for(lambda: [*map(is_owned, trial.mine(CLAIMS))] == [True, True], "its claims")
-        yield trial
+def stack(edit, environment, tmp_path):
+    stack = StackUnderTest(tmp_path, environment, monitored)
+    stack.workspace.env["EDIT"] = edit
+    with running(environment.clusters["b"], stack.name, tmp_path):
+        stack.begin()
+        wait_for(lambda: [*map(is_owned, stack.mine(CLAIMS))] == [True, True], "its claims")
+        yield stack
 
 
 def is_owned(claim):
     return bool(claim["metadata"].get("ownerReferences"))
 
 
-def has_acted(trial, before):
+def has_acted(stack, before):
     """Once the operator has changed or deleted the set, and its controller has followed."""
 
     def version():
-        return [(s["metadata"]["uid"], s["metadata"]["generation"]) for s in trial.mine(SETS)]
+        return [(s["metadata"]["uid"], s["metadata"]["generation"]) for s in stack.mine(SETS)]
 
     wait_for(lambda: version() != before, "the operator")
-    trial.settle()
+    stack.settle()
     return version()
 
 
 @pytest.mark.parametrize("edit", [pytest.param("class", marks=pytest.mark.ci), *[*EDITS][1:]])
-def test_the_pack_refuses_just_what_the_operator_deletes(trial, edit):
-    before, sets, harmful = trial.objects(), has_acted(trial, None), EDITS[edit][1]
-    assert bool(trial.run(1, "preview").refused_by) == harmful
-    assert ("40Gi in all" in trial.messages) == harmful
-    assert trial.run(1, "up", "--skip-preview", guarded=False).code == 0
-    has_acted(trial, sets)
+def test_the_pack_refuses_just_what_the_operator_deletes(stack, edit):
+    before, sets, harmful = stack.objects(), has_acted(stack, None), EDITS[edit][1]
+    assert bool(stack.run(1, "preview").refused_by) == harmful
+    assert ("40Gi in all" in stack.messages) == harmful
+    assert stack.run(1, "up", "--skip-preview", guarded=False).code == 0
+    has_acted(stack, sets)
     if harmful:
-        wait_for(lambda: trial.lost(before), "the loss")
+        wait_for(lambda: stack.lost(before), "the loss")
     else:
-        assert trial.lost(before) == []
+        assert stack.lost(before) == []
 
 
 @pytest.mark.parametrize("edit", [pytest.param("class", marks=pytest.mark.ci), "removed"])
-def test_the_operators_own_route_keeps_the_claims(trial):
-    before, sets = trial.objects(), has_acted(trial, None)
-    assert trial.run(1, "preview").refused_by
-    assert "whenDeleted to Retain, and deploy that on its own first" in trial.messages
-    trial.deploy(2)
-    sets = has_acted(trial, sets)
-    wait_for(lambda: not any(map(is_owned, trial.mine(CLAIMS))), "the claims to be let go")
-    trial.deploy(3)
-    has_acted(trial, sets)
-    assert trial.lost(before) == []
+def test_the_operators_own_route_keeps_the_claims(stack, edit):
+    before, sets = stack.objects(), has_acted(stack, None)
+    assert stack.run(1, "preview").refused_by
+    assert "whenDeleted to Retain, and deploy that on its own first" in stack.messages
+    stack.deploy(2)
+    sets = has_acted(stack, sets)
+    wait_for(lambda: not any(map(is_owned, stack.mine(CLAIMS))), "the claims to be let go")
+    refused = stack.run(3, "preview")
+    assert refused.refused_by == (["abandoned-data"] if edit == "removed" else []), refused.output
+    if refused.refused_by:
+        stack.approve(refused)
+    stack.deploy(3)
+    has_acted(stack, sets)
+    assert stack.lost(before) == []

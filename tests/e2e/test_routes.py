@@ -1,4 +1,7 @@
-"""Routes of several steps, followed as they are printed, to what the user wanted."""
+"""Routes of several steps, followed as they are printed. Each ends with the workload on its data.
+
+No pod runs here, so a copy is only noted: see `StackUnderTest.copy_data`.
+"""
 
 import json
 import re
@@ -11,17 +14,18 @@ from tools.toolbox import NEW_CLI, OLD_CLI
 from .cases import statefulsets
 from .cases.mounts import workload
 from .cases.releases import with_set
-from .templates import claim, only_if
-from .trial import fails_its_dry_run
+from .support.chart_templates import claim, only_if
+from .support.cluster import crd_version
+from .support.stack import CLAIMS, fails_its_dry_run
 
 
 @pytest.mark.parametrize("cli", [pytest.param(NEW_CLI, marks=pytest.mark.ci), OLD_CLI])
 def test_a_sets_disks_are_grown(begin, cli):
-    trial = begin(statefulsets.template_grown, cli=cli)
-    before = trial.objects()
-    trial.run(1, "preview")
-    statefulsets.grow_as_printed(trial)
-    assert trial.lost(before) == []
+    stack = begin(statefulsets.template_grown, cli=cli)
+    data = stack.data_in_use()
+    stack.run(1, "preview")
+    statefulsets.grow_as_printed(stack)
+    assert stack.data_in_use() == data
 
 
 def grown_while_a_claim_is_removed(s):
@@ -38,29 +42,29 @@ def class_changed_while_a_claim_is_removed(s):
 
 @pytest.mark.ci
 def test_growth_beside_a_deletion_deletes_nothing(begin):
-    trial = begin(grown_while_a_claim_is_removed)
-    before = trial.objects()
-    assert fails_its_dry_run(trial.run(1, "preview"))
-    trial.follow_steps()
-    assert trial.run(1, "up", "--yes").refused_by == ["no-delete"]
-    assert trial.lost(before) == []
+    stack = begin(grown_while_a_claim_is_removed)
+    before = stack.objects()
+    assert fails_its_dry_run(stack.run(1, "preview"))
+    stack.follow_steps()
+    assert stack.run(1, "up", "--yes").refused_by == ["no-delete"]
+    assert stack.lost(before) == []
 
 
 @pytest.mark.ci
 def test_the_way_past_a_failed_preview_deletes_nothing_else(begin):
-    trial = begin(class_changed_while_a_claim_is_removed)
-    before = trial.objects()
-    trial.run(1, "preview")
-    trial.follow("pulumi config set")
-    assert fails_its_dry_run(trial.run(1, "preview"))
-    assert "--skip-preview" not in trial.messages
-    printed = re.search(r"\w+=true pulumi up", trial.messages)[0]
-    done = trial.workspace.shell(f"{printed} --yes --policy-pack {trial.pack}", trial.at(1))
+    stack = begin(class_changed_while_a_claim_is_removed)
+    before = stack.objects()
+    stack.run(1, "preview")
+    stack.follow("pulumi config set")
+    assert fails_its_dry_run(stack.run(1, "preview"))
+    assert "--skip-preview" not in stack.messages
+    printed = re.search(r"\w+=true pulumi up", stack.messages)[0]
+    done = stack.workspace.shell(f"{printed} --yes --policy-pack {stack.pack}", stack.at(1))
     assert (bool(done.returncode), "no-delete" in done.stdout) == (True, True)
     for command in ("preview", "up -- --yes", "up -- --skip-preview"):
-        done = trial.guard(1, command)
+        done = stack.guard(1, command)
         assert (bool(done.returncode), "no-delete" in done.stdout) == (True, True), done.stderr
-    assert trial.lost(before) == []
+    assert stack.lost(before) == []
 
 
 def scaled_down_and_grown(s):
@@ -68,43 +72,126 @@ def scaled_down_and_grown(s):
 
 
 def test_growth_reaches_the_claims_of_a_scale_down_and_the_gap_is_guarded(begin):
-    trial = begin(scaled_down_and_grown)
-    trial.deploy(2)
-    assert trial.run(1, "preview").refused_by == ["no-helm-data-loss"]
-    trial.follow_steps()
-    assert trial.run(3, "preview").refused_by == ["no-helm-data-loss"]
-    assert "behind, with nothing to use them" in trial.messages
-    assert trial.deploy(1).violations == ()
-    assert trial.claim("data-app-1")["spec"]["resources"]["requests"]["storage"] == "20Gi"
+    stack = begin(scaled_down_and_grown)
+    stack.deploy(2)
+    assert stack.run(1, "preview").refused_by == ["no-helm-data-loss"]
+    stack.follow_steps()
+    assert stack.run(3, "preview").refused_by == ["no-helm-data-loss"]
+    assert "behind, with nothing to use them" in stack.messages
+    assert stack.deploy(1).violations == ()
+    assert stack.claim("data-app-1")["spec"]["resources"]["requests"]["storage"] == "20Gi"
 
 
-def mounted(trial):
-    (deployment,) = trial.mine("/apis/apps/v1/deployments")
+def mounted(stack):
+    (deployment,) = stack.mine("/apis/apps/v1/deployments")
     (volume,) = deployment["spec"]["template"]["spec"]["volumes"]
-    return trial.claim(volume["persistentVolumeClaim"]["claimName"])
+    return stack.claim(volume["persistentVolumeClaim"]["claimName"])
+
+
+def approve_and_deploy(stack, stage, policy):
+    refused = stack.run(stage, "preview")
+    assert refused.refused_by == [policy], refused.output
+    stack.approve(refused)
+    stack.deploy(stage)
 
 
 def moves_to_another_class(s):
-    if s.stage < 4:
+    if s.stage < 3:
         s.claim(storage_class=s.edit("fast", "slow", "fast"))
     if s.stage > 1:
         s.claim("second", "second", storage_class="slow")
     s.deployment("second" if s.stage > 2 else "data")
 
 
+@pytest.mark.ci
 def test_a_claim_moves_to_another_class(begin):
-    """No pod runs here, so the copy itself is left out."""
-    trial = begin(moves_to_another_class)
-    before = trial.objects()
-    assert trial.run(1, "preview").refused_by == ["no-replace"]
-    assert 'add a second claim on "slow", copy the data over, mount the new one' in trial.messages
-    assert trial.deploy(2).violations == ()
-    assert trial.deploy(3).advised_by == ["abandoned-data"]
-    assert trial.run(4, "preview").refused_by == ["no-delete"]
-    assert trial.lost(before) == []
-    trial.follow("pulumi config set")
-    trial.deploy(4)
-    assert mounted(trial)["spec"]["storageClassName"] == "slow"
+    stack = begin(moves_to_another_class)
+    data = stack.data_in_use()
+    assert stack.run(1, "preview").refused_by == ["no-replace"]
+    assert '1. Undo this change, declare a second claim on "slow"' in stack.messages
+    assert stack.deploy(2).violations == ()
+    stack.copy_data(stack.claim(), stack.claim("second"))
+    approve_and_deploy(stack, 3, "no-delete")
+    assert mounted(stack)["spec"]["storageClassName"] == "slow"
+    assert stack.data_in_use() == data
+
+
+def moves_to_another_namespace(s):
+    keep = s.edit(None, None, True, True, None)
+    name = s.edit(s.name, s.named("new"), s.name, s.named("new"))
+    s.ns = s.namespace(name=name, retain_on_delete=keep)
+    s.deployment(s.claim(retain_on_delete=keep).metadata.name, replicas=s.edit(1, 1, 1, 0, 1))
+
+
+def moves_to_another_cluster(s):
+    provider = s.provider(context=s.edit("a", "b", "a", "b"))
+    claim = s.base(provider, retain_on_delete=s.edit(None, None, True, True, None))
+    s.deployment(claim.metadata.name, replicas=s.edit(1, 1, 1, 0, 1))
+
+
+@pytest.mark.parametrize("program", [moves_to_another_namespace, moves_to_another_cluster])
+def test_a_claim_moves_to_where_no_claim_can(begin, program):
+    stack = begin(program)
+    data, old = stack.data_in_use(), stack.claim()
+    assert stack.run(1, "preview").refused_by == ["no-replace"]
+    named = f"Namespace {stack.name}, PersistentVolumeClaim {stack.name}/data"
+    assert f"set retain_on_delete=True on {named}, and deploy" in stack.messages
+    assert stack.deploy(2).violations == ()
+    approve_and_deploy(stack, 3, "abandoned-data")
+    stack.settle()
+    (new,) = (c for c in stack.mine(CLAIMS) if c["metadata"]["uid"] != old["metadata"]["uid"])
+    stack.copy_data(old, new)
+    assert stack.deploy(4).refused_by == []
+    assert stack.data_in_use() == data
+    assert len(stack.mine(CLAIMS)) == 2
+
+
+def gets_its_old_volume_back(s):
+    s.claim(spec={"volumeName": s.env("VOLUME")} if s.stage else None)
+    s.deployment("data")
+
+
+@pytest.mark.ci
+def test_a_new_claim_is_put_on_the_released_volume(begin):
+    stack = begin(gets_its_old_volume_back)
+    data = stack.data_in_use()
+    (volume,) = data
+    stack.kubectl("delete", "pvc", "data")
+    stack.refresh()
+    stack.deploy(0)
+    assert stack.data_in_use() != data
+
+    stack.workspace.env["VOLUME"] = volume
+    refused = stack.run(1, "preview")
+    assert f'recreated on the volume "{volume}"' in stack.messages
+    stack.follow_steps()
+    stack.approve(refused)
+    done = stack.guard(1, "up -- --yes")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert stack.data_in_use() == data
+
+
+def thing_in_a_group_gets_a_new_api_version(s):
+    crd = s.crd(versions=[crd_version(), crd_version(name="v2", storage=False)])
+    thing = {
+        "apiVersion": f"{s.name}.example.com/{s.edit('v1', 'v2')}",
+        "kind": "Thing",
+        "metadata": {"name": "thing", "namespace": s.name},
+    }
+    options = s.options(depends_on=[s.ns, crd], **s.pasted())
+    k8s.yaml.v2.ConfigGroup(s.named("group"), objs=[thing], opts=options)
+    s.deployment("made")
+
+
+@pytest.mark.ci
+def test_a_groups_child_gets_a_new_api_version(begin):
+    stack = begin(thing_in_a_group_gets_a_new_api_version)
+    stack.add_claim(owners=[stack.get(f"things.{stack.name}.example.com", "thing")])
+    data = stack.data_in_use()
+    assert stack.run(1, "preview").refused_by == ["no-replace"]
+    stack.paste("transforms")
+    assert stack.deploy(1).violations == ()
+    assert stack.data_in_use() == data
 
 
 _TEMPLATES = {
@@ -127,15 +214,33 @@ def release_moves_to_another_class(s):
 
 
 def test_a_charts_claim_moves_to_another_class(begin):
-    trial = begin(release_moves_to_another_class)
-    before = trial.objects()
-    assert trial.run(1, "preview").refused_by == ["no-helm-data-loss"]
-    assert 'declare a second claim on "slow" outside the chart' in trial.messages
-    assert trial.deploy(2).violations == ()
-    trial.follow_steps()
-    assert trial.deploy(3).advised_by == ["abandoned-data"]
-    assert mounted(trial)["spec"]["storageClassName"] == "slow"
-    assert trial.lost(before) == []
+    stack = begin(release_moves_to_another_class)
+    data = stack.data_in_use()
+    assert stack.run(1, "preview").refused_by == ["no-helm-data-loss"]
+    assert 'declare a second claim on "slow" outside the chart' in stack.messages
+    assert stack.deploy(2).violations == ()
+    stack.copy_data(stack.claim(), stack.claim("second"))
+    stack.follow_steps()
+    approve_and_deploy(stack, 3, "abandoned-data")
+    assert mounted(stack)["spec"]["storageClassName"] == "slow"
+    assert stack.data_in_use() == data
+
+
+def release_in_the_second_cluster_drops_three_claims(s):
+    s.k8s = s.provider(context="b")
+    claims = {f"{name}.yaml": only_if(".Values.own", claim(name=name)) for name in "abc"}
+    s.own_release(claims, values={"own": s.edit(True, False)})
+    s.deployment("a", "c")
+
+
+@pytest.mark.ci
+def test_every_claim_that_a_chart_drops_is_kept_in_the_stacks_own_cluster(begin):
+    stack = begin(release_in_the_second_cluster_drops_three_claims)
+    before, data = stack.objects(), stack.data_in_use()
+    assert stack.run(1, "preview").refused_by == ["no-helm-data-loss"]
+    stack.follow_steps()
+    assert stack.deploy(1).violations == ()
+    assert (stack.lost(before), stack.data_in_use()) == ([], data)
 
 
 def release_hands_its_claim_over(s):
@@ -153,14 +258,14 @@ def chart_hands_its_claim_over(s):
     )
 
 
-def annotate(trial):
-    trial.follow("kubectl annotate")
+def annotate(stack):
+    stack.follow("kubectl annotate")
 
 
-def retain(trial):
-    assert "on the Chart that makes it" in trial.messages
-    trial.paste("retain_on_delete")
-    trial.deploy(0)
+def retain(stack):
+    assert "on the Chart that makes PersistentVolumeClaim" in stack.messages
+    stack.paste("retain_on_delete")
+    stack.deploy(0)
 
 
 @pytest.mark.parametrize(
@@ -168,10 +273,10 @@ def retain(trial):
     [(release_hands_its_claim_over, annotate), (chart_hands_its_claim_over, retain)],
 )
 def test_a_charts_claim_is_handed_over_to_existing_claim(begin, program, step):
-    trial = begin(program)
-    before = trial.objects()
-    assert trial.run(1, "preview").refused_by
-    step(trial)
-    assert trial.deploy(1).violations == ()
-    assert mounted(trial)["metadata"]["uid"] in before
-    assert trial.lost(before) == []
+    stack = begin(program)
+    before = stack.objects()
+    assert stack.run(1, "preview").refused_by
+    step(stack)
+    assert stack.deploy(1).violations == ()
+    assert mounted(stack)["metadata"]["uid"] in before
+    assert stack.lost(before) == []

@@ -7,11 +7,11 @@ from pathlib import Path
 import pulumi
 import pytest
 
+from tests.support import leaks
 from tools.toolbox import NEW_CLI, OLD_CLI
 
-from .. import leftovers
 from .cases import deletions, options, other_providers
-from .cluster import wait_for
+from .support.cluster import wait_for
 from .test_interruptions import an_update
 
 pytestmark = pytest.mark.ci
@@ -22,11 +22,11 @@ def count_this_run():
         log.write("preview\n" if pulumi.runtime.is_dry_run() else "update\n")
 
 
-def runs_of(trial, stage, *command):
+def runs_of(stack, stage, *command):
     """Returns how often the program ran in a preview and in an update. The pack must be silent."""
-    log = trial.workspace.project / "runs"
+    log = stack.workspace.project / "runs"
     log.unlink()
-    outcome = trial.run(stage, *command)
+    outcome = stack.run(stage, *command)
     assert (outcome.code, outcome.violations) == (0, ()), outcome.output
     runs = log.read_text().split()
     return runs.count("preview"), runs.count("update")
@@ -43,12 +43,12 @@ def routine_edits(s):
 
 
 def test_a_routine_edit_is_previewed_exactly_once(begin):
-    trial = begin(routine_edits)
-    assert runs_of(trial, 0, "preview") == (1, 0)
-    assert runs_of(trial, 0, "preview", "--refresh") == (1, 0)
-    assert runs_of(trial, 1, "up", "--yes") == (1, 1)
-    assert runs_of(trial, 1, "up", "--skip-preview") == (1, 1)
-    leftovers.assert_none(trial.workspace)
+    stack = begin(routine_edits)
+    assert runs_of(stack, 0, "preview") == (1, 0)
+    assert runs_of(stack, 0, "preview", "--refresh") == (1, 0)
+    assert runs_of(stack, 1, "up", "--yes") == (1, 1)
+    assert runs_of(stack, 1, "up", "--skip-preview") == (1, 1)
+    leaks.assert_none(stack.workspace)
 
 
 def hides_its_trigger(s):
@@ -57,42 +57,42 @@ def hides_its_trigger(s):
 
 
 def test_the_plan_costs_a_second_preview_only_where_the_first_was_not_the_packs(begin):
-    trial = begin(hides_its_trigger)
-    assert runs_of(trial, 1, "preview") == (2, 0)
-    assert runs_of(trial, 1, "up", "--skip-preview") == (1, 1)
+    stack = begin(hides_its_trigger)
+    assert runs_of(stack, 1, "preview") == (2, 0)
+    assert runs_of(stack, 1, "up", "--skip-preview") == (1, 1)
 
 
 def test_a_plain_update_decides_what_its_preview_has_left_open(begin):
     cases = other_providers
-    trial = begin(cases.input_that_replaces_another_providers_resource_is_unknown_then_another)
-    before = trial.objects()
-    outcome = trial.run(1, "up", "--yes")
+    stack = begin(cases.input_that_replaces_another_providers_resource_is_unknown_then_another)
+    before = stack.objects()
+    outcome = stack.run(1, "up", "--yes")
     assert "Updating (dev)" in outcome.output
     assert outcome.refused_by == ["no-replace"], outcome.output
-    assert trial.lost(before) == []
+    assert stack.lost(before) == []
 
 
 @pytest.mark.parametrize(
     "program", [deletions.claim_removed, options.label_added_under_new_replace_on_changes]
 )
 def test_an_approval_from_the_preview_serves_an_update_without_one(begin, program):
-    trial = begin(program)
-    before = trial.objects()
-    assert trial.run(1, "preview").refused_by == ["no-delete"]
-    trial.follow("pulumi config set")
-    outcome = trial.run(1, "up", "--skip-preview")
+    stack = begin(program)
+    before = stack.objects()
+    assert stack.run(1, "preview").refused_by == ["no-delete"]
+    stack.follow("pulumi config set")
+    outcome = stack.run(1, "up", "--skip-preview")
     assert outcome.code == 0, outcome.output
     (finding,) = outcome.violations
     assert "): on purpose" in finding.message
-    wait_for(lambda: trial.lost(before), "the approved loss")
+    wait_for(lambda: stack.lost(before), "the approved loss")
 
 
 @pytest.mark.parametrize("flag", ["--continue-on-error", "--refresh"])
 def test_a_removal_is_refused_whatever_else_the_update_is_told(begin, flag):
-    trial = begin(deletions.claim_removed)
-    before = trial.objects()
-    assert trial.run(1, "up", "--skip-preview", flag).refused_by == ["no-delete"]
-    assert trial.lost(before) == []
+    stack = begin(deletions.claim_removed)
+    before = stack.objects()
+    assert stack.run(1, "up", "--skip-preview", flag).refused_by == ["no-delete"]
+    assert stack.lost(before) == []
 
 
 def protected_and_on_a_disk_that_deletes_first(s):
@@ -103,12 +103,12 @@ def protected_and_on_a_disk_that_deletes_first(s):
 
 @pytest.mark.parametrize("cli", [NEW_CLI, OLD_CLI])
 def test_protect_stops_what_the_pack_has_not_previewed(begin, cli):
-    trial = begin(protected_and_on_a_disk_that_deletes_first, cli=cli)
-    before = trial.objects()
-    outcome = trial.run(1, "up", "--skip-preview")
+    stack = begin(protected_and_on_a_disk_that_deletes_first, cli=cli)
+    before = stack.objects()
+    outcome = stack.run(1, "up", "--skip-preview")
     assert "marked for protection" in outcome.output
     assert "k8s-guard: previewing" not in outcome.output
-    assert trial.lost(before) == []
+    assert stack.lost(before) == []
 
 
 def slow_in_a_preview(s):
@@ -119,10 +119,10 @@ def slow_in_a_preview(s):
 
 
 def test_one_interrupt_ends_the_update_and_its_preview(begin):
-    trial = begin(slow_in_a_preview)
-    workspace = trial.workspace
-    with an_update(trial, *workspace.pack_flags()) as process:
+    stack = begin(slow_in_a_preview)
+    workspace = stack.workspace
+    with an_update(stack, *workspace.pack_flags()) as process:
         wait_for((workspace.project / "waiting").exists, "the pack's preview")
         process.send_signal(signal.SIGINT)
         assert process.wait(60)
-        leftovers.assert_none(workspace)
+        leaks.assert_none(workspace)

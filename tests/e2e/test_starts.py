@@ -8,8 +8,8 @@ from tools import demo
 from tools.toolbox import NEW_CLI, OLD_CLI
 from tools.workspace import STACK
 
-from .cluster import kubeconfig
-from .trial import Trial
+from .support.cluster import kubeconfig
+from .support.stack import StackUnderTest
 
 # What a current language host does, which is not to be had for the tests.
 _CURRENT_HOST = f"""
@@ -21,41 +21,41 @@ os.environ.update(
 """
 
 
-def lay_out(trial, edit=None):
-    demo.lay_out(trial.workspace, edit)
-    file = trial.workspace.project / "database.py"
-    file.write_text(file.read_text().replace('"shop"', repr(trial.name)).replace("gp2", "fast"))
+def lay_out(stack, edit=None):
+    demo.lay_out(stack.workspace, edit)
+    file = stack.workspace.project / "database.py"
+    file.write_text(file.read_text().replace('"shop"', repr(stack.name)).replace("gp2", "fast"))
 
 
-def deploy_the_example(tmp_path, world, cli):
-    trial = Trial(tmp_path, world, lay_out, cli)
-    config = kubeconfig({"production": world.clusters["a"].describe()}, "production")
+def deploy_the_example(tmp_path, environment, cli):
+    stack = StackUnderTest(tmp_path, environment, lay_out, cli)
+    config = kubeconfig({"production": environment.clusters["a"].describe()}, "production")
     (tmp_path / "kubeconfig").write_text(json.dumps(config))
-    trial.workspace.env["KUBECONFIG"] = str(tmp_path / "kubeconfig")
-    lay_out(trial)
-    trial.begin()
-    lay_out(trial, demo.CIRCULAR_IMPORT)
-    return trial
+    stack.workspace.env["KUBECONFIG"] = str(tmp_path / "kubeconfig")
+    lay_out(stack)
+    stack.begin()
+    lay_out(stack, demo.CIRCULAR_IMPORT)
+    return stack
 
 
 @pytest.mark.ci
 @pytest.mark.parametrize(
     ("cli", "prelude"), [(OLD_CLI, ""), (NEW_CLI, ""), (NEW_CLI, _CURRENT_HOST)], ids=[1, 2, 3]
 )
-def test_a_circular_import_is_stopped(tmp_path, world, cli, prelude):
-    trial = deploy_the_example(tmp_path, world, cli)
-    before = trial.objects()
+def test_a_circular_import_is_stopped(tmp_path, environment, cli, prelude):
+    stack = deploy_the_example(tmp_path, environment, cli)
+    before = stack.objects()
     if prelude:
-        trial.pack = trial.workspace.pack_after(prelude)
-    outcome = trial.run(1, "up", "--skip-preview")
+        stack.pack = stack.workspace.pack_after(prelude)
+    outcome = stack.run(1, "up", "--skip-preview")
     assert outcome.refused_by == ["no-default-provider"], outcome.output
-    assert 'has lost its provider "production"' in trial.messages
+    assert 'has lost its provider "production"' in stack.messages
     assert len(before) == 2
-    assert trial.lost(before) == []
+    assert stack.lost(before) == []
 
 
-def test_without_the_pack_it_deletes_everything(tmp_path, world):
-    trial = deploy_the_example(tmp_path, world, OLD_CLI)
-    before = trial.objects()
-    assert trial.run(1, "up", "--skip-preview", guarded=False).code == 0
-    assert len(trial.lost(before)) == 2
+def test_without_the_pack_it_deletes_everything(tmp_path, environment):
+    stack = deploy_the_example(tmp_path, environment, OLD_CLI)
+    before = stack.objects()
+    assert stack.run(1, "up", "--skip-preview", guarded=False).code == 0
+    assert len(stack.lost(before)) == 2

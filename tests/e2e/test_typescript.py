@@ -5,15 +5,15 @@ import re
 
 import pytest
 
-from .typescript import TypeScriptTrial
+from .support.typescript import TypeScriptStack
 
 _CLAIM = re.compile(r"new k8s\.core\.v1\.PersistentVolumeClaim\(.*?\n}\);\n", re.DOTALL)
 _PYTHON = re.compile(r"aliases=|transforms=|=True|ResourceOptions\(")
 
 
 @pytest.fixture
-def shop(tmp_path, world):
-    return TypeScriptTrial(tmp_path, world).begin()
+def shop(tmp_path, environment):
+    return TypeScriptStack(tmp_path, environment).begin()
 
 
 def remove_the_claim(shop):

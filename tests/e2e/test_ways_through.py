@@ -5,7 +5,7 @@ import pytest
 from tools.toolbox import NEW_CLI, OLD_CLI
 
 from .cases import claims, deletions, names, providers, releases, statefulsets
-from .cluster import wait_for
+from .support.cluster import wait_for
 
 
 @pytest.mark.parametrize(
@@ -21,16 +21,16 @@ from .cluster import wait_for
     ],
 )
 def test_an_approval_lets_the_loss_through_and_is_then_unused(begin, program, cli):
-    trial = begin(program, cli=cli)
-    before = trial.objects()
-    assert trial.run(1, "preview").code
-    trial.follow("pulumi config set")
-    trial.deploy(1)
-    assert "): on purpose" in trial.messages
-    wait_for(lambda: trial.lost(before), "the approved loss")
-    assert trial.run(1, "preview").advised_by == ["unused-approval"]
-    trial.follow("pulumi config rm")
-    assert "k8s-guard" not in (trial.workspace.project / "Pulumi.dev.yaml").read_text()
+    stack = begin(program, cli=cli)
+    before = stack.objects()
+    assert stack.run(1, "preview").code
+    stack.follow("pulumi config set")
+    stack.deploy(1)
+    assert "): on purpose" in stack.messages
+    wait_for(lambda: stack.lost(before), "the approved loss")
+    assert stack.run(1, "preview").advised_by == ["unused-approval"]
+    stack.follow("pulumi config rm")
+    assert "k8s-guard" not in (stack.workspace.project / "Pulumi.dev.yaml").read_text()
 
 
 def claim_renamed(s):
@@ -38,10 +38,10 @@ def claim_renamed(s):
 
 
 def test_an_exempt_object_may_go(begin):
-    trial = begin(claim_renamed, config={"setup": {"exempt": ["no-* *-data"]}})
-    before = trial.objects()
-    assert trial.deploy(1).violations == ()
-    assert trial.lost(before) == ["persistentvolumeclaims/data"]
+    stack = begin(claim_renamed, config={"setup": {"exempt": ["no-* *-data"]}})
+    before = stack.objects()
+    assert stack.deploy(1).violations == ()
+    assert stack.lost(before) == ["persistentvolumeclaims/data"]
 
 
 def provider_gets_a_context(s):
@@ -49,8 +49,33 @@ def provider_gets_a_context(s):
 
 
 def test_naming_the_context_of_an_ambient_provider_keeps_the_data(begin):
-    trial = begin(provider_gets_a_context)
-    before = trial.objects()
-    assert trial.run(0, "preview").advised_by == ["no-ambient-cluster"]
-    assert trial.deploy(1).violations == ()
-    assert trial.lost(before) == []
+    stack = begin(provider_gets_a_context)
+    before = stack.objects()
+    assert stack.run(0, "preview").advised_by == ["no-ambient-cluster"]
+    assert stack.deploy(1).violations == ()
+    assert stack.lost(before) == []
+
+
+def namespace_removed(s):
+    if not s.stage:
+        s.namespace()
+
+
+@pytest.mark.ci
+def test_an_approved_namespace_is_refused_again_once_it_has_another_claim(begin):
+    stack = begin(namespace_removed)
+    stack.add_claim("first", size="30Gi")
+    stack.approve(stack.run(1, "preview"))
+    assert stack.run(1, "preview").refused_by == []
+
+    stack.add_claim("second", size="200Gi")
+    before = stack.objects()
+    refused = stack.run(1, "up", "--yes")
+    assert (refused.refused_by, stack.lost(before)) == (["no-delete"], [])
+
+    stack.approve(refused)
+    stack.messages = ""
+    stack.deploy(1)
+    # The update cannot list the claims any more, and still knows the approval.
+    assert "was deleted" in stack.messages
+    assert "): on purpose" in stack.messages

@@ -9,10 +9,10 @@ import subprocess
 
 import pytest
 
+from tests.support import leaks
 from tools import demo
 from tools.workspace import STACK
 
-from .. import leftovers
 from .test_runs import RENAME, objects
 
 PROMPT = b"to remember):"
@@ -27,7 +27,7 @@ def refused_with(workspace, prelude, words):
     assert words in outcome.output
     assert "Traceback" not in outcome.output
     assert objects(workspace) == before
-    leftovers.assert_none(workspace)
+    leaks.assert_none(workspace)
     return outcome
 
 
@@ -64,20 +64,20 @@ def test_the_export_goes_wrong(deployed, spoil, words):
 
 
 def test_an_exception_in_the_pack(deployed):
-    prelude = "from policies.forecast.engine import steps\nsteps.decide = lambda *_: {}['canary']"
+    prelude = "from policies.forecast import forecast\nforecast.decide = lambda *_: {}['canary']"
     outcome = refused_with(deployed, prelude, "the pack itself failed with KeyError")
     assert "canary" not in outcome.output
 
 
 def test_an_exception_while_the_approvals_are_read(deployed):
-    prelude = "from policies.pack import opening\nopening.from_stack_config = lambda *_: {}[0]"
+    prelude = "from policies.pack import startup\nstartup.from_stack_config = lambda *_: {}[0]"
     refused_with(deployed, prelude, "the pack itself failed with KeyError")
 
 
 def test_an_exception_past_every_handler_fails_the_update(deployed):
     demo.lay_out(deployed, RENAME)
     before = objects(deployed)
-    pack = deployed.pack_after("from policies.pack import opening\nopening.build_judge = None")
+    pack = deployed.pack_after("from policies.pack import startup\nstartup.build_judge = None")
     assert deployed.pulumi("up", "--skip-preview", *deployed.pack_flags(pack=pack)).code
     assert objects(deployed) == before
 

@@ -6,9 +6,8 @@ import subprocess
 
 import pytest
 
+from tests.e2e.support.cluster import wait_for
 from tools import demo
-
-from ..e2e.cluster import wait_for
 
 RENAME, GROWTH = demo.EDITS[1], demo.EDITS[3]
 

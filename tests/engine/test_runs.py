@@ -93,8 +93,6 @@ def test_a_misspelled_setting_reaches_the_pack(deployed):
 def test_levels_under_all(deployed, level, refused, advised):
     demo.lay_out(deployed, RENAME)
     outcome = deployed.pulumi("up", "--skip-preview", *deployed.pack_flags({"all": level}))
-    # The stand-in cannot list what a Namespace holds.
-    advised = sorted(advised + ["undecided-change"] * (level != "disabled"))
     assert (outcome.refused_by, outcome.advised_by) == (refused, advised), outcome.output
     assert bool(outcome.code) == bool(refused)
 
@@ -142,3 +140,11 @@ def test_the_plugin_answers_in_an_update_that_asked_for_it_before_the_engine_had
     demo.lay_out(deployed, RENAME)
     outcome = deployed.pulumi("up", "--skip-preview", *deployed.pack_flags())
     assert 'metadata.name changes from "shop" to "store"' in outcome.output
+
+
+@pytest.mark.parametrize("by_name", [True, False])
+def test_a_policy_that_only_advises_blocks_if_the_file_names_it(deployed, by_name):
+    deployed.must("config", "set", "k8s-guard:approve-0123abcd", "done")
+    config = {"all": "mandatory"} | ({"unused-approval": "mandatory"} if by_name else {})
+    (finding,) = deployed.pulumi("preview", *deployed.pack_flags(config)).violations
+    assert (finding.policy, finding.mandatory) == ("unused-approval", by_name)

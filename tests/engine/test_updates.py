@@ -9,12 +9,12 @@ import subprocess
 import psutil
 import pytest
 
+from tests.e2e.support.cluster import wait_for
+from tests.support import leaks
+from tests.support.policy_pages import Example
 from tools import demo
 from tools.workspace import ROOT, STACK
 
-from .. import leftovers
-from ..e2e.cluster import wait_for
-from ..pages import Example
 from .test_gate import GROWTH, append
 from .test_runs import objects
 
@@ -42,7 +42,7 @@ def test_up_deploys_a_harmless_edit_and_stops_at_a_loss(deployed):
         assert (bool(done.returncode), "no-delete" in done.stdout) == (True, True)
         assert done.stderr.splitlines()[-1].startswith("k8s-guard: refused by no-delete.")
     assert objects(deployed) == before
-    leftovers.assert_none(deployed)
+    leaks.assert_none(deployed)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_a_way_of_skipping_the_preview_that_the_pack_does_not_know(deployed):
 def test_a_program_that_ends_before_it_registers_anything(deployed):
     """Python stands in for Go, .NET and Java, whose programs can return before the SDK starts."""
     before = objects(deployed)
-    prelude = "from policies.pack import opening\nopening._ALWAYS_REGISTER_A_STACK = ()"
+    prelude = "from policies.pack import startup\nstartup._ALWAYS_REGISTER_A_STACK = ()"
     flags = deployed.pack_flags(pack=deployed.pack_after(prelude))
     assert deployed.must("up", "--skip-preview", *flags).violations == ()
     (deployed.project / "__main__.py").write_text("import os\nos._exit(0)")
@@ -139,8 +139,7 @@ def test_observe_mode_says_before_the_first_step_what_would_have_been_refused(de
     outcome = unpreviewed(deployed, config={"all": "advisory"}, K8S_GUARD_REPORT="report.json")
     findings = json.loads((deployed.project / "report.json").read_text())["findings"]
     assert outcome.code == 0
-    # The stand-in cannot list what a Namespace holds.
-    expected = [("no-delete", True), ("undecided-change", False)]
+    expected = [("no-delete", True)]
     assert sorted((f["policy"], f["wouldRefuse"]) for f in findings) == expected
 
 
@@ -162,7 +161,7 @@ def test_a_killed_update_leaves_nothing_of_its_preview(deployed):
         of_the_preview = [preview, *preview.children(recursive=True)]
         process.kill()
     try:
-        wait_for(lambda: not {*of_the_preview} & {*leftovers.processes(deployed)}, "its end", 30)
+        wait_for(lambda: not {*of_the_preview} & {*leaks.processes(deployed)}, "its end", 30)
     finally:
         # A killed CLI leaves its own language host and plugins running.
         for each in everything:

@@ -12,9 +12,9 @@ import traceback
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 
+from tests.e2e.support.environment import THRIFTY_GO, started
 from tools.workspace import ROOT
 
-from ..e2e.world import THRIFTY_GO, started
 from .batch import Batch
 from .draws import BATCH, FAMILIES, draw, simpler
 from .grading import FALSE_ALARM, NOISE, NOT_RUN, WRONG, details, grade, grade_locked
@@ -27,8 +27,8 @@ def run(given, draws):
     """Each record with its grade. A batch gets clusters of its own."""
     with tempfile.TemporaryDirectory(prefix="k8s-guard-soak-") as scratch:
         folder = Path(scratch)
-        with started(folder, charts={}) as world:
-            batch = Batch(folder, world, draws, given.pack.resolve())
+        with started(folder, charts={}) as environment:
+            batch = Batch(folder, environment, draws, given.pack.resolve())
             records, grader = (
                 (batch.run_locked(), grade_locked) if given.locked else (batch.run(), grade)
             )

@@ -8,14 +8,14 @@ import subprocess
 import urllib.error
 from dataclasses import dataclass, field
 
+from tests.e2e.support import lock
+from tests.e2e.support.checkpoints import copy_part
+from tests.e2e.support.cluster import wait_for
+from tests.e2e.support.entry_point import SHARED, program_variables
+from tests.e2e.support.stack import StackUnderTest, prepared_workspace
 from tools.toolbox import OLD_CLI
 from tools.workspace import ROOT, STACK
 
-from ..e2e import lock
-from ..e2e.cluster import wait_for
-from ..e2e.plans import SHARED, plan
-from ..e2e.stacks import copy_part
-from ..e2e.trial import Trial, prepared_workspace
 from . import truth
 from .draws import PROGRAMS, Draw, declare
 from .interruption import interrupt
@@ -44,9 +44,9 @@ class Record:
 class Batch:
     """Its draws have one command."""
 
-    def __init__(self, folder, world, draws, pack=ROOT):
+    def __init__(self, folder, environment, draws, pack=ROOT):
         self.records = {draw.name: Record(draw) for draw in draws}
-        self._folder, self._world, self._pack = folder, world, pack
+        self._folder, self._environment, self._pack = folder, environment, pack
         self._cli, self._flags = draws[0].command
         # The old CLI often hangs under that flag, and any does on a deletion that is denied.
         self._update = _UPDATE + ("--continue-on-error",) * (self._cli != OLD_CLI)
@@ -54,7 +54,7 @@ class Batch:
 
     def run(self):
         deployed, names = self._deploy(), set(self.records)
-        before, in_use = self._stored(), truth.in_use(self._world)
+        before, in_use = self._stored(), truth.in_use(self._environment)
         passed = self._until_it_passes(self._part(deployed, names), names, "preview")
         for name, record in self.records.items():
             record.preview_failed = name not in passed and not record.refusals
@@ -73,7 +73,7 @@ class Batch:
             if self.records[name].refusals:
                 self._attempt(stack, {name}, self._update, guarded=False)
         self._note_losses(before, "lost")
-        now = truth.in_use(self._world)
+        now = truth.in_use(self._environment)
         for name, record in self.records.items():
             record.abandoned = bool(in_use[name].templates - now[name].templates)
             record.unmounted = bool(in_use[name].mounted & now[name].ignored)
@@ -96,7 +96,7 @@ class Batch:
                 stack.pulumi(*self._update, "--parallel=64", env=self._plan(names, _EDITED))
             waiting |= refused
         self._note_losses(before, "lost_later")
-        now = truth.in_use(self._world)
+        now = truth.in_use(self._environment)
         for name, record in self.records.items():
             left = sorted(t for *_, t in in_use[name].templates - now[name].templates)
             record.lost_later = record.lost_later + left if name in waiting else []
@@ -105,17 +105,17 @@ class Batch:
         """With the lock alone, and no preview."""
         deployed = self._deploy()
         before = self._stored()
-        for cluster in self._world.clusters.values():
+        for cluster in self._environment.clusters.values():
             lock.apply(cluster)
         for name in self.records:
-            lock.label(self._trial(deployed, name))
+            lock.label(self._stack_under_test(deployed, name))
         names = set(self.records)
         self._until_it_passes(self._part(deployed, names), names, *_UPDATE, guarded=False)
         self._note_losses(before, "lost_guarded")
         return list(self.records.values())
 
     def _deploy(self):
-        stack, scratch = self._stack(), self._world.kubeconfig.parent
+        stack, scratch = self._stack(), self._environment.kubeconfig.parent
         for name, record in self.records.items():
             (scratch / f"{name}.json").write_text(
                 json.dumps([record.draw.program, record.draw.stages])
@@ -132,7 +132,7 @@ class Batch:
             ):
                 if record.draw.history:
                     PROGRAMS[record.draw.program].HISTORIES[record.draw.history](
-                        self._trial(stack, name)
+                        self._stack_under_test(stack, name)
                     )
         self._settle()
         if targets := [f"--target=**{n}**" for n, r in self.records.items() if r.draw.refreshed]:
@@ -153,16 +153,18 @@ class Batch:
     def _settle(self):
         """A claim may wait for a class that a failed update has not made."""
         with contextlib.suppress(AssertionError):
-            wait_for(lambda: truth.is_settled(self._world), "the claims to be bound", 20)
+            wait_for(lambda: truth.is_settled(self._environment), "the claims to be bound", 20)
 
-    def _trial(self, stack, name):
-        trial = Trial(self._new_folder(), self._world, declare)
-        trial.name, trial.workspace = name, stack
-        return trial
+    def _stack_under_test(self, workspace, name):
+        stack = StackUnderTest(self._new_folder(), self._environment, declare)
+        stack.name, stack.workspace = name, workspace
+        return stack
 
     def _stored(self):
-        stored = truth.once_quiet(self._world)
-        return {name: (stored[name], truth.fields(self._world, name)) for name in self.records}
+        stored = truth.once_quiet(self._environment)
+        return {
+            name: (stored[name], truth.fields(self._environment, name)) for name in self.records
+        }
 
     def _note_losses(self, before, key):
         for name, (objects, fields) in self._stored().items():
@@ -186,7 +188,7 @@ class Batch:
         return self._folder / str(next(self._numbers))
 
     def _stack(self):
-        stack = prepared_workspace(self._new_folder(), self._world, self._cli)
+        stack = prepared_workspace(self._new_folder(), self._environment, self._cli)
         stack.seconds = 180
         # Else the whole state is written at each step.
         stack.env["PULUMI_SKIP_CHECKPOINTS"] = "true"
@@ -198,7 +200,7 @@ class Batch:
         return stack
 
     def _plan(self, names, stage, more=()):
-        return plan([*((name, declare, stage) for name in sorted(names)), *more])
+        return program_variables([*((name, declare, stage) for name in sorted(names)), *more])
 
     def _until_it_passes(self, stack, names, *command, guarded=True):
         while names and (stopped := self._attempt(stack, names, command, guarded=guarded)):

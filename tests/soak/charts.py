@@ -5,9 +5,10 @@ import json
 import pulumi
 import pulumi_kubernetes as k8s
 
-from ..e2e.cases.mounts import workload
-from ..e2e.site import CHART_YAML
-from ..e2e.templates import KEEP, claim, hook, only_if
+from tests.e2e.cases.mounts import workload
+from tests.e2e.support.chart_templates import KEEP, claim, hook, only_if
+from tests.e2e.support.program import CHART_YAML
+
 from . import options
 
 YES = (False, True)
@@ -59,8 +60,8 @@ _LIVE = (
 )
 
 
-def chart_of(trial):
-    return next((trial.world.kubeconfig.parent / trial.name).glob("*/Chart.yaml")).parent
+def chart_of(stack):
+    return next((stack.environment.kubeconfig.parent / stack.name).glob("*/Chart.yaml")).parent
 
 
 def in_use(key, choices):

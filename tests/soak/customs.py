@@ -3,9 +3,9 @@
 import pulumi
 import pulumi_kubernetes as k8s
 
-from ..e2e.cases import owners, volumes
-from ..e2e.cases.schemas import NUMBER, with_spec
-from ..e2e.cluster import ANYTHING, crd_version
+from tests.e2e.cases import owners, volumes
+from tests.e2e.cases.schemas import NUMBER, with_spec
+from tests.e2e.support.cluster import ANYTHING, crd_version
 
 YES = (False, True)
 _SCHEMAS = {

@@ -144,5 +144,5 @@ def simpler(found):
 
 def declare(s):
     """The program of every seed. The batch has written down its choices."""
-    program, stages = json.loads(Path(s.world["scratch"], f"{s.name}.json").read_text())
+    program, stages = json.loads(Path(s.environment["scratch"], f"{s.name}.json").read_text())
     PROGRAMS[program].declare(s, stages[max(s.stage - 1, 0)], stages[s.stage])

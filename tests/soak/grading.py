@@ -18,16 +18,13 @@ def grade(record):
     if record.abandoned:
         return MISS
     if record.unmounted:
-        return _unmounted(record, advised)
+        return _unmounted(record)
     return NOISE if advised else "allowed, and harmless"
 
 
-def _unmounted(record, advised):
-    if "abandoned-data" in advised:
-        return "advised, and leaves a claim unmounted"
+def _unmounted(record):
     _, before, after = record.draw.stages
-    renamed = before["app.resource"] != after["app.resource"] and not after["app.alias"]
-    moves = before["app.form"] != after["app.form"] or (renamed and after["app.form"] == "Release")
+    moves = before["app.form"] != after["app.form"]
     return "unmounted by a move to or from a Release, as documented" if moves else MISS
 
 
@@ -36,6 +33,8 @@ def _refused(record):
         return "refused, and loses data"
     if record.abandoned:
         return "refused, and abandons claims"
+    if record.unmounted:
+        return "refused, and leaves a claim unmounted"
     if record.errors:
         return "refused, and fails midway"
     if record.lost_later:

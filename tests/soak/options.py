@@ -1,6 +1,6 @@
 """Every resource option, provider setting and Release input: drawn, or irrelevant for a reason.
 
-`tests/unit/test_soak_options.py` holds these to the SDK.
+`tests/unit/project/test_soak_options.py` holds these to the SDK.
 """
 
 import pulumi

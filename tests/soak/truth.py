@@ -7,16 +7,15 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from policies.model.values import get, list_at
-
-from ..e2e.cluster import CRDS, PROVISIONED, wait_for
-from ..e2e.trial import CLAIMS, SETS
+from tests.e2e.support.cluster import CRDS, PROVISIONED, wait_for
+from tests.e2e.support.stack import CLAIMS, SETS
 
 NAME = re.compile(r"s\d{7}v\d\dx")
 _VOLUMES = "/api/v1/persistentvolumes"
 
 
-def _items(world, path, only=None):
-    for cluster in [only] if only else world.clusters.values():
+def _items(environment, path, only=None):
+    for cluster in [only] if only else environment.clusters.values():
         for item in cluster.items(path):
             metadata = item["metadata"]
             name = NAME.search(metadata.get("namespace", metadata["name"]))
@@ -24,16 +23,18 @@ def _items(world, path, only=None):
                 yield name[0], item
 
 
-def is_settled(world):
-    sets = all(s["status"].get("replicas") == s["spec"]["replicas"] for _, s in _items(world, SETS))
-    return sets and all(c["status"]["phase"] != "Pending" for _, c in _items(world, CLAIMS))
+def is_settled(environment):
+    sets = all(
+        s["status"].get("replicas") == s["spec"]["replicas"] for _, s in _items(environment, SETS)
+    )
+    return sets and all(c["status"]["phase"] != "Pending" for _, c in _items(environment, CLAIMS))
 
 
-def stored(world):
+def stored(environment):
     """For each seed: its objects, the fields of its custom objects, and its volumes' phases."""
     found = defaultdict(set)
     for path in ("/api/v1/namespaces", CLAIMS, CRDS, _VOLUMES):
-        for name, item in _items(world, path):
+        for name, item in _items(environment, path):
             metadata, phase = item["metadata"], get(item, "status", "phase")
             if not metadata["name"].startswith(PROVISIONED):
                 found[name].add((metadata["uid"], metadata["name"]))
@@ -42,33 +43,35 @@ def stored(world):
     return found
 
 
-def fields(world, name):
+def fields(environment, name):
     """For each custom object, the fields that it is read back with."""
     paths = (f"/apis/{name}.example.com/{version}/things" for version in ("v1", "v2"))
     return {
         o["metadata"]["uid"]: set(o.get("spec", {}))
         for path in paths
-        for _, o in _items(world, path)
+        for _, o in _items(environment, path)
     }
 
 
-def _are_released(world):
+def _are_released(environment):
     """The controller may not notice until its next round that a volume's claim is not there."""
-    claims = {(c["metadata"]["namespace"], c["metadata"]["name"]) for _, c in _items(world, CLAIMS)}
-    bound = (v for _, v in _items(world, _VOLUMES) if get(v, "status", "phase") == "Bound")
+    claims = {
+        (c["metadata"]["namespace"], c["metadata"]["name"]) for _, c in _items(environment, CLAIMS)
+    }
+    bound = (v for _, v in _items(environment, _VOLUMES) if get(v, "status", "phase") == "Bound")
     named = {tuple(get(v, "spec", "claimRef", k) for k in ("namespace", "name")) for v in bound}
     return claims.issuperset(filter(all, named))
 
 
-def once_quiet(world):
+def once_quiet(environment):
     """What is stored, when the controllers have stopped deleting."""
     # A claim that cannot finish being deleted keeps its volume.
     with contextlib.suppress(AssertionError):
-        wait_for(lambda: _are_released(world), "volumes to be released", 20)
-    now, earlier = stored(world), None
+        wait_for(lambda: _are_released(environment), "volumes to be released", 20)
+    now, earlier = stored(environment), None
     while now != earlier:
         time.sleep(2)
-        now, earlier = stored(world), now
+        now, earlier = stored(environment), now
     return now
 
 
@@ -82,13 +85,13 @@ class Use:
     ignored: set = field(default_factory=set)
 
 
-def _workloads(world):
+def _workloads(environment):
     """Each with its seed and its place. Both clusters may have a Namespace of one name."""
-    for cluster in world.clusters.values():
-        found = (n["metadata"] for _, n in _items(world, "/api/v1/namespaces", cluster))
+    for cluster in environment.clusters.values():
+        found = (n["metadata"] for _, n in _items(environment, "/api/v1/namespaces", cluster))
         uids = {metadata["name"]: metadata["uid"] for metadata in found}
         for path in (SETS, "/apis/apps/v1/deployments"):
-            for name, item in _items(world, path, cluster):
+            for name, item in _items(environment, path, cluster):
                 yield (
                     name,
                     (uids.get(item["metadata"]["namespace"]), item["metadata"]["name"]),
@@ -96,11 +99,11 @@ def _workloads(world):
                 )
 
 
-def in_use(world):
+def in_use(environment):
     uses, claims = defaultdict(Use), defaultdict(set)
-    for name, item in _items(world, CLAIMS):
+    for name, item in _items(environment, CLAIMS):
         claims[name].add(item["metadata"]["name"])
-    for name, place, item in _workloads(world):
+    for name, place, item in _workloads(environment):
         own = list_at(item, "spec", "volumeClaimTemplates")
         uses[name].templates.update((*place, template["metadata"]["name"]) for template in own)
         volumes = list_at(item, "spec", "template", "spec", "volumes")

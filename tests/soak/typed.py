@@ -5,7 +5,8 @@ import json
 import pulumi
 import yaml
 
-from ..e2e.cases.other_providers import Disk
+from tests.e2e.cases.other_providers import Disk
+
 from . import options
 
 YES = (False, True)

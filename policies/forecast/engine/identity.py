@@ -1,60 +1,82 @@
-"""An object is its cluster, kind, namespace and name. A URN is only the resource that holds it."""
+"""Finds the entry that already has the object which a new resource names.
 
-from collections.abc import Iterator
+An object is its cluster, kind, namespace and name. A URN only says which resource manages it.
+"""
+
 from dataclasses import replace
 
-from ...model.changes import look, object_of
-from ...model.effects import Unread
+from ...model.changes import object_of
 from ...model.kinds import RELEASE, RENDER_TO, STACK_TYPE, name_path, namespace_path
-from ...model.resources import Deployed, Proposed
+from ...model.resources import Entry, Proposed
 from ...model.urn import name_of
 from ...model.values import get, text_at
-from ...model.world import World, same_server
-from .known import Known
+from ...model.world import Risk, World
+from .progress import Progress
 
 
-def holders(known: Known, world: World, new: Proposed) -> Iterator[Deployed | Unread]:
-    """The entries that may hold data, and whose object `new` names."""
-    if new.kind not in known.inventory.by_kind:
-        return
+def entries_with_same_object(progress: Progress, world: World, new: Proposed) -> list[Entry]:
+    """Returns the entries that may hold data, and whose object `new` names."""
+    # This comes first, so that the inputs of most new resources are never decoded.
+    if new.kind not in progress.inventory.by_kind:
+        return []
     name = get(new.props, *name_path(new.kind))
+    if not isinstance(name, str):
+        return []
     namespace = get(new.props, *namespace_path(new.kind)) or "default"
-    for entry in known.inventory.by_name.get((new.kind, name), ()) if isinstance(name, str) else ():
-        if entry.ref.namespace in ("", namespace):
-            yield from _if_in_reach(known, world, entry, new)
-
-
-def missing_component(known: Known, entry: Deployed) -> str:
-    """The outermost of the user's components that is gone from above the entry, and named it.
-
-    Only in a preview: an update has created the new component by now, and ignores an alias on it.
-    """
-    found = ""
-    if not known.run.preview:
-        return found
-    while (parent := known.state.by_urn.get(entry.parent)) and not parent.custom:
-        stays = parent.urn in known.continued or parent.type == STACK_TYPE
-        named = name_of(entry.urn).startswith(name_of(parent.urn))
-        if stays or not named or parent.type.startswith("kubernetes:"):
-            break
-        found, entry = parent.urn, parent
+    found = []
+    for entry in progress.inventory.by_name.get((new.kind, name), ()):
+        if entry.ref.namespace in ("", namespace) and _is_same_cluster(progress, world, entry, new):
+            found.append(entry)
     return found
 
 
-def _if_in_reach(
-    known: Known, world: World, entry: Deployed, new: Proposed
-) -> Iterator[Deployed | Unread]:
-    """Not while the new provider is unknown, since the update asks again."""
-    if not new.is_configured or new.settings.get(RENDER_TO):
-        return
-    urn = entry.provider_urn
-    stays = new.provider is None or new.provider.urn in (urn, known.continued.get(urn))
-    if stays or same_server(world, known.state.settings_of(entry), new.settings) is not False:
-        yield entry
-    # One cluster can have two addresses. Helm refuses by itself to install a Release twice.
-    elif entry.kind != RELEASE:
-        bare = replace(object_of(entry), recorded={"apiVersion": entry.outputs.get("apiVersion")})
-        there = yield from look(world, replace(bare, settings=new.settings))
-        if uid := text_at(there, "metadata", "uid"):
-            here = yield from look(world, object_of(entry, known.settings_for(entry)))
-            yield from [entry] if text_at(here, "metadata", "uid") == uid else ()
+def renamed_component(progress: Progress, entry: Entry) -> str:
+    """Returns the URN of a component whose renaming would explain why an entry's URN is gone.
+
+    That is the outermost of the user's components that has not registered, and whose name is a
+    prefix of its child's. The message then suggests one alias on it. Returns "" if there is none.
+    """
+    # In an update the alias would come too late, since the new component has been created by now.
+    if not progress.run.preview:
+        return ""
+    found = ""
+    child = entry
+    while child.parent in progress.state.by_urn:
+        parent = progress.state.by_urn[child.parent]
+        is_users_component = not (
+            parent.custom or parent.type == STACK_TYPE or parent.type.startswith("kubernetes:")
+        )
+        gives_its_name = name_of(child.urn).startswith(name_of(parent.urn))
+        if not is_users_component or not gives_its_name or parent.urn in progress.registered:
+            break
+        found = parent.urn
+        child = parent
+    return found
+
+
+def _is_same_cluster(progress: Progress, world: World, entry: Entry, new: Proposed) -> bool:
+    """True if the provider of `new` reaches the cluster that the entry's object is in.
+
+    False while that provider's config is unknown, since the update asks again.
+    """
+    if not new.is_configured or new.provider_config.get(RENDER_TO):
+        return False
+    if progress.keeps_provider(entry, new):
+        return True
+    if world.may_share_cluster(progress.state.provider_config_of(entry), new.provider_config):
+        return True
+    # Helm refuses by itself to install a Release twice.
+    if entry.kind == RELEASE:
+        return False
+
+    # One cluster can have two addresses. The object then has the same UID at both.
+    at_old_address = object_of(entry, progress.provider_config_for(entry))
+    at_new_address = replace(
+        at_old_address,
+        provider_config=new.provider_config,
+        last_known={"apiVersion": at_old_address.api_version},
+    )
+    uid = text_at(world.current(at_new_address, Risk.UNLIKELY_LOSS), "metadata", "uid")
+    if not uid:
+        return False
+    return uid == text_at(world.current(at_old_address, Risk.FAILED_UPDATE), "metadata", "uid")

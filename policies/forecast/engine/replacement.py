@@ -1,165 +1,287 @@
-"""Whether the engine replaces a resource, why, and whether it deletes first."""
+"""Whether the engine replaces a resource, why, and whether it deletes first.
 
-from dataclasses import replace
+Pulumi: `diff` and `continueStepsFromDiff` in step_generator.go.
+"""
 
-from ...model import causes as c
+from dataclasses import dataclass, replace
+
 from ...model import paths
-from ...model.causes import Cause, NotKnown
-from ...model.differences import Difference, object_differences
-from ...model.frozen import dataclass
+from ...model.answers import Unreadable
+from ...model.causes import (
+    Cause,
+    DiffFailed,
+    FieldChanged,
+    HiddenOption,
+    InputUnknown,
+    OptionTriggered,
+    ReplacedInPlan,
+    ReplaceRequested,
+)
+from ...model.changes import Replacement
+from ...model.differences import Difference, object_differences, up_to_secret
+from ...model.errors import EncryptedError
 from ...model.kinds import PROVIDER_TYPE, is_auto_named, name_path, namespace_path
-from ...model.resources import Deployed, Planned, Proposed
-from ...model.steps import Replacement
+from ...model.resources import Entry, PlannedStep, Proposed
+from ...model.run import Run
 from ...model.urn import matches_target, name_of
-from ...model.values import UNKNOWN, Props, get, holds, need, put
-from ...model.world import Unreadable, World
+from ...model.values import UNKNOWN, Path, get, get_decrypted, has_encrypted, has_unknown, put
+from ...model.world import World
 from . import providers
-from .diff import Compared, compare
-from .known import Known
+from .diff import InputDiff, compare
+from .progress import Progress
+
+# A message names no more of a path under `replaceOnChanges` than this many keys.
+_PATH_DEPTH = 4
 
 
 @dataclass(frozen=True)
 class Kept:
-    changed: bool
+    """The resource is not replaced. It may be updated in place."""
+
+    is_updated: bool
 
 
-def _inputs_of(old: Deployed, new: Proposed) -> Props:
-    """The new inputs, with a mark for what an unconfigured provider has not filled in yet."""
-    inputs = new.props
-    if old.kind is None or new.is_configured:
-        return inputs
-    for path in (name_path(old.kind), namespace_path(old.kind)):
-        if get(inputs, *path) is None:
-            inputs = put(inputs, path, UNKNOWN)
-    return inputs
+@dataclass(frozen=True)
+class _Reason:
+    """One ground for a replacement."""
+
+    cause: Cause
+    delete_first: bool = False
 
 
-def keeps_name(old: Deployed, new: Proposed) -> bool:
-    """Whether a replacement would have the name of the object that it replaces."""
-    inputs = _inputs_of(old, new)
-    identity = (name_path(old.kind), namespace_path(old.kind))
-    return not is_auto_named(new.urn, inputs) and not any(
-        object_differences(old, inputs, new.ignore_changes, path) for path in identity
-    )
-
-
-def decide(
-    known: Known, world: World, old: Deployed, new: Proposed, seen: Deployed
+def predict(
+    progress: Progress, world: World, old: Entry, new: Proposed, refreshed: Entry
 ) -> Replacement | Kept:
-    """`seen` is `old` as the provider gets it."""
+    """Returns whether the engine replaces a resource. `refreshed` is `old` after any refresh.
 
-    def plan(cause: Cause, first: bool) -> Replacement:
-        asked = first if new.delete_before_replace is None else new.delete_before_replace
-        return Replacement(old, new, cause, asked, keeps_name(old, new))
+    If there are several reasons, a certain one wins over an uncertain one, and else the first.
+    Raises `EncryptedError` if the answer depends on a value that could not be decrypted.
+    """
+    if old.urn in progress.deleted_ahead:
+        cause = progress.replaced.get(old.urn) or progress.undecided[old.urn]
+        return Replacement(old, new, cause, delete_first=True, same_name=keeps_name(old, new))
 
-    if old.urn in known.deleted_first:
-        cause = known.replaced.get(old.urn) or known.undecided[old.urn]
-        return replace(plan(cause, True), delete_first=True)
-    # In the engine's order. It asks the provider last, and only that can ask to delete first.
-    causes = [
-        (_by_request(known, old, new), False),
-        (_by_option(known, old), False),
-        _by_the_preview(known, old, new),
-        (providers.move(known, world, old, new) if old.kind else None, False),
-    ]
-    changed = True
-    if all(cause is None or _doubt_rank(cause) for cause, _ in causes):
-        inputs = _inputs_of(old, new)
-        match compare(
-            world, seen, new if inputs is new.props else replace(new, load=lambda: inputs)
-        ):
-            case Compared(differences, _, first) as compared:
-                changed = bool(differences) or old.failed
-                causes.append((_by_provider(known, world, old, new, compared), first))
-                causes.append((_by_replace_on_changes(old, compared), False))
-            case Unreadable(reason):
-                causes.append((c.NotAnswered(old.label, reason), False))
-    found = [(cause, first) for cause, first in causes if cause]
-    return plan(*min(found, key=lambda pair: _doubt_rank(pair[0]))) if found else Kept(changed)
+    reasons = _reasons_of_the_engine(progress, world, old, new)
+    is_updated = True
+    # The engine asks the provider last, and only if it has no reason of its own.
+    if all(_uncertainty(reason.cause) for reason in reasons):
+        diff = compare(world, refreshed, _with_unknown_identity(old, new))
+        if isinstance(diff, Unreadable):
+            reasons.append(_Reason(DiffFailed(old.label, diff.reason)))
+        else:
+            reasons += _reasons_in_diff(progress, world, old, new, diff)
+            is_updated = bool(diff.changed) or old.failed
+    if not reasons:
+        return Kept(is_updated)
+
+    reason = min(reasons, key=lambda each: _uncertainty(each.cause))
+    delete_first = reason.delete_first
+    if new.delete_before_replace is not None:
+        delete_first = new.delete_before_replace
+    return Replacement(old, new, reason.cause, delete_first, keeps_name(old, new))
 
 
-def _doubt_rank(cause: Cause) -> int:
-    """What is certain comes first, and last what the update will decide."""
-    return 2 if isinstance(cause, NotKnown) else int(isinstance(cause, c.NotAnswered))
+def from_saved_plan(
+    progress: Progress, world: World, old: Entry, new: Proposed, step: PlannedStep
+) -> Replacement | Kept:
+    """Returns what a saved plan has decided for a resource. Only the cause is left to find."""
+    if not step.replaces:
+        return Kept(is_updated=True)
+    predicted = None
+    is_encrypted = False
+    try:
+        predicted = predict(progress, world, old, new, old)
+    except EncryptedError:
+        is_encrypted = True
+
+    if isinstance(predicted, Replacement) and not isinstance(predicted.cause, DiffFailed):
+        found = predicted
+    else:
+        move = None
+        if "provider" in step.fields:
+            move = providers.likely_cause_of_move(
+                progress, world, old, new, is_encrypted=is_encrypted
+            )
+        cause = move or ReplacedInPlan(step.fields)
+        found = Replacement(old, new, cause, delete_first=False, same_name=keeps_name(old, new))
+    if step.delete_first is None:
+        return found
+    return replace(found, delete_first=step.delete_first)
 
 
-def _by_request(known: Known, old: Deployed, new: Proposed) -> Cause | None:
-    named = any(matches_target(pattern, new.urn) for pattern in known.run.replace)
-    return c.Requested(old.urn, old.tainted) if old.tainted or named else None
+def keeps_name(old: Entry, new: Proposed) -> bool:
+    """True if a replacement would have the name and namespace of the object that it replaces."""
+    inputs = _with_unknown_identity(old, new).props
+    if is_auto_named(new.urn, inputs):
+        return False
+    identity = (name_path(old.kind), namespace_path(old.kind))
+    return not any(object_differences(old, inputs, new.ignore_changes, path) for path in identity)
 
 
-def replacing_options(known: Known, resource: Deployed) -> dict[str, str]:
-    """URN to option, for each resource whose replacement replaces this one."""
-    options = dict.fromkeys(resource.replace_with, "replaceWith")
-    if resource.deleted_with and not known.run.legacy_engine:
-        options.setdefault(resource.deleted_with, "deletedWith")
+def replacing_options(run: Run, entry: Entry) -> dict[str, str]:
+    """Returns the URNs whose replacement also replaces an entry, each with the option for it."""
+    options = dict.fromkeys(entry.replace_with, "replaceWith")
+    if entry.deleted_with and run.cli.deleted_with_follows_replacements:
+        options.setdefault(entry.deleted_with, "deletedWith")
     return options
 
 
-def _by_option(known: Known, old: Deployed) -> Cause | None:
-    options = replacing_options(known, old)
+def cause_in_plan(progress: Progress, old: Entry, planned: PlannedStep) -> Cause:
+    """Returns the cause of a replacement that the engine's plan has and the forecast has not."""
+    decision = progress.decisions.get(old.urn)
+    if old.kind is None or (decision and decision.diff_has_failed):
+        return ReplacedInPlan(planned.fields)
+    # The Kubernetes provider has been asked, and would update the object in place.
+    return HiddenOption(planned.fields)
+
+
+def _uncertainty(cause: Cause) -> int:
+    """Returns 0 for a certain cause, 1 if the plugin has failed, and 2 if the update will tell."""
+    if isinstance(cause, InputUnknown):
+        return 2
+    if isinstance(cause, DiffFailed):
+        return 1
+    return 0
+
+
+def _with_unknown_identity(old: Entry, new: Proposed) -> Proposed:
+    """Returns `new`, with an unknown for a name or namespace that is yet to be filled in."""
+    if old.kind is None or new.is_configured:
+        return new
+    inputs = new.props
+    for path in (name_path(old.kind), namespace_path(old.kind)):
+        if get(inputs, *path) is None:
+            inputs = put(inputs, path, UNKNOWN)
+    return replace(new, load=lambda: inputs)
+
+
+def _reasons_of_the_engine(
+    progress: Progress, world: World, old: Entry, new: Proposed
+) -> list[_Reason]:
+    """Returns the reasons for a replacement that need no diff of the resource, in engine order."""
+    reasons = []
+    if old.tainted or any(matches_target(pattern, new.urn) for pattern in progress.run.replace):
+        reasons.append(_Reason(ReplaceRequested(old.urn, old.tainted)))
+    by_option = _cause_by_option(progress, old)
+    if by_option:
+        reasons.append(_Reason(by_option))
+    left_open = _reason_left_open_by_the_preview(progress, old, new)
+    if left_open:
+        reasons.append(left_open)
+    if old.kind:
+        by_provider = providers.why_replaced_for_its_provider(progress, world, old, new)
+        if by_provider:
+            reasons.append(_Reason(by_provider))
+    return reasons
+
+
+def _cause_by_option(progress: Progress, old: Entry) -> Cause | None:
+    """Returns a cause if the entry's `replaceWith` or `deletedWith` names a replaced resource."""
+    options = replacing_options(progress.run, old)
     for urn, option in options.items():
-        if urn in known.replaced:
-            return c.OptionTriggered(option, f'"{name_of(urn)}" is replaced')
-    return next(filter(None, map(known.undecided.get, options)), None)
+        if urn in progress.replaced:
+            return OptionTriggered(option, f'"{name_of(urn)}" is replaced')
+    for urn in options:
+        if urn in progress.undecided:
+            return progress.undecided[urn]
+    return None
 
 
-def _by_the_preview(known: Known, old: Deployed, new: Proposed) -> tuple[Cause | None, bool]:
-    """Decides, in an update, a replacement that an unknown input left open in the preview.
+def _reason_left_open_by_the_preview(
+    progress: Progress, old: Entry, new: Proposed
+) -> _Reason | None:
+    """Decides, in an update, a replacement that the preview planned because an input was unknown.
 
-    Returns the cause, if that input has now changed, and whether the engine then deletes first.
+    The replacement happens if that input has turned out to change.
     """
-    planned = known.replaced_if_changed.get(old.urn, Planned())
+    planned = progress.preview_notes.replaced_if_changed.get(old.urn)
+    if planned is None:
+        return None
     for field in planned.fields:
         if object_differences(old, new.props, new.ignore_changes, paths.parse(field)):
-            return cause_in_plan(known, old, planned), bool(planned.delete_first)
-    return None, False
+            return _Reason(cause_in_plan(progress, old, planned), bool(planned.delete_first))
+    return None
 
 
-def cause_in_plan(known: Known, old: Deployed, planned: Planned) -> Cause:
-    """Returns the cause of a replacement that only the engine's plan shows."""
-    if old.kind is None or old.urn in known.uncompared:
-        return c.InPlan(planned.fields)
-    # The Kubernetes provider has been asked, and would update the object in place.
-    return c.HiddenOption(planned.fields)
-
-
-def _by_provider(
-    known: Known, world: World, old: Deployed, new: Proposed, compared: Compared
-) -> Cause | None:
+def _reasons_in_diff(
+    progress: Progress, world: World, old: Entry, new: Proposed, diff: InputDiff
+) -> list[_Reason]:
+    """Returns the provider's reason for a replacement, and that of `replaceOnChanges`."""
     if old.type == PROVIDER_TYPE:
-        return providers.cause_of(world, old, new, compared)
-    if old.kind is None:
-        # Only its own provider knows. `backstop.py` takes the answer from the engine's plan.
-        return None
-    waiting = None
-    for change in sorted(compared.replaces, key=lambda change: change.sealed):
-        need(change.old)
-        if doubt := _doubt(known, old, new, change):
-            waiting = waiting or doubt
-        else:
-            return c.FieldChanged(change.path, change.old, need(change.new))
-    return waiting
+        forced = providers.why_provider_is_replaced(progress.state, world, old, new, diff)
+    else:
+        # The diff of another provider's resource forces nothing. `from_plan.py` judges those.
+        forced = _cause_by_field(progress, old, new, diff)
+    reasons = []
+    if forced:
+        reasons.append(_Reason(forced, diff.delete_first))
+    by_option = _cause_by_replace_on_changes(old, new, diff)
+    if by_option:
+        reasons.append(_Reason(by_option))
+    return reasons
 
 
-def _doubt(known: Known, old: Deployed, new: Proposed, change: Difference) -> NotKnown | None:
-    """Also for a known value that came from an undecided replacement, as a new random name does."""
-    if change.unknown:
-        return NotKnown(paths.spell(change.path))
-    # With an unknown among them, the provider does not bring the inputs into the server's form.
-    if (not change.new or change.new == change.old) and holds(new.props, UNKNOWN):
-        return NotKnown(f'an input of "{name_of(new.urn)}"')
-    sources = old.property_dependencies.get(f"{change.path[0]}", ())
-    return next(filter(None, map(known.undecided.get, sources)), None)
+def _cause_by_field(progress: Progress, old: Entry, new: Proposed, diff: InputDiff) -> Cause | None:
+    """Returns the first field that certainly forces a replacement, or else one that may."""
+    uncertain = []
+    for change in sorted(diff.replaces, key=lambda each: each.is_encrypted):
+        # The provider was asked with an unknown in place of this value, so its answer says nothing.
+        if has_encrypted([change.old, get(old.inputs, *change.path)]):
+            raise EncryptedError
+        unknown = _unknown_behind(progress, old, new, change)
+        if unknown is None:
+            return _field_changed(old, new, change)
+        uncertain.append(unknown)
+    return uncertain[0] if uncertain else None
 
 
-def _by_replace_on_changes(old: Deployed, compared: Compared) -> Cause | None:
-    """The engine does not show the option, so the one in the state stands in for it."""
+def _field_changed(old: Entry, new: Proposed, change: Difference) -> FieldChanged:
+    path = _printable_path(old, new, change)
+    if path == change.path:
+        return FieldChanged(path, change.old, get_decrypted(change.new))
+    return FieldChanged(path, get(old.inputs, *path), get(new.props, *path))
+
+
+def _printable_path(old: Entry, new: Proposed, change: Difference) -> Path:
+    return up_to_secret(change.path, [old.inputs, new.props])
+
+
+def _unknown_behind(
+    progress: Progress, old: Entry, new: Proposed, change: Difference
+) -> InputUnknown | None:
+    """Returns the unknown input that makes this change uncertain, if there is one."""
+    if change.is_unknown:
+        return InputUnknown(paths.format_path(_printable_path(old, new, change)))
+    # While any input is unknown, the provider does not normalize the others. It then reports an
+    # empty or equal value as a change. Provider: `shouldNormalize` in provider.go.
+    if (not change.new or change.new == change.old) and has_unknown(new.props):
+        return InputUnknown(f'an input of "{name_of(new.urn)}"')
+    # A known value may come from a replacement that is undecided, as a new random name does.
+    for urn in old.property_dependencies.get(f"{change.path[0]}", ()):
+        if urn in progress.undecided:
+            return progress.undecided[urn]
+    return None
+
+
+def _cause_by_replace_on_changes(old: Entry, new: Proposed, diff: InputDiff) -> Cause | None:
+    """Returns a cause if a path under `replaceOnChanges` changes.
+
+    No policy is shown that option, so this goes by the one in the state.
+    Pulumi: `applyReplaceOnChanges` in step_generator.go.
+    """
     if old.failed and paths.covered(("#initerror",), old.replace_on_changes):
-        return c.OptionTriggered("replaceOnChanges", "its last update failed")
-    hits = [d for d in compared.changed if paths.covered(d.path, old.replace_on_changes)]
-    if certain := next((d for d in hits if not (d.unknown or d.sealed)), None):
-        return c.OptionTriggered("replaceOnChanges", f"{paths.spell(certain.path[:4])} changes")
-    need([change.old for change in hits if old.kind])
-    unknown = next((change for change in hits if change.unknown), None)
-    return NotKnown(paths.spell(unknown.path[:4])) if unknown else None
+        return OptionTriggered("replaceOnChanges", "its last update failed")
+
+    def name_of_field(change: Difference) -> str:
+        return paths.format_path(_printable_path(old, new, change)[:_PATH_DEPTH])
+
+    covered = [each for each in diff.changed if paths.covered(each.path, old.replace_on_changes)]
+    for change in covered:
+        if not change.is_unknown and not change.is_encrypted:
+            return OptionTriggered("replaceOnChanges", f"{name_of_field(change)} changes")
+    if old.kind and has_encrypted([change.old for change in covered]):
+        raise EncryptedError
+    for change in covered:
+        if change.is_unknown:
+            return InputUnknown(name_of_field(change))
+    return None

@@ -1,1 +1,1 @@
-"""What Helm makes of a step on a Release: changes to the objects in it."""
+"""What Helm does to the objects of a Release when it is installed, upgraded or uninstalled."""

@@ -1,126 +1,196 @@
 """What installing or upgrading a Release does to guarded objects, its own or not."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from ...model.causes import HookRuns, NotKnown, NotRendered, UntrustedRender
-from ...model.changes import Edit, Group, Remount, Removal, object_of
+from ...model.answers import Render, RenderRequest, Unreadable
+from ...model.causes import InputUnknown, RenderFailed, RenderIncomplete
+from ...model.changes import Edit, HelmDeploy, ReleaseChanges, Remount, Removal, object_of
 from ...model.differences import changed_values
-from ...model.effects import Fate, Unread, Upgrade
+from ...model.effects import Fate, Upgrade
 from ...model.inventory import Inventory
-from ...model.resources import Deployed, Proposed
+from ...model.releases import kinds_in_release
+from ...model.resources import Entry, Proposed
 from ...model.run import Run
-from ...model.steps import Deploy
-from ...model.values import UNKNOWN, get, holds, map_at, text_at
-from ...model.world import Found, History, Order, Render, Revision, Unreadable, World
-from . import adoption, hooks, upgrade
-from .records import Helm, Manifests
-
-Changes = Iterator[Edit | Removal | Remount | Unread]
+from ...model.values import Props, get, has_unknown, map_at, merge, text_at
+from ...model.world import World
+from . import hooks, manifest, successors
+from .release import Manifests, Records, Release
 
 
-def changes(inventory: Inventory, run: Run, world: World, step: Deploy) -> Iterator[Group | Unread]:
-    new = step.new
-    is_known = new.is_configured and not holds(new.props, UNKNOWN)
-    if not step.old and (run.offline or not is_known):
-        return
-    helm = Helm(inventory, world, step.old or _unlisted(new), step.settings)
-    history, named_only = (None, {}) if step.frees_name else (yield from helm.history())
-    if step.old and history is None:
-        # Helm fails an upgrade of what it has no record of.
-        return
-    if history and not step.old:
-        history, helm = _imported(helm, history)
-    deployed = history.deployed.objects if history else ()
-    held = named_only or helm.holders(deployed)
-    lasting = filter(hooks.lasts, history.deployed.hooks if history else ())
-    by_name = inventory.named_in_release(helm.release) if named_only else {}
-    at_stake = {**by_name, **helm.guarded([*deployed, *(o for h in lasting for o in h.objects)])}
-    whole = replace(object_of(helm.release), parts=helm.parts(at_stake))
-    group = Group(whole, upgrade=_described(helm.release, new, is_install=history is None))
+def changes_of_deploy(
+    inventory: Inventory, run: Run, world: World, deploy: HelmDeploy
+) -> ReleaseChanges | None:
+    """Renders the chart, and returns what Helm then does. None if there is nothing to judge."""
+    new = deploy.new
+    is_known = new.is_configured and not has_unknown(new.props)
+    if deploy.old:
+        release = Release(inventory, world, deploy.old, deploy.provider_config)
+        records = release.records()
+        if records is None:
+            # Helm fails an upgrade of a release that it has no record of.
+            return None
+    elif is_known and not run.offline:
+        release, records = _existing_release(Release.of_new(inventory, world, new), deploy)
+    else:
+        return None
+
+    # From here on, `records` is None for an install.
+    release_object = replace(
+        object_of(release.entry), parts=release.parts(_guarded_now(release, records))
+    )
+    release_changes = ReleaseChanges(
+        release_object, upgrade=_describe(release.entry, new, is_install=not records)
+    )
     if not is_known:
-        doubt = NotKnown("an input of the Release or its provider")
-        yield from [replace(group, doubt=doubt)] if at_stake else ()
-        return
-    order = Order(new.props, map_at(new.props, "values"))
-    match world.render(new.settings, upgrade.order(helm, new, history) if history else order):
-        case Found(render):
-            found = [*_applied(helm, step, history, held, render)]
-            yield from (each for each in found if isinstance(each, Unread))
-            made = tuple(each for each in found if not isinstance(each, Unread))
-            at_risk = at_stake or any(not isinstance(each, Remount) for each in made)
-            blind = UntrustedRender(render.blind) if render.blind and at_risk else None
-            yield replace(group, changes=made, doubt=blind)
-        case Unreadable(reason):
-            yield from _unrendered(run, group, reason)
+        cause = InputUnknown("an input of the Release or its provider")
+        return replace(release_changes, incomplete_because=cause) if release_object.parts else None
+
+    answer = world.render(new.provider_config, _render_request(release, new, records))
+    if isinstance(answer, Unreadable):
+        return _without_a_render(run, release_changes, answer.reason)
+    render = answer.value
+    release_changes = replace(
+        release_changes, changes=tuple(_changes_of_render(release, deploy, records, render))
+    )
+
+    touches_data = release_object.parts or any(
+        not isinstance(each, Remount) for each in release_changes.changes
+    )
+    if not render.assumptions or not touches_data:
+        return release_changes
+    # A `lookup` that finds nothing may hide that the chart drops a claim.
+    fate = Fate.UNCHECKED if render.read_has_failed and run.deploys else Fate.UNDECIDED
+    cause_of_gap = RenderIncomplete(render.assumptions)
+    return replace(release_changes, incomplete_because=cause_of_gap, fate_if_incomplete=fate)
 
 
-def _unlisted(new: Proposed) -> Deployed:
-    """An entry for a Release that the state does not have."""
-    object_id = "/".join(text_at(new.props, key) for key in ("namespace", "name"))
-    return Deployed(new.urn, new.type, object_id, inputs=new.props, outputs=new.props)
+def _existing_release(release: Release, deploy: HelmDeploy) -> tuple[Release, Records | None]:
+    """Returns the release of a new resource, and its records if Helm already has such a release.
+
+    Then the resource is imported and upgraded, or else its install fails without harm. No policy is
+    shown an import, so it is judged as one.
+    """
+    records = None if deploy.follows_uninstall else release.records()
+    if records is None or records.are_from_state or records.latest.status == "uninstalled":
+        return release, None
+    # With `replace`, Helm installs over a release that has failed.
+    if records.latest.status == "failed" and release.entry.inputs.get("replace"):
+        return release, None
+    outputs = {**release.entry.outputs, "status": {"revision": records.latest.number}}
+    return replace(release, entry=replace(release.entry, outputs=outputs)), records
 
 
-def _imported(helm: Helm, history: History) -> tuple[History | None, Helm]:
-    """A new resource for a release that is there: it is imported and upgraded, or it fails."""
-    release, latest = helm.release, history.latest
-    replaces = release.inputs.get("replace") and latest.status == "failed"
-    if replaces or latest.status in ("uninstalled", ""):
-        return None, helm
-    outputs = {**release.outputs, "status": {"revision": latest.number}}
-    return history, replace(helm, release=replace(release, outputs=outputs))
+def _guarded_now(release: Release, records: Records | None) -> Manifests:
+    """Returns the guarded objects that a release has, with those that its hooks have left."""
+    if records is None:
+        return {}
+    if records.are_from_state:
+        return release.inventory.guarded_in_release(release.entry)
+    objects = list(records.deployed.objects)
+    for hook in records.deployed.hooks:
+        if hooks.stays_after_running(hook):
+            objects += hook.objects
+    return release.guarded(objects)
 
 
-def _described(old: Deployed, new: Proposed, *, is_install: bool) -> Upgrade:
+def _describe(old: Entry, new: Proposed, *, is_install: bool) -> Upgrade:
     if is_install:
         return Upgrade(old.ref, is_install=True)
-    versions = text_at(old.outputs, "version"), text_at(new.props, "version")
-    other_chart = get(old.inputs, "chart") != get(new.props, "chart")
-    return Upgrade(old.ref, *versions, other_chart, changed_values(old.inputs, new.props))
+    return Upgrade(
+        release=old.ref,
+        old_version=text_at(old.outputs, "version"),
+        new_version=text_at(new.props, "version"),
+        other_chart=get(old.inputs, "chart") != get(new.props, "chart"),
+        changed_values=changed_values(old.inputs, new.props),
+    )
 
 
-def _applied(
-    helm: Helm, step: Deploy, history: History | None, held: Manifests, render: Render
-) -> Changes:
-    inputs, before = step.new.props, history.deployed if history else Revision(())
-    yield from upgrade.changes(helm, held, render, forced=bool(inputs.get("forceUpdate")))
-    yield from upgrade.remounts(helm, before.objects, render.objects)
-    yield from _succeeded(helm, step, render)
-    added = {ref: o for ref, o in helm.guarded(render.objects).items() if ref not in held}
-    yield from adoption.changes(helm, added, step)
-    # The provider passes each of these two options to Helm as "no hooks".
-    if inputs.get("disableCRDHooks" if history else "disableWebhooks"):
-        return
-    runs = [(hooks.UPGRADE if history else hooks.INSTALL, render.hooks)]
+def _render_request(release: Release, new: Proposed, records: Records | None) -> RenderRequest:
+    """Returns what Helm renders. An upgrade may reuse the old values.
+
+    Helm: `reuseValues` in action/upgrade.go.
+    """
+    values = map_at(new.props, "values")
+    if records is None:
+        return RenderRequest(new.props, values)
+
+    api_versions: list[str] = []
+    for kind, api_version in kinds_in_release(release.entry):
+        api_versions += [api_version, f"{api_version}/{kind.name}"]
+    revision = records.latest.number + 1
+    request = RenderRequest(new.props, values, revision, api_versions=tuple(api_versions))
+    deployed = records.deployed
+    if new.props.get("resetValues"):
+        return request
+    if new.props.get("reuseValues"):
+        # The old chart's defaults take the place of the new chart's, if the records give them.
+        reused = merge(deployed.chart_defaults, merge(deployed.values, values))
+        return replace(request, values=reused, with_defaults=records.are_from_state)
+    # An upgrade with no values at all keeps the old ones.
+    return replace(request, values=values or deployed.values)
+
+
+def _changes_of_render(
+    release: Release, deploy: HelmDeploy, records: Records | None, render: Render
+) -> list[Edit | Removal | Remount]:
+    """Returns what Helm does with a rendered chart: to its objects, to others, and by hooks."""
+    changes: list[Edit | Removal | Remount] = []
+    own: Manifests = {}
+    if records:
+        own = release.data_holders(records, records.deployed)
+        is_forced = bool(deploy.new.props.get("forceUpdate"))
+        changes += manifest.changes_to_own(release, own, render, is_forced=is_forced)
+        changes += successors.remounts_of_upgrade(release, render.objects)
+    if deploy.predecessor:
+        old_release = Release.of_object(release.inventory, release.world, deploy.predecessor)
+        changes += successors.remounts_of_reinstall(old_release, release, render.objects)
+    added = {ref: each for ref, each in release.guarded(render.objects).items() if ref not in own}
+    changes += manifest.changes_to_added(release, added, deploy)
+    changes += _removals_by_hooks(release, deploy.new.props, records, render)
+    return changes
+
+
+def _removals_by_hooks(
+    release: Release, inputs: Props, records: Records | None, render: Render
+) -> list[Removal]:
+    """Returns what the hooks delete. Under `atomic`, those that undo a failure count too.
+
+    The provider passes `disableWebhooks` to an install, and `disableCRDHooks` to an upgrade, as
+    "no hooks". Provider: `helmCreate` and `helmUpdate` in helm_release.go.
+    """
+    if records is None:
+        if inputs.get("disableWebhooks"):
+            return []
+        removals = hooks.removals(release, hooks.INSTALL, render.hooks, render.objects)
+        if inputs.get("atomic"):
+            removals += hooks.removals(release, hooks.UNINSTALL, render.hooks, render.objects)
+        return removals
+
+    if inputs.get("disableCRDHooks"):
+        return []
+    objects = (*records.deployed.objects, *render.objects)
+    removals = hooks.removals(release, hooks.UPGRADE, render.hooks, objects)
     if inputs.get("atomic"):
-        runs.append((hooks.ROLLBACK, before.hooks) if history else (hooks.UNINSTALL, render.hooks))
-    for events, those in runs:
-        lasting = (*before.objects, *render.objects)
-        for each in (yield from hooks.victims(helm, events, those, lasting)):
-            yield Removal(
-                Fate.DELETED, HookRuns(each.event), (each.item,), successor=each.successor
-            )
+        removals += hooks.removals(release, hooks.ROLLBACK, records.deployed.hooks, objects)
+    return removals
 
 
-def _succeeded(helm: Helm, step: Deploy, render: Render) -> Changes:
-    """Where the install replaces a Release, its workloads take the place of that one's."""
-    # Also one in which the state names no data: a hook may have made the claim.
-    if old := step.predecessor:
-        settings = step.leaving.get(old, helm.inventory.state.settings_of(old))
-        theirs = replace(helm, release=old, settings=settings)
-        history, _ = yield from theirs.history()
-        yield from upgrade.remounts(
-            theirs, history.deployed.objects if history else (), render.objects
-        )
+def _without_a_render(
+    run: Run, release_changes: ReleaseChanges, reason: str
+) -> ReleaseChanges | None:
+    """Returns what is reported when the chart could not be rendered.
 
-
-def _unrendered(run: Run, group: Group, reason: str) -> Iterator[Group]:
-    """A preview leaves it to the update. There, only a Release with data of its own is refused."""
-    if run.offline:
-        yield from [replace(group, doubt=UntrustedRender(reason))] if group.whole.parts else ()
-    elif group.whole.parts:
+    A preview leaves it to the update, which may be able to. The update is refused only if the
+    Release has data of its own.
+    """
+    if release_changes.release.parts:
+        if run.offline:
+            return replace(release_changes, incomplete_because=RenderIncomplete(reason))
         fate = Fate.UNDECIDED if run.preview else Fate.UNCHECKED
-        yield replace(group, doubt=NotRendered(reason), fate=fate)
-    elif not run.preview:
-        why = f"the chart could not be rendered, so its hooks were not checked: {reason}"
-        yield replace(group, doubt=UntrustedRender(why))
+        return replace(
+            release_changes, incomplete_because=RenderFailed(reason), fate_if_incomplete=fate
+        )
+    if run.offline or run.preview:
+        return None
+    why = f"the chart could not be rendered, so its hooks were not checked: {reason}"
+    return replace(release_changes, incomplete_because=RenderIncomplete(why))

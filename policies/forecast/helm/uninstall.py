@@ -1,39 +1,54 @@
-"""What uninstalling a Release deletes."""
+"""What uninstalling a Release deletes. Helm: `deleteRelease` in action/uninstall.go."""
 
-from collections.abc import Generator
 from dataclasses import replace
 
-from ...model.changes import KubeObject, look
-from ...model.effects import Unread
+from ...model.changes import KubeObject, Removal, part_of
+from ...model.effects import Fate
 from ...model.kinds import STATEFUL_SET, outlives_uninstall
-from ...model.steps import Delete
+from ...model.world import Risk
 from . import hooks
-from .records import Helm
-
-Parts = Generator[Unread, None, tuple[KubeObject, ...]]
+from .release import Release
 
 
-def deleted(helm: Helm, step: Delete) -> Parts:
-    named = helm.inventory.named_in_release(helm.release)
-    if step.done:
-        # Helm's records are gone too, so what counts is what is no longer in the cluster.
-        gone = []
-        for part in helm.parts(named):
-            if part.ref.kind != STATEFUL_SET and (yield from look(helm.world, part)) is None:
-                gone.append(replace(part, settings=None))
-        return tuple(gone)
-    if step.undecided:
-        return replace(helm, settings=None).parts(named)
-    return (yield from foreseen(helm))
+def parts_of_removal(release: Release, removal: Removal) -> tuple[KubeObject, ...]:
+    """Returns the objects that go with a Release in this removal, as far as they may hold data."""
+    if removal.is_done:
+        return _already_deleted(release)
+    if removal.fate is Fate.UNDECIDED:
+        # The update will decide, so the names in the state are enough, and no read is needed.
+        guarded = release.inventory.guarded_in_release(release.entry)
+        return tuple(part_of(release.entry, ref, manifest) for ref, manifest in guarded.items())
+    return deleted_by_uninstall(release)
 
 
-def foreseen(helm: Helm) -> Parts:
-    history, named_only = yield from helm.history()
-    # Of one that was uninstalled with its history kept, only the records are left to delete.
-    if history is None or history.latest.status == "uninstalled":
+def deleted_by_uninstall(release: Release) -> tuple[KubeObject, ...]:
+    """Returns the release's objects that are not kept, and the objects that its hooks delete."""
+    records = release.records()
+    # If it was uninstalled with its history kept, only the records are left to delete.
+    if records is None or records.latest.status == "uninstalled":
         return ()
-    latest = history.latest
-    held = named_only or helm.holders(latest.objects)
-    unkept = {r: o for r, o in held.items() if not outlives_uninstall(o)}
-    by_hooks = yield from hooks.victims(helm, hooks.UNINSTALL, latest.hooks, latest.objects)
-    return (*helm.parts(unkept), *(v.item for v in by_hooks if v.item.ref not in unkept))
+    latest = records.latest
+    holders = release.data_holders(records, latest)
+    deleted = {ref: each for ref, each in holders.items() if not outlives_uninstall(each)}
+    # The helm CLI may have made a revision that the state does not know.
+    is_in_state = latest.number == release.revision_in_state
+    parts = [replace(part, is_in_state=is_in_state) for part in release.parts(deleted)]
+    for removal in hooks.removals(release, hooks.UNINSTALL, latest.hooks, latest.objects):
+        parts += [target for target in removal.targets if target.ref not in deleted]
+    return tuple(parts)
+
+
+def _already_deleted(release: Release) -> tuple[KubeObject, ...]:
+    """Returns the guarded objects that an uninstall has deleted.
+
+    Helm's records are gone too, so this looks for what is missing from the cluster. A StatefulSet
+    is left out, since nothing shows any more whether its claims went with it.
+    """
+    deleted = []
+    for part in release.parts(release.inventory.guarded_in_release(release.entry)):
+        if (
+            part.ref.kind != STATEFUL_SET
+            and release.world.current(part, Risk.FAILED_UPDATE) is None
+        ):
+            deleted.append(part)
+    return tuple(deleted)

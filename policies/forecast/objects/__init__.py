@@ -1,1 +1,1 @@
-"""What Kubernetes or an operator makes of a change to an object."""
+"""What Kubernetes or an operator makes of a change to an object. `effects.py` is the way in."""

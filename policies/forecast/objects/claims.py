@@ -1,18 +1,22 @@
-"""What the API server makes of a change to a PersistentVolumeClaim."""
+"""What the API server makes of a change to a PersistentVolumeClaim.
+
+Kubernetes: `ValidatePersistentVolumeClaimUpdate` in pkg/apis/core/validation/validation.go.
+"""
 
 from collections.abc import Iterator
 
 from ...model import paths, quantity
-from ...model.causes import FieldChanged, NotKnown, Smaller
-from ...model.differences import differences, pruned
+from ...model.causes import FieldChanged, InputUnknown, SizeReduced
+from ...model.differences import differences, pruned_to
 from ...model.effects import Effect, Fate
 from ...model.kinds import CLAIM_SIZE, FIXED_MANAGER
-from ...model.values import UNKNOWN, Path, Props, Value, get, holds, text_at
+from ...model.values import UNKNOWN, Path, Props, Value, get, has_unknown, text_at
 from .comparison import Comparison
 
 _CAPACITY: Path = ("status", "capacity", "storage")
 _VOLUME_MODE: Path = ("spec", "volumeMode")
-# These two may still be filled in while they are empty.
+_DEFAULT_VOLUME_MODE = "Filesystem"
+# These two fields may still be filled in while they are empty.
 _SET_ONCE: tuple[Path, ...] = (("spec", "storageClassName"), ("spec", "volumeName"))
 _IMMUTABLE: tuple[Path, ...] = (
     *_SET_ONCE,
@@ -26,46 +30,92 @@ _IMMUTABLE: tuple[Path, ...] = (
 
 
 def facts(claim: Props) -> tuple[str, ...]:
+    """Returns what a message says after the claim's name, such as `("10Gi", "bound")`."""
+    found = []
     size = get(claim, *CLAIM_SIZE)
-    known = (quantity.spell(size),) if quantity.parse(size) is not None else ()
-    return known + (("bound",) if get(claim, "status", "phase") == "Bound" else ())
+    if quantity.parse(size) is not None:
+        found.append(quantity.format_size(size))
+    if get(claim, "status", "phase") == "Bound":
+        found.append("bound")
+    return tuple(found)
 
 
-def is_smaller(new: Value, old: Value) -> bool:
-    """False for a malformed size: the provider rejects that by itself."""
-    a, b = quantity.parse(new), quantity.parse(old)
-    return a is not None and b is not None and a < b
+def is_smaller(size: Value, other: Value) -> bool:
+    """True if `size` is less than `other`.
+
+    False if either is missing or malformed. The provider rejects a malformed size by itself.
+    """
+    amount = quantity.parse(size)
+    other_amount = quantity.parse(other)
+    return amount is not None and other_amount is not None and amount < other_amount
 
 
 def edited(claim: Comparison) -> Iterator[Effect]:
-    yield from _size(claim)
+    """Yields the effects of editing a claim in place: a smaller size, and an immutable field."""
+    yield from _size_effects(claim)
+    yield from _immutable_field_effects(claim)
+
+
+def _size_effects(claim: Comparison) -> Iterator[Effect]:
+    """Yields an effect if the claim asks for less storage, or for an unknown amount."""
+    old = claim.before(CLAIM_SIZE)
+    new = claim.after(CLAIM_SIZE)
+    if new is UNKNOWN:
+        yield claim.effect(Fate.UNDECIDED, InputUnknown(paths.format_path(CLAIM_SIZE)))
+        return
+    if not is_smaller(new, old):
+        return
+    # A request that was never met may come down, as long as it stays above the capacity.
+    capacity = get(claim.current, *_CAPACITY)
+    if is_smaller(capacity, new):
+        return
+    cause = SizeReduced(
+        CLAIM_SIZE, old, new, grown_outside=_was_grown_outside(claim, old), is_rejected=True
+    )
+    yield claim.effect(Fate.SHRUNK, cause)
+
+
+def _was_grown_outside(claim: Comparison, live_size: Value) -> bool:
+    """True if something other than this program, such as kubectl, set the claim's live size.
+
+    Either the program asked for less last time, or no field manager of Pulumi's owns the size.
+    """
+    declared_size = get(claim.edit.declared_before, *CLAIM_SIZE)
+    if declared_size is None:
+        return False
+    if is_smaller(declared_size, live_size):
+        return True
+
+    managers = [text_at(owner, "manager") for owner in claim.owners(CLAIM_SIZE)]
+    if not managers:
+        return False
+    own_manager = text_at(claim.edit.declared, *FIXED_MANAGER) or "pulumi"
+    return not any(manager.startswith(("pulumi", own_manager)) for manager in managers)
+
+
+def _immutable_field_effects(claim: Comparison) -> Iterator[Effect]:
+    """Yields an effect for each immutable field that is unknown, and for the first that changes."""
     for path in _IMMUTABLE:
-        old, new = claim.before(path), claim.after(path)
+        old = claim.before(path)
+        new = claim.after(path)
         if path == _VOLUME_MODE:
-            old, new = old or "Filesystem", new or "Filesystem"
-        # A render without the cluster lacks what `lookup` adds, so a missing one proves nothing.
-        if not new or (path in _SET_ONCE and not old):
+            old = old or _DEFAULT_VOLUME_MODE
+            new = new or _DEFAULT_VOLUME_MODE
+        # A chart that is rendered without the cluster lacks the fields that `lookup` adds.
+        # So a missing field does not prove a change.
+        if not new:
             continue
-        if holds(new, UNKNOWN):
-            yield claim.effect(Fate.UNDECIDED, NotKnown(paths.spell(path)))
-        elif any(differences(old if isinstance(old, list) else pruned(old, new), new)):
+        if path in _SET_ONCE and not old:
+            continue
+        if has_unknown(new):
+            yield claim.effect(Fate.UNDECIDED, InputUnknown(paths.format_path(path)))
+        elif _differs(old, new):
             yield claim.effect(Fate.REJECTED, FieldChanged(path, old, new))
             return
 
 
-def _size(claim: Comparison) -> Iterator[Effect]:
-    old, new = claim.before(CLAIM_SIZE), claim.after(CLAIM_SIZE)
-    if new is UNKNOWN:
-        yield claim.effect(Fate.UNDECIDED, NotKnown(paths.spell(CLAIM_SIZE)))
-    # A request that was never met may come down, as long as it stays above the capacity.
-    elif is_smaller(new, old) and not is_smaller(get(claim.current, *_CAPACITY), new):
-        yield claim.effect(Fate.SHRUNK, Smaller(CLAIM_SIZE, old, new, _grown_outside(claim, old)))
-
-
-def _grown_outside(claim: Comparison, size: Value) -> bool:
-    managers = [text_at(owner, "manager") for owner in claim.owners(CLAIM_SIZE)]
-    own = text_at(claim.edit.declared, *FIXED_MANAGER)
-    names = ("pulumi", own or "pulumi")
-    declared = get(claim.edit.declared_before, *CLAIM_SIZE)
-    by_others = bool(managers) and not any(m.startswith(names) for m in managers)
-    return is_smaller(declared, size) or (declared is not None and by_others)
+def _differs(live: Value, declared: Value) -> bool:
+    """True if the values differ, apart from keys that only the live map has, such as defaults."""
+    if not isinstance(live, list):
+        live = pruned_to(live, declared)
+    return any(differences(live, declared))

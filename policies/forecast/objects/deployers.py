@@ -1,210 +1,336 @@
-"""Objects that deploy others from inside the cluster, and delete those when they go."""
+"""The objects of Flux and Argo CD, which apply other objects and may delete them when they go."""
 
 import hashlib
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 
 from ...model import paths
+from ...model.answers import Found, Gone, Unreadable
 from ...model.causes import SpecChanged
-from ...model.changes import KubeObject, unusable
-from ...model.effects import Unread
-from ...model.frozen import dataclass
+from ...model.changes import KubeObject
 from ...model.kinds import (
     CRD,
     HELM_POLICY,
     RELEASE,
     Kind,
     ObjectRef,
+    in_namespace,
     manifest_ref,
     outlives_uninstall,
-    placed,
 )
-from ...model.values import Mark, Path, Props, get, list_at, map_at, reveal, text_at
-from ...model.world import Found, Gone, Unreadable, World
-from .specs import DEPLOY_FIRST, Setting
+from ...model.values import Path, Placeholder, Props, get, list_at, map_at, plain_text, text_at
+from ...model.world import Risk, World
+from .operator_types import DEPLOY_FIRST, Switch
 
-# Each with as much of its manifest as is known, which is at least its API version.
-Applied = Generator[Unread, None, dict[ObjectRef, Props]]
-_FLUX, _ARGO = "kustomize.toolkit.fluxcd.io", "resources-finalizer.argocd.argoproj.io"
-_FLUX_KEEPS = {"prune": "disabled", "reconcile": "disabled", "ssa": "ignore"}
-_LONGEST_RELEASE_NAME = 53
+# Each object comes with as much of its manifest as is known, which is at least its API version.
+AppliedObjects = dict[ObjectRef, Props]
+
+_KUSTOMIZE_GROUP = "kustomize.toolkit.fluxcd.io"
+# Flux does not delete an object that has one of these as a label or annotation of that group.
+_FLUX_KEEP_MARKERS = {"prune": "disabled", "reconcile": "disabled", "ssa": "ignore"}
+_CHART: Path = ("spec", "chart", "spec", "chart")
+_MAX_RELEASE_NAME_LENGTH = 53
+_ARGO_FINALIZER = "resources-finalizer.argocd.argoproj.io"
+_ARGO_OWN_CLUSTER = ("https://kubernetes.default.svc", "in-cluster")
 
 
-@dataclass(frozen=True)
+def _spares_nothing(_deployer: Props, _live: Props) -> bool:
+    return False
+
+
+def _has_kubeconfig(deployer: Props) -> bool:
+    return bool(get(deployer, "spec", "kubeConfig"))
+
+
+def _never_reinstalls(_before: Props, _after: Props) -> Iterator[SpecChanged]:
+    return iter(())
+
+
+@dataclass(frozen=True, kw_only=True)
 class Deployer:
+    """What one kind of Flux or Argo CD does with the objects that it has applied."""
+
+    # This names the project and the version whose source the row was read from.
     source: str
-    # It deletes what it has applied while these are on.
-    deletes: tuple[Setting, ...]
-    keep: str
-    applied: Callable[[World, KubeObject, Props], Applied]
-    # From the deployer and the live object.
-    spares: Callable[[Props, Props], bool] = lambda *_: False
-    is_remote: Callable[[Props], bool] = lambda manifest: bool(get(manifest, "spec", "kubeConfig"))
-    # The edits from the first to the second that it carries out by deleting it all.
-    reinstalls: Callable[[Props, Props], Iterator[SpecChanged]] = lambda *_: iter(())
+    # Deleting the deployer deletes its objects while all these switches are on.
+    deletes_objects_when: tuple[Switch, ...]
+    # This is the route that keeps the objects when the deployer is deleted.
+    route_to_keep: str
+    # This returns the objects that the deployer has applied, given its live manifest.
+    applied_objects: Callable[[World, KubeObject, Props], AppliedObjects]
+    # This takes the deployer and one of its live objects, and is true if that object is kept.
+    spares: Callable[[Props, Props], bool] = _spares_nothing
+    # This is true if the deployer applies its objects to another cluster.
+    is_remote: Callable[[Props], bool] = _has_kubeconfig
+    # This takes the old and the new manifest, and yields the changes that the deployer carries out
+    # by deleting all its objects.
+    destructive_edits: Callable[[Props, Props], Iterator[SpecChanged]] = _never_reinstalls
 
 
-def _listed(group: str, version: str, kind: str, *place: str) -> tuple[ObjectRef, Props]:
-    return ObjectRef(Kind(group, kind), *place), {"apiVersion": f"{group}/{version}".lstrip("/")}
+def _stub_manifest(group: str, version: str) -> Props:
+    """Returns the manifest of an object of which a deployer's status has only the API version."""
+    return {"apiVersion": f"{group}/{version}".lstrip("/")}
 
 
-def _in_inventory(_world: World, _item: KubeObject, manifest: Props) -> Applied:
-    yield from ()
-    found = []
-    for entry in list_at(manifest, "status", "inventory", "entries"):
-        # `NAMESPACE_NAME_GROUP_KIND`. Only the names of RBAC objects have more underscores.
-        match text_at(entry, "id").split("_"):
-            case [namespace, name, group, kind]:
-                found.append(_listed(group, text_at(entry, "v") or "v1", kind, namespace, name))
-            case _:
-                pass
-    return dict(found)
+def _has_placeholder(path: Path, before: Props, after: Props) -> bool:
+    """True if the field is unknown or encrypted in either manifest.
+
+    A preview then says nothing. The update knows the value, and judges the edit before its step.
+    """
+    return any(isinstance(get(manifest, *path), Placeholder) for manifest in (before, after))
 
 
-def _flux_spares(deployer: Props, live: Props) -> bool:
-    labels, notes = (map_at(live, "metadata", key) for key in ("labels", "annotations"))
-    kept = any(
-        text_at(side, f"{_FLUX}/{key}").lower() == value
-        for side in (labels, notes)
-        for key, value in _FLUX_KEEPS.items()
-    )
-    own = {key: get(deployer, "metadata", key) for key in ("name", "namespace")}
-    return kept or any(labels.get(f"{_FLUX}/{key}", name) != name for key, name in own.items())
+@dataclass(frozen=True, kw_only=True)
+class _PrunedByMove:
+    """Finds the edits that give all of a deployer's objects another namespace or name.
+
+    A deployer that prunes then deletes the objects under their old names.
+    """
+
+    namespace_field: str
+    name_fields: tuple[str, ...] = ()
+    prune_field: str
+
+    def __call__(self, before: Props, after: Props) -> Iterator[SpecChanged]:
+        if get(after, *paths.parse(self.prune_field)) is not True:
+            return
+        for field in (self.namespace_field, *self.name_fields):
+            path = paths.parse(field)
+            old = get(before, *path) or None
+            new = get(after, *path) or None
+            if old == new or _has_placeholder(path, before, after):
+                continue
+            # Until now the objects have named their own namespace, which may be the new one.
+            if field == self.namespace_field and old is None:
+                continue
+            yield SpecChanged(
+                path=path,
+                names=(),
+                old=old,
+                new=new,
+                does="prunes the old objects",
+                route=f"turn {self.prune_field} off in the same edit",
+            )
 
 
-def _release(manifest: Props) -> dict[str, str]:
-    """What a HelmRelease's spec comes to, for the fields that say which release it is."""
-    own, spec = manifest_ref(manifest), map_at(manifest, "spec")
-    target = text_at(spec, "targetNamespace")
-    name = reveal(text_at(spec, "releaseName") or "-".join(filter(None, (target, own.name))))
-    if len(name) > _LONGEST_RELEASE_NAME:
-        name = f"{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
-    return {
-        "targetNamespace": target or own.namespace,
-        "storageNamespace": text_at(spec, "storageNamespace") or own.namespace,
-        "releaseName": name,
-    }
+# Flux's Kustomization
 
 
-def _in_release(world: World, item: KubeObject, manifest: Props) -> Applied:
-    if item.settings is None:
-        return (yield from _in_inventory(world, item, manifest))
-    target, storage, name = _release(manifest).values()
-    latest: Props = max(
-        list_at(manifest, "status", "history"), key=lambda h: get(h, "version") or 0, default={}
-    )
-    storage = text_at(manifest, "status", "storageNamespace") or storage
-    release = ObjectRef(RELEASE, storage, text_at(latest, "name") or name)
-    match unusable(item.settings) or world.history(item.settings, release):
+def _objects_in_flux_inventory(_world: World, _item: KubeObject, manifest: Props) -> AppliedObjects:
+    """Returns the objects in `status.inventory`, whose IDs are `NAMESPACE_NAME_GROUP_KIND`."""
+    objects = {}
+    for listed in list_at(manifest, "status", "inventory", "entries"):
+        parts = text_at(listed, "id").split("_")
+        # Only the names of RBAC objects have more underscores, and those objects hold no data.
+        if len(parts) != 4:
+            continue
+        namespace, name, group, kind = parts
+        ref = ObjectRef(Kind(group, kind), namespace, name)
+        objects[ref] = _stub_manifest(group, text_at(listed, "v") or "v1")
+    return objects
+
+
+def _kustomization_spares(kustomization: Props, live: Props) -> bool:
+    """True if the object is marked to be kept, or is labelled as another Kustomization's."""
+    labels = map_at(live, "metadata", "labels")
+    annotations = map_at(live, "metadata", "annotations")
+    for marker, value in _FLUX_KEEP_MARKERS.items():
+        key = f"{_KUSTOMIZE_GROUP}/{marker}"
+        if value in (text_at(labels, key).lower(), text_at(annotations, key).lower()):
+            return True
+    for field in ("name", "namespace"):
+        key = f"{_KUSTOMIZE_GROUP}/{field}"
+        if key in labels and labels[key] != get(kustomization, "metadata", field):
+            return True
+    return False
+
+
+# Flux's HelmRelease
+
+
+def _target_namespace(helm_release: Props) -> str:
+    return text_at(helm_release, "spec", "targetNamespace") or manifest_ref(helm_release).namespace
+
+
+def _storage_namespace(helm_release: Props) -> str:
+    return text_at(helm_release, "spec", "storageNamespace") or manifest_ref(helm_release).namespace
+
+
+def _release_name(helm_release: Props) -> str:
+    """Returns the name of the Helm release, which is `[TARGET_NAMESPACE-]NAME` by default.
+
+    A name that is too long for Helm is cut, and ends in a hash. Flux: `release.ShortenName`.
+    """
+    name = plain_text(text_at(helm_release, "spec", "releaseName"))
+    if not name:
+        parts = (text_at(helm_release, "spec", "targetNamespace"), manifest_ref(helm_release).name)
+        name = plain_text("-".join(part for part in parts if part))
+    if len(name) <= _MAX_RELEASE_NAME_LENGTH:
+        return name
+    digest = hashlib.sha256(name.encode()).hexdigest()
+    return f"{name[:40]}-{digest[:12]}"
+
+
+def _chart_name(helm_release: Props) -> str:
+    """Returns the chart's name. A chart from Git or a bucket is a path that ends in the name."""
+    return text_at(helm_release, *_CHART).rstrip("/").rpartition("/")[2]
+
+
+def _objects_in_helm_release(world: World, item: KubeObject, manifest: Props) -> AppliedObjects:
+    """Returns the objects that an uninstall deletes, according to Helm's record of the release.
+
+    If that record cannot be read, the HelmRelease's own inventory stands in.
+    """
+    if item.provider_config is None:
+        return _objects_in_flux_inventory(world, item, manifest)
+
+    # The status says what is installed, so it comes before the spec.
+    revisions = list_at(manifest, "status", "history")
+    latest: Props = max(revisions, key=lambda revision: get(revision, "version") or 0, default={})
+    name = text_at(latest, "name") or _release_name(manifest)
+    target = text_at(latest, "namespace") or _target_namespace(manifest)
+    storage = text_at(manifest, "status", "storageNamespace") or _storage_namespace(manifest)
+
+    match world.history(item.provider_config, ObjectRef(RELEASE, storage, name)):
         case Found(history):
-            unkept = (o for o in history.latest.objects if not outlives_uninstall(o))
-            return {
-                placed(manifest_ref(o), text_at(latest, "namespace") or target): o for o in unkept
-            }
+            objects = {}
+            for installed in history.latest.objects:
+                if not outlives_uninstall(installed):
+                    objects[in_namespace(manifest_ref(installed), target)] = installed
+            return objects
         case Gone():
             return {}
-        case Unreadable(reason):
-            yield Unread(item.ref, reason, is_list=True)
-            return (yield from _in_inventory(world, item, manifest))
+        case Unreadable() as failure:
+            world.record(item, failure, Risk.LOSS)
+            return _objects_in_flux_inventory(world, item, manifest)
 
 
-def _other_release(before: Props, after: Props) -> Iterator[SpecChanged]:
-    old, new = _release(before), _release({**after, "metadata": before.get("metadata")})
-    edits: list[tuple[Path, str, str]] = [(("spec", key), old[key], new[key]) for key in old]
-    if get(after, "spec", "upgrade", "chartNameChangeStrategy") != "InPlaceUpdate":
-        chart = ("spec", "chart", "spec", "chart")
-        # From a Git repository or a bucket it is a path, which ends in the name.
-        was, now = (
-            text_at(side, *chart).rstrip("/").rpartition("/")[2] for side in (before, after)
-        )
-        edits += [(chart, was, now)] * bool(was and now)
-    is_known = not any(isinstance(get(s, *p), Mark) for s in (before, after) for p, _, _ in edits)
-    for path, was, now in edits if is_known else ():
-        if was != now:
-            given, asked = (get(side, *path) for side in (before, after))
-            route = "keep it as it was, or have the chart mark them helm.sh/resource-policy: keep"
-            yield SpecChanged(path, (), given, asked, does="uninstalls the release", route=route)
+def _edits_that_uninstall(before: Props, after: Props) -> Iterator[SpecChanged]:
+    """Yields the changes that make a HelmRelease stand for another release than the installed one.
+
+    Flux then uninstalls the old release. Nothing is yielded while one of these fields is unknown or
+    encrypted. Flux: `ReleaseTargetChanged` in helm-controller, internal/action/verify.go.
+    """
+    # An edit in place keeps the name and namespace, which the new inputs may leave out.
+    after = {**after, "metadata": before.get("metadata")}
+    readers: dict[Path, Callable[[Props], str]] = {
+        ("spec", "targetNamespace"): _target_namespace,
+        ("spec", "storageNamespace"): _storage_namespace,
+        ("spec", "releaseName"): _release_name,
+    }
+    strategy = get(after, "spec", "upgrade", "chartNameChangeStrategy")
+    if strategy != "InPlaceUpdate" and _chart_name(before) and _chart_name(after):
+        readers[_CHART] = _chart_name
+
+    if any(_has_placeholder(path, before, after) for path in readers):
+        return
+    route = "keep it as it was, or have the chart mark them helm.sh/resource-policy: keep"
+    for path, read in readers.items():
+        if read(before) != read(after):
+            yield SpecChanged(
+                path=path,
+                names=(),
+                old=get(before, *path),
+                new=get(after, *path),
+                does="uninstalls the release",
+                route=route,
+            )
 
 
-def _moves(*fields: str, when: str) -> Callable[[Props, Props], Iterator[SpecChanged]]:
-    """For the fields that go into the name or namespace of all that it applies."""
-
-    def edits(before: Props, after: Props) -> Iterator[SpecChanged]:
-        for path in map(paths.parse, fields) if get(after, *paths.parse(when)) is True else ():
-            old, new = (get(side, *path) or None for side in (before, after))
-            # Objects that have named their own namespace may be in the new one already.
-            is_moved = old != new and (old or not f"{path[-1]}".endswith("amespace"))
-            if is_moved and not any(isinstance(side, Mark) for side in (old, new)):
-                does, route = "prunes the old objects", f"turn {when} off in the same edit"
-                yield SpecChanged(path, (), old, new, does=does, route=route)
-
-    return edits
+# Argo CD
 
 
-def _in_resources(_world: World, _item: KubeObject, manifest: Props) -> Applied:
-    yield from ()
-    keys = ("group", "version", "kind", "namespace", "name")
-    entries = list_at(manifest, "status", "resources")
-    found = dict(_listed(*(text_at(entry, key) for key in keys)) for entry in entries)
-    return {ref: known for ref, known in found.items() if ref.kind != CRD}
+def _objects_in_argo_status(_world: World, _item: KubeObject, manifest: Props) -> AppliedObjects:
+    """Returns the objects in `status.resources`, except CRDs, which Argo CD does not delete.
+
+    Argo CD: `ApplicationController.shouldBeDeleted`.
+    """
+    objects = {}
+    for listed in list_at(manifest, "status", "resources"):
+        kind = Kind(text_at(listed, "group"), text_at(listed, "kind"))
+        if kind != CRD:
+            ref = ObjectRef(kind, text_at(listed, "namespace"), text_at(listed, "name"))
+            objects[ref] = _stub_manifest(kind.group, text_at(listed, "version"))
+    return objects
 
 
-def _argo_spares(deployer: Props, live: Props) -> bool:
-    own = text_at(live, "metadata", "annotations", "argocd.argoproj.io/sync-options").split(",")
-    options = (*map(str.strip, own), *list_at(deployer, "spec", "syncPolicy", "syncOptions"))
-    first = next((option for option in options if f"{option}".startswith("Delete=")), None)
-    return first == "Delete=false" or get(live, *HELM_POLICY) == "keep"
+def _application_spares(application: Props, live: Props) -> bool:
+    """True if the object has Helm's `keep` policy, or the sync option `Delete=false`.
+
+    The object's own `Delete` option overrides the Application's.
+    Argo CD: `ApplicationController.shouldBeDeleted`.
+    """
+    if get(live, *HELM_POLICY) == "keep":
+        return True
+    annotation = text_at(live, "metadata", "annotations", "argocd.argoproj.io/sync-options")
+    own_options = [option.strip() for option in annotation.split(",")]
+    application_options = list_at(application, "spec", "syncPolicy", "syncOptions")
+    for option in (*own_options, *application_options):
+        if str(option).startswith("Delete="):
+            return bool(option == "Delete=false")
+    return False
 
 
-def _argo_is_remote(manifest: Props) -> bool:
-    given = (get(manifest, "spec", "destination", key) for key in ("server", "name"))
-    return not {*given} <= {None, "", "https://kubernetes.default.svc", "in-cluster"}
+def _application_is_remote(application: Props) -> bool:
+    for key in ("server", "name"):
+        destination = get(application, "spec", "destination", key)
+        if destination not in (None, "", *_ARGO_OWN_CLUSTER):
+            return True
+    return False
 
 
-_RUNS = Setting(("spec.suspend",), off=(True,), default=True)
+# The table
+
+_NOT_SUSPENDED = Switch(at=("spec.suspend",), off=(True,), default=True)
+_PRUNES_ON_DELETION = Switch(
+    at=("spec.deletionPolicy", "spec.prune"),
+    on=("Delete", "WaitForTermination", True),
+    off=("Orphan",),
+)
+_HAS_ARGO_FINALIZER = Switch(
+    at=("metadata.finalizers",),
+    on=(_ARGO_FINALIZER, f"{_ARGO_FINALIZER}/foreground", f"{_ARGO_FINALIZER}/background"),
+)
 _ARGO_CD = "Argo CD 3.5.1 (37ee0097cf)"
+
 DEPLOYERS: Mapping[Kind, Deployer] = {
-    Kind(_FLUX, "Kustomization"): Deployer(
-        "Flux kustomize-controller 1.9.4 (186fb3b)",
-        (
-            Setting(
-                ("spec.deletionPolicy", "spec.prune"),
-                on=("Delete", "WaitForTermination", True),
-                off=("Orphan",),
-            ),
-            _RUNS,
-        ),
-        f"set spec.deletionPolicy to Orphan, {DEPLOY_FIRST}",
-        _in_inventory,
-        _flux_spares,
-        reinstalls=_moves(
-            "spec.targetNamespace", "spec.namePrefix", "spec.nameSuffix", when="spec.prune"
+    Kind(_KUSTOMIZE_GROUP, "Kustomization"): Deployer(
+        source="Flux kustomize-controller 1.9.4 (186fb3b)",
+        deletes_objects_when=(_PRUNES_ON_DELETION, _NOT_SUSPENDED),
+        route_to_keep=f"set spec.deletionPolicy to Orphan, {DEPLOY_FIRST}",
+        applied_objects=_objects_in_flux_inventory,
+        spares=_kustomization_spares,
+        destructive_edits=_PrunedByMove(
+            namespace_field="spec.targetNamespace",
+            name_fields=("spec.namePrefix", "spec.nameSuffix"),
+            prune_field="spec.prune",
         ),
     ),
     Kind("helm.toolkit.fluxcd.io", "HelmRelease"): Deployer(
-        "Flux helm-controller 1.6.3 (0f61a86)",
-        (_RUNS,),
-        f"set spec.suspend to true, {DEPLOY_FIRST}",
-        _in_release,
-        reinstalls=_other_release,
+        source="Flux helm-controller 1.6.3 (0f61a86)",
+        deletes_objects_when=(_NOT_SUSPENDED,),
+        route_to_keep=f"set spec.suspend to true, {DEPLOY_FIRST}",
+        applied_objects=_objects_in_helm_release,
+        destructive_edits=_edits_that_uninstall,
     ),
     Kind("argoproj.io", "Application"): Deployer(
-        _ARGO_CD,
-        (
-            Setting(
-                ("metadata.finalizers",), on=(_ARGO, f"{_ARGO}/foreground", f"{_ARGO}/background")
-            ),
+        source=_ARGO_CD,
+        deletes_objects_when=(_HAS_ARGO_FINALIZER,),
+        route_to_keep=f"remove the finalizer {_ARGO_FINALIZER}, {DEPLOY_FIRST}",
+        applied_objects=_objects_in_argo_status,
+        spares=_application_spares,
+        is_remote=_application_is_remote,
+        destructive_edits=_PrunedByMove(
+            namespace_field="spec.destination.namespace",
+            prune_field="spec.syncPolicy.automated.prune",
         ),
-        f"remove the finalizer {_ARGO}, {DEPLOY_FIRST}",
-        _in_resources,
-        _argo_spares,
-        _argo_is_remote,
-        _moves("spec.destination.namespace", when="spec.syncPolicy.automated.prune"),
     ),
-    # It owns its Applications, whose own finalizers then decide.
+    # An ApplicationSet owns its Applications, so they always go with it. Their own finalizers then
+    # decide about their objects.
     Kind("argoproj.io", "ApplicationSet"): Deployer(
-        _ARGO_CD,
-        (),
-        f"set spec.syncPolicy.preserveResourcesOnDeletion to true, {DEPLOY_FIRST}",
-        _in_resources,
+        source=_ARGO_CD,
+        deletes_objects_when=(),
+        route_to_keep=f"set spec.syncPolicy.preserveResourcesOnDeletion to true, {DEPLOY_FIRST}",
+        applied_objects=_objects_in_argo_status,
     ),
 }

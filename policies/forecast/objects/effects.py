@@ -1,97 +1,163 @@
-"""The effects of one change, judged by the entry of its kind."""
+"""The effects of one change to an object."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from ...model.causes import Cause, GivenUp, ScaledDown, SpecChanged
-from ...model.changes import Change, Edit, Group, Remount, Removal, look
-from ...model.effects import ADVISED, Effect, Fate, Unread
+from ...model.causes import Cause, PatchRemoved, ScaledDown, SpecChanged
+from ...model.changes import Edit, KubeObject, ObjectChange, ReleaseChanges, Remount, Removal
+from ...model.effects import DATA_STAYS, Effect, Fate
 from ...model.inventory import Inventory
-from ...model.world import World
-from . import locks, removals, workloads
+from ...model.kinds import STATEFUL_SET, is_custom
+from ...model.values import Props
+from ...model.world import Risk, World
+from . import abandonment, locks, removals, statefulsets, unknown_operators
 from .cluster import Cluster
 from .comparison import Comparison
 from .deployers import DEPLOYERS
-from .specs import SCALES
+from .operator_types import SCALE_FIELDS
 from .stakes import stake_of
-from .table import traits_of
+from .table import KINDS, rules_of
 
 
-def effects_of(inventory: Inventory, world: World, change: Change) -> Iterator[Effect | Unread]:
+def effects_of(inventory: Inventory, world: World, change: ObjectChange) -> list[Effect]:
+    """Returns each harm that a change would do. A harmless change has none."""
     match change:
         case Edit():
-            yield from locks.lifted_by_edit(inventory, world, change)
-            for found in _edited(inventory, world, change):
-                scales = isinstance(found, Effect) and _scales_down(found.cause)
-                yield locks.with_locked(
-                    inventory, world, found, [change.target] * scales, deleted=False
-                )
+            return _of_edit(inventory, world, change)
         case Removal():
-            items = [
-                part
-                for item in (*change.targets, *change.dependents)
-                for part in item.parts or [item]
-            ]
-            yield from locks.lifted_by_removal(change, items)
-            for found in removals.effects(inventory, world, change):
-                yield locks.with_locked(inventory, world, found, items, deleted=True)
+            return _of_removal(inventory, world, change)
         case Remount():
-            yield from workloads.abandoned(inventory, world, change)
-        case Group():
-            yield from _grouped(inventory, world, change)
+            return abandonment.effects_of_remount(inventory, world, change)
+        case ReleaseChanges():
+            return _of_release(inventory, world, change)
 
 
-def _grouped(inventory: Inventory, world: World, group: Group) -> Iterator[Effect | Unread]:
-    found = [each for inner in group.changes for each in effects_of(inventory, world, inner)]
-    effects, doubt = [each for each in found if isinstance(each, Effect)], group.doubt
-    yield from (each for each in found if isinstance(each, Unread))
-    yield from (
-        replace(e, upgrade=group.upgrade, caveats=(doubt,) if doubt else ()) for e in effects
-    )
-    # An advisory does not stand for what went unchecked.
-    if doubt and all(effect.fate in ADVISED for effect in effects):
-        yield Effect(
-            group.fate, doubt, (stake_of(group.whole, group.whole.recorded),), group.upgrade
-        )
+def _of_removal(inventory: Inventory, world: World, removal: Removal) -> list[Effect]:
+    """Returns what a removal loses, and whether it lifts the lock."""
+    if removal.is_done:
+        # A read would now find every lost object gone, and call its removal harmless.
+        removal = removals.without_cluster(removal)
+    objects: list[KubeObject] = []
+    for item in (*removal.targets, *removal.dependents):
+        objects += item.parts or [item]
+    effects = locks.lifted_by_removal(inventory, world, removal, objects)
+    for effect in removals.effects_of_removal(inventory, world, removal):
+        effects.append(locks.with_denied_deletions(inventory, world, effect, objects))
+    return effects
 
 
-def _scales_down(cause: Cause) -> bool:
-    """The one kind of edit that the lock denies."""
-    why = cause.why if isinstance(cause, GivenUp) else cause
-    return isinstance(why, ScaledDown) or (isinstance(why, SpecChanged) and why.path[-1] in SCALES)
+def _of_release(inventory: Inventory, world: World, found: ReleaseChanges) -> list[Effect]:
+    """Returns the effects of an install or upgrade.
+
+    If its changes are incomplete, each effect says so. One more effect says it for the Release as a
+    whole, if that is a refusal or if there is no other loss to say it on.
+    """
+    reason = found.incomplete_because
+    caveats = (reason,) if reason else ()
+    effects = []
+    for change in found.changes:
+        for effect in effects_of(inventory, world, change):
+            effects.append(replace(effect, upgrade=found.upgrade, caveats=caveats))
+    # An effect under which the data stays may yet be dropped, or only advise.
+    has_a_loss = any(effect.fate not in DATA_STAYS for effect in effects)
+    if reason and (found.fate_if_incomplete is Fate.UNCHECKED or not has_a_loss):
+        stake = stake_of(Cluster(inventory, world, found.release), found.release.last_known)
+        effects.append(Effect(found.fate_if_incomplete, reason, (stake,), found.upgrade))
+    return effects
 
 
-def _edited(inventory: Inventory, world: World, edit: Edit) -> Iterator[Effect | Unread]:
-    target, traits = edit.target, traits_of(edit.target.ref.kind)
-    deployer, before = DEPLOYERS.get(target.ref.kind), edit.declared_before
-    if edit.by_chance and (deployer or traits.edited):
-        before = (yield from look(world, target, needed=False)) or {}
-        if "spec" not in before:
-            return
-    if deployer and not edit.tentative:
-        for cause in [*deployer.reinstalls(before, edit.declared)][:1]:
-            yield from removals.effects(inventory, world, Removal(Fate.DELETED, cause, (target,)))
-    # With claims of its own, a replacement could well carry the edit out.
-    if traits.edited is None or (edit.tentative and traits.claims):
-        return
-    needed = not edit.in_state or traits.needs_live(target.recorded, edit.declared)
-    current = yield from look(world, target, needed=needed)
-    cluster, recorded = Cluster(inventory, world, target), target.recorded
-    if current is None and traits.claims and "spec" in recorded:
-        yield from traits.claims.made_again(
-            Comparison(cluster, stake_of(target, recorded), recorded, edit)
-        )
-    elif current and "spec" in current and inventory.holds_data(target.ref.kind, current):
-        for found in traits.edited(Comparison(cluster, stake_of(target, current), current, edit)):
-            if isinstance(found, Unread):
-                yield found
-            # A smaller size fails whichever way an unknown turns out.
-            elif found.fate is Fate.SHRUNK or not edit.tentative:
-                yield _told(edit, found)
+def _of_edit(inventory: Inventory, world: World, edit: Edit) -> list[Effect]:
+    """Returns what an edit in place loses, and whether it lifts the lock."""
+    effects = locks.lifted_by_edit(inventory, world, edit)
+    before = _declared_before(world, edit)
+    if before is None:
+        return effects
+    effects += _of_reinstall(inventory, world, edit, before)
+    for effect in _by_rules_of_kind(inventory, world, edit):
+        if _is_scale_down(effect.cause):
+            effects.append(locks.with_denied_scale_down(inventory, world, effect, edit.target))
+        else:
+            effects.append(effect)
+    return effects
 
 
-def _told(edit: Edit, effect: Effect) -> Effect:
-    """A Patch that goes is the cause of what its going does."""
-    if not edit.given_up or effect.fate in (Fate.SHRUNK, Fate.UNDECIDED):
+def _declared_before(world: World, edit: Edit) -> Props | None:
+    """Returns the manifest that an edit starts from. None if it is a create that meets no object.
+
+    If a create's object cannot be read, the create passes: it is nearly always just a create.
+    """
+    target = edit.target
+    has_harmful_edits = target.ref.kind in DEPLOYERS or rules_of(target.ref.kind).edited
+    if not edit.is_probably_absent or not has_harmful_edits:
+        return edit.declared_before
+    found = world.peek(target.provider_config, target.api_version, target.ref) or target.last_known
+    return found if "spec" in found else None
+
+
+def _of_reinstall(inventory: Inventory, world: World, edit: Edit, before: Props) -> list[Effect]:
+    """Returns the loss if Flux or Argo CD carries an edit out by deleting all that it deployed."""
+    deployer = DEPLOYERS.get(edit.target.ref.kind)
+    if deployer is None or edit.may_be_replaced:
+        return []
+    cause = next(deployer.destructive_edits(before, edit.declared), None)
+    if cause is None:
+        return []
+    removal = Removal(Fate.DELETED, cause, (edit.target,))
+    return removals.effects_of_removal(inventory, world, removal)
+
+
+def _by_rules_of_kind(inventory: Inventory, world: World, edit: Edit) -> list[Effect]:
+    """Returns the effects of an edit, as the table of kinds judges it against the live object."""
+    target = edit.target
+    kind = target.ref.kind
+    if is_custom(kind) and kind not in KINDS and kind not in DEPLOYERS:
+        return unknown_operators.effects_of_edit(Cluster(inventory, world, target), edit)
+    judge_edit = rules_of(kind).edited
+    # A replaced StatefulSet keeps its claims, so a replacement could well carry the edit out.
+    if judge_edit is None or (edit.may_be_replaced and kind == STATEFUL_SET):
+        return []
+    cluster = Cluster(inventory, world, target)
+
+    def compared_with(manifest: Props) -> Comparison:
+        return Comparison(cluster, stake_of(cluster, manifest), manifest, edit)
+
+    current = world.current(target, _risk_if_unread(edit))
+    if current is None:
+        if kind == STATEFUL_SET and "spec" in target.last_known:
+            return list(
+                statefulsets.recreated_after_outside_delete(compared_with(target.last_known))
+            )
+        return []
+    if "spec" not in current or not inventory.holds_data(kind, current):
+        return []
+    effects = list(judge_edit(compared_with(current)))
+    if edit.may_be_replaced:
+        # Only a smaller size is harmful whichever way that turns out.
+        effects = [effect for effect in effects if effect.fate is Fate.SHRUNK]
+    return [_naming_the_patch(edit, effect) for effect in effects]
+
+
+def _risk_if_unread(edit: Edit) -> Risk:
+    """Returns what could go unnoticed if the edit is judged without the live object."""
+    target = edit.target
+    risk = rules_of(target.ref.kind).risk_if_unread(target.last_known, edit.declared)
+    if edit.state_has_object or risk is not Risk.NONE:
+        return risk
+    # Helm's manifest or a Patch is not the whole object. Without a spec, nothing is judged at all.
+    return Risk.FAILED_UPDATE if "spec" in target.last_known else Risk.UNLIKELY_LOSS
+
+
+def _naming_the_patch(edit: Edit, effect: Effect) -> Effect:
+    """If removing a Patch caused this effect, name the Patch as the cause."""
+    if not edit.removed_patch or effect.fate in (Fate.SHRUNK, Fate.UNDECIDED):
         return effect
-    return replace(effect, cause=GivenUp(edit.given_up, effect.cause), in_result=edit.in_result)
+    cause = PatchRemoved(edit.removed_patch, effect.cause)
+    return replace(effect, cause=cause, in_result=edit.in_result)
+
+
+def _is_scale_down(cause: Cause) -> bool:
+    """True for a lower number of replicas or shards, the one edit that the lock denies."""
+    if isinstance(cause, PatchRemoved):
+        return _is_scale_down(cause.why)
+    if isinstance(cause, SpecChanged):
+        return cause.path[-1] in SCALE_FIELDS
+    return isinstance(cause, ScaledDown)

@@ -1,35 +1,73 @@
-"""Objects as a message lists them, and as an approval names them."""
-
-from dataclasses import replace
+"""Turns an object into a stake: how a message lists it, and what an approval ID counts it by."""
 
 from ...model.changes import KubeObject
+from ...model.cloud import CloudResource
 from ...model.effects import Stake
-from ...model.kinds import is_auto_named
-from ...model.resources import Deployed
-from ...model.values import Props, get, reveal, text_at
-from .table import traits_of
+from ...model.kinds import STATEFUL_SET, Kind, ObjectRef, is_auto_named
+from ...model.resources import Entry
+from ...model.urn import name_of
+from ...model.values import Props, get, plain_text, text_at
+from . import statefulsets
+from .cluster import Cluster
+from .table import rules_of
 
 
-def _token(entry: Deployed) -> str:
-    """Changes once the object has been lost, so that an approval serves once.
+def stake_of(cluster: Cluster, manifest: Props) -> Stake:
+    """Returns the stake for `cluster.item`, whose present form is `manifest`."""
+    item = cluster.item
+    rules = rules_of(item.ref.kind)
+    is_stateful_set = item.ref.kind == STATEFUL_SET
+    uid = text_at(manifest, "metadata", "uid")
+    stake = Stake(
+        urn=item.urn,
+        ref=item.ref,
+        token=_token_of_object(item, uid),
+        cluster=cluster.world.cluster_id(cluster.provider_config),
+        facts=rules.facts(manifest),
+        contents=tuple(f"{part.ref}" for part in item.parts),
+        generated_name=is_stateful_set and is_auto_named(item.urn, manifest),
+        size=get(manifest, *rules.size) if rules.size else None,
+        volume=text_at(manifest, "spec", "volumeName"),
+    )
+    # With another UID than the state has, someone has made the object anew outside Pulumi.
+    if item.entry and item.entry.uid and uid not in ("", item.entry.uid):
+        stake = stake.with_tokens(uid)
+    if is_stateful_set:
+        return statefulsets.with_claims(stake, statefulsets.claims_of(manifest))
+    return stake
 
-    A StatefulSet or a Release outlives the loss of a claim, so its revision counts too.
+
+def stake_of_cloud_resource(entry: Entry, described: CloudResource) -> Stake:
+    """Returns the stake for a guarded resource of another provider. It goes by its Pulumi name."""
+    ref = ObjectRef(Kind("", described.noun), "", name_of(entry.urn))
+    return Stake(entry.urn, ref, _token_of_entry(entry), contents=(described.contents,))
+
+
+def _token_of_object(item: KubeObject, uid: str) -> str:
+    """Returns an object's token. Users store IDs that are made from it, so it must not change.
+
+    It comes from the state where possible, so that `k8s-guard check` finds it without a cluster.
     """
-    revision = None if entry.uid else get(entry.outputs, "status", "revision")
-    if traits_of(entry.kind).claims:
+    ref = item.ref
+    if item.entry:
+        return _token_of_entry(item.entry)
+    if item.declared_by:
+        return " ".join((_token_of_entry(item.declared_by), ref.kind.name, ref.namespace, ref.name))
+    return uid or plain_text(ref.name)
+
+
+def _token_of_entry(entry: Entry) -> str:
+    """Returns a text that changes once the entry's data has been lost, so an approval serves once.
+
+    That is the UID. A StatefulSet or a Release outlives the loss of a claim, so its generation or
+    revision counts too.
+    """
+    identity = entry.uid or " ".join((entry.type, entry.id, entry.created))
+    revision = None
+    if entry.kind == STATEFUL_SET:
         revision = get(entry.outputs, "metadata", "generation")
-    life = entry.uid or " ".join((entry.type, entry.id, entry.created))
-    return f"{life} {int(revision)}" if isinstance(revision, int | float) else life
-
-
-def stake_of(item: KubeObject, manifest: Props) -> Stake:
-    urn, ref, traits = item.urn, item.ref, traits_of(item.ref.kind)
-    token = _token(item.holder) if item.holder else text_at(manifest, "metadata", "uid")
-    if item.holder and not item.entry:
-        token = " ".join((token, ref.kind.name, ref.namespace, ref.name))
-    parts = tuple(f"{part.ref}" for part in item.parts)
-    generated = bool(traits.claims) and is_auto_named(urn, manifest)
-    stake = Stake(urn, ref, token or reveal(ref.name), traits.facts(manifest), parts, generated)
-    if traits.claims:
-        return traits.claims.listed(stake, manifest)
-    return replace(stake, size=get(manifest, *traits.size)) if traits.size else stake
+    elif not entry.uid:
+        revision = get(entry.outputs, "status", "revision")
+    if isinstance(revision, int | float):
+        return f"{identity} {int(revision)}"
+    return identity

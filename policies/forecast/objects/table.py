@@ -1,11 +1,10 @@
-"""The table of kinds: what an object of each holds, and how its changes are judged."""
+"""The table of guarded kinds: when an object of each holds data, and how its edits are judged."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import partial
 
-from ...model.causes import NotKnown
-from ...model.effects import Effect, Stake, Unread
-from ...model.frozen import dataclass
+from ...model.effects import Effect
 from ...model.inventory import Inventory
 from ...model.kinds import (
     CLAIM,
@@ -18,102 +17,94 @@ from ...model.kinds import (
     ObjectRef,
     is_custom,
 )
-from ...model.resources import Deployed, State
+from ...model.resources import Entry, State
 from ...model.values import Path, Props, get
+from ...model.world import Risk
 from . import claims, crds, operated, statefulsets, volumes
 from .comparison import Comparison
+from .operator_types import Operator, are_on
 from .operators import OPERATORS
-from .specs import Operator, are_on
 
 
 @dataclass(frozen=True)
-class Claims:
-    """For a kind whose data is in claims of its own, which can outlive it."""
+class KindRules:
+    """How one kind is guarded. By default, deleting an object loses data, and no edit does."""
 
-    # The stake, with the claims that this manifest gives it.
-    listed: Callable[[Stake, Props], Stake]
-    stay: Callable[[Props], bool]
-    # Where to look for claims that it no longer uses and may still own, until a place has none.
-    left_over: Callable[[Props], Iterable[list[str]]]
-    # Whether a successor of the same name finds them, and what then does not carry over.
-    found_again: Callable[[Props, Props], bool | NotKnown]
-    recreated: Callable[[Comparison], Iterable[Effect]]
-    # The same, for an edit of one that is gone from the cluster.
-    made_again: Callable[[Comparison], Iterable[Effect]]
-    # The fields that decide whether it finds them.
-    naming: tuple[Path, ...]
-
-
-@dataclass(frozen=True)
-class Traits:
-    """By default, deleting or replacing the object loses data, and no edit does."""
-
-    holds: Callable[[Props], bool] = lambda _: True
+    # Tells from an object's manifest whether it holds data.
+    holds_data: Callable[[Props], bool] = lambda _: True
+    # Where the manifest has the object's size.
     size: Path = ()
+    # Returns what a message adds after the object's name.
     facts: Callable[[Props], tuple[str, ...]] = lambda _: ()
-    edited: Callable[[Comparison], Iterable[Effect | Unread]] | None = None
-    # Whether the state alone cannot vouch for the edit from the first to the second.
-    needs_live: Callable[[Props, Props], bool] = lambda *_: True
-    claims: Claims | None = None
-    # What the cluster deletes with it, besides what it owns.
-    contains: Callable[[Inventory, ObjectRef, Props], Iterable[Deployed]] = lambda *_: ()
+    # Returns the effects of an edit in place.
+    edited: Callable[[Comparison], Iterable[Effect]] | None = None
+    # Returns what could go unnoticed if an edit is judged from the state. It takes the old and the
+    # new manifest.
+    risk_if_unread: Callable[[Props, Props], Risk] = lambda *_: Risk.UNLIKELY_LOSS
+    # Returns the entries that the cluster deletes with an object, besides those that it owns.
+    contains: Callable[[Inventory, ObjectRef, Props], Iterable[Entry]] = lambda *_: ()
     operator: Operator | None = None
 
 
-KINDS: Mapping[Kind, Traits] = {
-    NAMESPACE: Traits(contains=lambda stock, ref, _: stock.by_namespace.get(ref.name, ())),
-    CLAIM: Traits(size=CLAIM_SIZE, facts=claims.facts, edited=claims.edited),
-    VOLUME: Traits(size=volumes.SIZE, edited=volumes.edited, needs_live=volumes.may_lose),
-    CRD: Traits(contains=crds.instances, edited=crds.edited, needs_live=lambda *_: False),
-    STATEFUL_SET: Traits(
-        holds=lambda manifest: bool(get(manifest, *statefulsets.TEMPLATES)),
-        edited=statefulsets.edited,
-        needs_live=statefulsets.may_scale_away,
-        claims=Claims(
-            lambda stake, manifest: statefulsets.with_claims(
-                stake, statefulsets.claims_of(manifest)
-            ),
-            statefulsets.leaves_claims,
-            statefulsets.left_over,
-            statefulsets.finds_claims,
-            statefulsets.recreated,
-            statefulsets.made_again,
-            statefulsets.NAMING,
-        ),
+def _entries_in_namespace(inventory: Inventory, ref: ObjectRef, _manifest: Props) -> list[Entry]:
+    return inventory.by_namespace.get(ref.name, [])
+
+
+def _rules_of_operator(operator: Operator) -> KindRules:
+    has_harmful_edits = bool(operator.disks or operator.hazards)
+    return KindRules(
+        holds_data=partial(are_on, operator.holds_data_when),
+        edited=partial(operated.edited, operator) if has_harmful_edits else None,
+        operator=operator,
+    )
+
+
+KINDS: Mapping[Kind, KindRules] = {
+    NAMESPACE: KindRules(contains=_entries_in_namespace),
+    CLAIM: KindRules(
+        size=CLAIM_SIZE,
+        facts=claims.facts,
+        edited=claims.edited,
+        risk_if_unread=lambda *_: Risk.FAILED_UPDATE,
     ),
-    **{
-        kind: Traits(
-            holds=partial(are_on, operator.holds),
-            edited=partial(operated.edited, operator)
-            if operator.disks or operator.hazards
-            else None,
-            operator=operator,
-        )
-        for kind, operator in OPERATORS.items()
-    },
+    VOLUME: KindRules(
+        size=volumes.SIZE,
+        edited=volumes.edited,
+        risk_if_unread=volumes.risk_if_unread,
+    ),
+    CRD: KindRules(
+        contains=crds.instances,
+        edited=crds.edited,
+        risk_if_unread=lambda *_: Risk.NONE,
+    ),
+    STATEFUL_SET: KindRules(
+        holds_data=lambda manifest: bool(get(manifest, *statefulsets.TEMPLATES)),
+        edited=statefulsets.edited,
+        risk_if_unread=statefulsets.risk_if_unread,
+    ),
+    **{kind: _rules_of_operator(operator) for kind, operator in OPERATORS.items()},
 }
 GUARDED = frozenset(KINDS)
-# The operators' kinds that count in an approval ID. Users store those, so this list never grows.
-_IN_IDS = """acid.zalan.do/postgresql clickhouse.altinity.com/ClickHouseInstallation
-    elasticsearch.k8s.elastic.co/Elasticsearch k8s.mariadb.com/MariaDB kafka.strimzi.io/Kafka
-    kafka.strimzi.io/KafkaNodePool mongodbcommunity.mongodb.com/MongoDBCommunity
-    postgres-operator.crunchydata.com/PostgresCluster postgresql.cnpg.io/Cluster
-    psmdb.percona.com/PerconaServerMongoDB pxc.percona.com/PerconaXtraDBCluster
-    rabbitmq.com/RabbitmqCluster"""
-_COUNTED = GUARDED.difference(OPERATORS) | {Kind(*name.split("/")) for name in _IN_IDS.split()}
-_PLAIN = Traits()
+_DEFAULT_RULES = KindRules()
 
 
-def traits_of(kind: Kind | None) -> Traits:
-    return KINDS.get(kind, _PLAIN) if kind else _PLAIN
+def rules_of(kind: Kind | None) -> KindRules:
+    """Returns a kind's row of the table. Any other kind, such as a configured one, has defaults."""
+    if kind is None:
+        return _DEFAULT_RULES
+    return KINDS.get(kind, _DEFAULT_RULES)
 
 
-def take_stock(state: State, listed: frozenset[Kind]) -> Inventory:
-    """A custom kind that `guardedKinds` has `listed` is guarded, whatever its spec says."""
-    kinds = GUARDED | listed
+def build_inventory(
+    state: State, configured_kinds: frozenset[Kind], configured_types: tuple[str, ...] = ()
+) -> Inventory:
+    """Returns the inventory of a state, for the table, `guardedKinds` and `guardedTypes`."""
+    guarded_kinds = GUARDED | configured_kinds
 
     def holds_data(kind: Kind | None, manifest: Props) -> bool:
-        is_asked_for = kind in listed and is_custom(kind)
-        return is_asked_for or (kind in kinds and traits_of(kind).holds(manifest))
+        # The user has asked for this kind, so it is guarded whatever its spec says.
+        if kind in configured_kinds and is_custom(kind):
+            return True
+        return kind in guarded_kinds and rules_of(kind).holds_data(manifest)
 
-    return Inventory(state, kinds, listed, _COUNTED | listed, holds_data)
+    return Inventory(state, guarded_kinds, configured_kinds, holds_data, configured_types)

@@ -2,13 +2,13 @@
 
 import pulumi_kubernetes as k8s
 
-from ..case import allow, case, refuse
+from tests.e2e.support.case import allow, case, refuse
 
 _FORCED = {"pulumi.com/patchForce": "true"}
 
 
-def left_behind(trial):
-    trial.workspace.must("state", "delete", "--yes", trial.urn("db"))
+def left_behind(stack):
+    stack.workspace.must("state", "delete", "--yes", stack.urn("db"))
 
 
 @case(refuse("no-replace", "whenScaled is Delete"), prepare=left_behind)
@@ -38,9 +38,9 @@ def label_moves_from_a_patch_into_its_namespace(s):
         k8s.core.v1.NamespacePatch(s.named("patch"), metadata=metadata, opts=s.options())
 
 
-def labelled_by_another_stack(trial):
+def labelled_by_another_stack(stack):
     patch = ("-p", '{"metadata": {"labels": {"team": "a"}}}')
-    trial.kubectl("patch", "namespace", trial.name, "--field-manager=pulumi-kubernetes-0a", *patch)
+    stack.kubectl("patch", "namespace", stack.name, "--field-manager=pulumi-kubernetes-0a", *patch)
 
 
 @case(allow(), prepare=labelled_by_another_stack)

@@ -1,7 +1,7 @@
 import pulumi
 
-from ..case import FAILS, allow, case, refuse, refuse_in_update, stages, wait
-from ..cluster import NEVER_MET, wait_for
+from tests.e2e.support.case import FAILS, allow, case, refuse, refuse_in_update, stages, wait
+from tests.e2e.support.cluster import NEVER_MET, wait_for
 
 SHRINK = refuse("no-shrink", unguarded=FAILS)
 REMEDIATE = {"no-shrink": "remediate"}
@@ -58,8 +58,8 @@ def smaller_size_is_ignored(s):
     s.claim(size=s.edit("10Gi", "5Gi"), ignore_changes=["spec.resources.requests.storage"])
 
 
-def ask_too_much(trial):
-    trial.deploy(2)
+def ask_too_much(stack):
+    stack.deploy(2)
 
 
 @case(allow(), prepare=ask_too_much)
@@ -120,13 +120,13 @@ def patched_claim_gets_a_label(s):
     s.claim_patch("20Gi", depends_on=[claim])
 
 
-def grow(trial):
-    trial.grow("30Gi")
+def grow(stack):
+    stack.grow("30Gi")
 
 
-def grow_and_refresh(trial):
-    grow(trial)
-    trial.refresh()
+def grow_and_refresh(stack):
+    grow(stack)
+    stack.refresh()
 
 
 OUTSIDE = refuse("no-shrink", "from 30Gi", "grown outside Pulumi", unguarded=FAILS)
@@ -158,9 +158,9 @@ def grown_by_kubectl_and_left_alone(s):
 
 
 def still_has(size):
-    def check(trial):
-        trial.deploy(1)
-        assert trial.claim()["spec"]["resources"]["requests"]["storage"] == size
+    def check(stack):
+        stack.deploy(1)
+        assert stack.claim()["spec"]["resources"]["requests"]["storage"] == size
 
     return check
 
@@ -182,9 +182,9 @@ def remediation_keeps_a_secret_size(s):
     s.claim(size=pulumi.Output.secret(s.edit("10Gi", "5Gi")), meta=FORCE)
 
 
-def delete_with_kubectl(trial):
-    trial.kubectl("delete", "pvc", "data")
-    wait_for(lambda: len(trial.objects()) == 1, "the claim to go")
+def delete_with_kubectl(stack):
+    stack.kubectl("delete", "pvc", "data")
+    wait_for(lambda: len(stack.objects()) == 1, "the claim to go")
 
 
 @case(allow(), prepare=delete_with_kubectl)

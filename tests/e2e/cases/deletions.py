@@ -1,13 +1,13 @@
 import pulumi_kubernetes as k8s
 
-from ..case import BY_OPERATOR, HARMLESS, allow, case, refuse, stages
+from tests.e2e.support.case import BY_OPERATOR, HARMLESS, allow, case, refuse, stages
 
 DELETED = refuse("no-delete")
 
 
 @case(DELETED, old=True, route=stages(2))
 def claim_removed(s):
-    s.ns = s.namespace()
+    s.deployment("data")
     if s.edit(True, False, True, False):
         s.claim(retain_on_delete=s.edit(None, None, True))
 
@@ -78,10 +78,10 @@ def namespace_patch_removed_and_config_map_replaced(s):
         k8s.core.v1.NamespacePatch(s.named("patch"), metadata=metadata, opts=s.options())
 
 
-def deploy_the_unknown_first(trial):
-    assert "pulumi up --target" in trial.messages
-    trial.deploy(1, "--target", f"**::{trial.name}-source1")
-    trial.deploy(1)
+def deploy_the_unknown_first(stack):
+    assert "pulumi up --target" in stack.messages
+    stack.deploy(1, "--target", f"**::{stack.name}-source1")
+    stack.deploy(1)
 
 
 @case(refuse("no-delete", unguarded=HARMLESS), route=deploy_the_unknown_first)
@@ -132,8 +132,8 @@ def deep_crd_gets_a_new_schema(s):
     s.crd(schema=nested_schema(s.edit(6, 10)))
 
 
-def listed(trial):
-    trial.config = {"setup": {"guardedKinds": [f"{trial.name}.example.com/Thing"]}}
+def listed(stack):
+    stack.config = {"setup": {"guardedKinds": [f"{stack.name}.example.com/Thing"]}}
 
 
 @case(refuse("no-replace", "Thing"), prepare=listed)
@@ -148,8 +148,8 @@ def database_of_a_known_operator_removed(s):
         s.operated("postgresql.cnpg.io/Cluster", {"instances": 1})
 
 
-def misspelt(trial):
-    trial.config = {"setup": {"guardedKinds": [f"{trial.name}.example.com/things"]}}
+def misspelt(stack):
+    stack.config = {"setup": {"guardedKinds": [f"{stack.name}.example.com/things"]}}
 
 
 @case(allow("setup", 'example.com/Thing"?'), prepare=misspelt)
@@ -191,7 +191,7 @@ def claim_removed_that_is_deleted_with_what_deletes_first(s):
 
 
 @case(allow())
-def owner_and_the_reference_to_it_are_removed(s):
+def owner_and_the_reference_to_it_program_has_ended(s):
     s.claim(meta=None if s.stage else owned_by(s.config_map("a")))
 
 

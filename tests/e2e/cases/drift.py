@@ -4,22 +4,23 @@ import json
 
 import pulumi
 
-from ..case import STARTS_EMPTY, allow, case, refuse
-from ..registry import NAME
-from ..trial import SETS, reference_to
+from tests.e2e.support.case import STARTS_EMPTY, allow, case, refuse
+from tests.e2e.support.chart_server import NAME
+from tests.e2e.support.stack import SETS, reference_to
+
 from .releases import DROPPED, persistence, removed
 
 REFRESH = {"flags": lambda _: ["--refresh"]}
 
 
 def upgrade_with_helm(*settings, times=1, refresh=False):
-    def prepare(trial):
-        chart = f"{trial.world.charts.folder}/1.0.0/{NAME}"
+    def prepare(stack):
+        chart = f"{stack.environment.charts.folder}/1.0.0/{NAME}"
         for _ in range(times):
-            trial.helm("upgrade", "app", chart, "--reuse-values", "--history-max=2", *settings)
-        trial.settle()
+            stack.helm("upgrade", "app", chart, "--reuse-values", "--history-max=2", *settings)
+        stack.settle()
         if refresh:
-            trial.refresh()
+            stack.refresh()
 
     return prepare
 
@@ -53,17 +54,17 @@ def release_removed_after_many_upgrades_with_helm(s):
 
 
 def recreate_the_set(template, refresh=False):
-    def prepare(trial):
-        (found,) = trial.mine(SETS)
+    def prepare(stack):
+        (found,) = stack.mine(SETS)
         spec = found["spec"] | {"volumeClaimTemplates": [template]}
         metadata = {key: found["metadata"][key] for key in ("name", "annotations")}
-        file = trial.workspace.root / "set.json"
+        file = stack.workspace.root / "set.json"
         file.write_text(json.dumps(SET | {"metadata": metadata, "spec": spec}))
-        trial.kubectl("delete", "sts", "db", "--cascade=orphan")
-        trial.kubectl("create", "-f", str(file))
-        trial.settle()
+        stack.kubectl("delete", "sts", "db", "--cascade=orphan")
+        stack.kubectl("create", "-f", str(file))
+        stack.settle()
         if refresh:
-            trial.refresh()
+            stack.refresh()
 
     return prepare
 
@@ -93,8 +94,8 @@ def set_recreated_by_hand_and_matched_with_refresh(s):
     s.stateful_set(size=s.edit("10Gi", "20Gi"), whenDeleted="Delete", annotations=force)
 
 
-def edit_the_settings(trial):
-    trial.kubectl("patch", "cm", "settings", "-p", json.dumps({"data": {"value": "b"}}))
+def edit_the_settings(stack):
+    stack.kubectl("patch", "cm", "settings", "-p", json.dumps({"data": {"value": "b"}}))
 
 
 @case(refuse("no-replace", "depends on ConfigMap"), prepare=edit_the_settings, **REFRESH)
@@ -102,15 +103,15 @@ def config_map_under_a_claim_edited_then_up_with_refresh(s):
     s.claim(meta={"labels": {"settings": s.config_map("a").metadata.name}})
 
 
-@case(allow(), old=True, **REFRESH)
+@case(allow(), old=True, **REFRESH, helm=True)
 def nothing_has_drifted(s):
     s.base()
     s.stateful_set(whenDeleted="Delete")
     s.release()
 
 
-def orphan_the_set(trial):
-    trial.kubectl("delete", "sts", "db", "--cascade=orphan")
+def orphan_the_set(stack):
+    stack.kubectl("delete", "sts", "db", "--cascade=orphan")
 
 
 @case(
@@ -140,7 +141,7 @@ def claim_removed_under_a_refresh_that_runs_the_program(s):
 
 @case(
     allow(),
-    flags=lambda trial: ["--refresh", "--exclude", trial.urn("data")],
+    flags=lambda stack: ["--refresh", "--exclude", stack.urn("data")],
     real_only="a refresh",
 )
 def removed_claim_is_excluded_under_refresh(s):
@@ -152,8 +153,8 @@ def claim_renamed_with_an_alias_under_refresh(s):
     s.claim(s.edit("data", "disk"), aliases=s.edit(None, [pulumi.Alias(name=s.named("data"))]))
 
 
-def refresh_by_default(trial):
-    trial.workspace.configure_project(options={"refresh": "always"})
+def refresh_by_default(stack):
+    stack.workspace.configure_project(options={"refresh": "always"})
 
 
 @case(refuse("no-delete", "would be uninstalled"), prepare=refresh_by_default)
@@ -189,10 +190,10 @@ def claim_is_deleted_with_a_release_that_helm_has_uninstalled(s):
         s.claim(deleted_with=s.release(persistence(enabled=False)))
 
 
-def own(trial, kind, name, *owners):
-    references = [reference_to(trial.get("cm", owner)) for owner in owners] or None
+def own(stack, kind, name, *owners):
+    references = [reference_to(stack.get("cm", owner)) for owner in owners] or None
     patch = json.dumps({"metadata": {"ownerReferences": references}})
-    trial.kubectl("patch", kind, name, "--type=merge", "-p", patch)
+    stack.kubectl("patch", kind, name, "--type=merge", "-p", patch)
 
 
 def first_of_two_removed(s):
@@ -202,10 +203,10 @@ def first_of_two_removed(s):
         s.config_map("a", "first", "first")
 
 
-def chained(trial):
-    own(trial, "cm", "second", "first")
-    own(trial, "pvc", "data", "second")
-    trial.refresh()
+def chained(stack):
+    own(stack, "cm", "second", "first")
+    own(stack, "pvc", "data", "second")
+    stack.refresh()
 
 
 @case(GONE, prepare=chained)
@@ -213,9 +214,9 @@ def owner_of_the_owner_of_a_claim_removed(s):
     first_of_two_removed(s)
 
 
-def shared(trial):
-    own(trial, "pvc", "data", "first", "second")
-    trial.refresh()
+def shared(stack):
+    own(stack, "pvc", "data", "first", "second")
+    stack.refresh()
 
 
 @case(allow(), prepare=shared)
@@ -230,10 +231,10 @@ def both_owners_in_the_state_removed(s):
         s.config_map("a", name, name)
 
 
-def freed(trial):
-    own(trial, "pvc", "data", "first")
-    trial.refresh()
-    own(trial, "pvc", "data")
+def freed(stack):
+    own(stack, "pvc", "data", "first")
+    stack.refresh()
+    own(stack, "pvc", "data")
 
 
 @case(allow(), prepare=freed, **REFRESH)

@@ -2,11 +2,11 @@
 
 import pulumi_kubernetes as k8s
 
-from ..case import STARTS_EMPTY, allow, case, refuse
+from tests.e2e.support.case import STARTS_EMPTY, allow, case, refuse
 
 
-def fails_at_stage_2(trial):
-    outcome = trial.run(2, "up", "--skip-preview", guarded=False)
+def fails_at_stage_2(stack):
+    outcome = stack.run(2, "up", "--skip-preview", guarded=False)
     assert outcome.code, outcome.output
 
 

@@ -4,19 +4,20 @@ import json
 
 import pulumi_kubernetes as k8s
 
-from ..case import PRUNES, RELEASES, allow, case, refuse
-from ..cluster import ANYTHING, crd_spec, crd_version
-from ..site import NO_WAIT, Site
+from tests.e2e.support.case import PRUNES, RELEASES, allow, case, refuse
+from tests.e2e.support.cluster import ANYTHING, crd_spec, crd_version
+from tests.e2e.support.program import NO_WAIT, ProgramBuilder
+
 from . import volumes
 from .releases import DROPPED, persistence
 
 SCALED = refuse("no-replace", "would lose the claims")
 
 
-def apply(trial, manifest):
-    file = trial.workspace.root / "applied.json"
+def apply(stack, manifest):
+    file = stack.workspace.root / "applied.json"
     file.write_text(json.dumps(manifest))
-    trial.kubectl("apply", "-f", str(file))
+    stack.kubectl("apply", "-f", str(file))
 
 
 def set_manifest(name, replicas, when_scaled):
@@ -32,16 +33,16 @@ def set_manifest(name, replicas, when_scaled):
             "spec": {"containers": [{"name": "db", "image": "none", "env": env}]},
         },
         "volumeClaimTemplates": [
-            {"metadata": {"name": "data"}, "spec": Site(name, 0, None).claim_spec()}
+            {"metadata": {"name": "data"}, "spec": ProgramBuilder(name, 0, None).claim_spec()}
         ],
     } | ({"replicas": replicas} if replicas else {})
     metadata = {"name": "db", "namespace": name, "annotations": NO_WAIT}
     return {"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": metadata, "spec": spec}
 
 
-def applied_set(trial):
-    apply(trial, set_manifest(trial.name, 3, "Delete"))
-    trial.settle()
+def applied_set(stack):
+    apply(stack, set_manifest(stack.name, 3, "Delete"))
+    stack.settle()
 
 
 def imported_set(s, replicas):
@@ -73,13 +74,13 @@ def set_imported_as_it_is(s):
         imported_set(s, 3)
 
 
-def moved_on(trial):
-    assert trial.run(2, "up", "--skip-preview", guarded=False).code == 0
+def moved_on(stack):
+    assert stack.run(2, "up", "--skip-preview", guarded=False).code == 0
 
 
-def applied_and_read(trial):
-    applied_set(trial)
-    moved_on(trial)
+def applied_and_read(stack):
+    applied_set(stack)
+    moved_on(stack)
 
 
 @case(SCALED, prepare=applied_and_read)
@@ -91,14 +92,14 @@ def read_set_imported_with_fewer_replicas(s):
         imported_set(s, 2)
 
 
-def applied_crd(trial):
-    group = f"{trial.name}.example.com"
+def applied_crd(stack):
+    group = f"{stack.name}.example.com"
     spec = crd_spec(group, "Thing", [crd_version(ANYTHING)], "Namespaced")
     head = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
-    apply(trial, head | {"metadata": {"name": f"things.{group}"}, "spec": spec})
-    trial.kubectl("wait", "--for=condition=Established", f"crd/things.{group}")
+    apply(stack, head | {"metadata": {"name": f"things.{group}"}, "spec": spec})
+    stack.kubectl("wait", "--for=condition=Established", f"crd/things.{group}")
     thing = {"apiVersion": f"{group}/v1", "kind": "Thing", "metadata": {"name": "thing"}}
-    trial.create(f"/apis/{group}/v1/namespaces/{trial.name}/things", thing | {"spec": {"a": 1}})
+    stack.create(f"/apis/{group}/v1/namespaces/{stack.name}/things", thing | {"spec": {"a": 1}})
 
 
 @case(refuse("no-replace", "would lose stored fields", unguarded=PRUNES), prepare=applied_crd)
@@ -115,19 +116,19 @@ def crd_imported_as_it_is(s):
         s.crd(ANYTHING, import_=f"things.{s.name}.example.com")
 
 
-def released_outside(trial):
+def released_outside(stack):
     spec = {
         "capacity": {"storage": "10Gi"},
         "accessModes": ["ReadWriteOnce"],
-        "storageClassName": trial.name,
+        "storageClassName": stack.name,
         "persistentVolumeReclaimPolicy": "Retain",
         "hostPath": {"path": "/nowhere"},
     }
-    metadata = {"name": trial.name, "annotations": NO_WAIT}
+    metadata = {"name": stack.name, "annotations": NO_WAIT}
     apply(
-        trial, {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": metadata, "spec": spec}
+        stack, {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": metadata, "spec": spec}
     )
-    volumes.released(trial)
+    volumes.released(stack)
 
 
 @case(refuse("no-replace", "policy becomes Delete", unguarded=RELEASES), prepare=released_outside)
@@ -143,9 +144,9 @@ def released_volume_imported_with_the_policy_delete(s):
         s.ns = s.namespace()
 
 
-def installed_with_helm(trial):
-    trial.helm("install", "app", f"{trial.world.charts.folder}/1.0.0/small-store")
-    trial.settle()
+def installed_with_helm(stack):
+    stack.helm("install", "app", f"{stack.environment.charts.folder}/1.0.0/small-store")
+    stack.settle()
 
 
 @case(DROPPED, prepare=installed_with_helm)
@@ -155,8 +156,8 @@ def release_imported_without_its_claim(s):
         s.release(persistence(enabled=False), opts={"import_": f"{s.name}/app"})
 
 
-def left_behind(trial):
-    trial.workspace.must("state", "delete", "--yes", trial.urn("db"))
+def left_behind(stack):
+    stack.workspace.must("state", "delete", "--yes", stack.urn("db"))
 
 
 @case(SCALED, prepare=left_behind)

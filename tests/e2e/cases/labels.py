@@ -2,7 +2,7 @@
 
 import pulumi_kubernetes as k8s
 
-from ..case import allow, case
+from tests.e2e.support.case import allow, case
 
 LOCKED = {"k8s-guard/lock": "true"}
 LIFTED = allow("unprotected-data", "would lose the lock")

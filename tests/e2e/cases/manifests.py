@@ -2,7 +2,8 @@
 
 import pulumi_kubernetes as k8s
 
-from ..case import FAILS, allow, case, refuse
+from tests.e2e.support.case import FAILS, allow, case, refuse
+
 from .names import COMPONENT, UNDECLARED
 
 SHRUNK = refuse("no-shrink", "from 10Gi to 5Gi", unguarded=FAILS)

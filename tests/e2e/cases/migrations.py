@@ -2,7 +2,7 @@
 
 import pulumi
 
-from ..case import allow, case, refuse
+from tests.e2e.support.case import allow, case, refuse
 
 MIGRATION = {"real_only": "a state migration"}
 

@@ -4,15 +4,24 @@ import json
 
 import pulumi_kubernetes as k8s
 
-from ..case import HARMLESS, allow, case, refuse, stages
-from ..site import NO_WAIT
-from ..templates import KEEP, claim, hook
+from tests.e2e.support.case import (
+    BY_OPERATOR,
+    UNMOUNTS,
+    allow,
+    case,
+    refuse,
+    refuse_in_update,
+    stages,
+    wait,
+)
+from tests.e2e.support.chart_templates import KEEP, claim, hook
+from tests.e2e.support.program import NO_WAIT
 
 CLAIM = {"persistentVolumeClaim": {"claimName": "data"}}
 
 
 def abandons(*words):
-    return allow("abandoned-data", "/data (10Gi, bound) would stay", *words)
+    return refuse("abandoned-data", "/data (10Gi, bound) would stay", *words, unguarded=UNMOUNTS)
 
 
 def workload(source=CLAIM, image="a", name="web", volume="data", **mount):
@@ -41,9 +50,9 @@ def declare(s, found, **options):
         kind(s.named("web"), metadata=metadata, spec=found["spec"], opts=s.options(**options))
 
 
-@case(abandons("/data is no longer on a claim"), old=True, with_plan=True)
+@case(abandons("/data is no longer on a claim"), old=True, with_plan=True, route=stages(1))
 def volume_becomes_an_empty_dir(s):
-    declare(s, workload(s.edit(CLAIM, {"emptyDir": {}})))
+    declare(s, workload(s.edit(CLAIM, {"emptyDir": {}}, CLAIM)))
 
 
 @case(abandons("another claim"))
@@ -62,18 +71,91 @@ def deployment_becomes_a_stateful_set(s):
     declare(s, workload(s.edit(CLAIM, None)))
 
 
-@case(allow())
+@case(abandons("takes the place of Deployment"))
 def stateful_set_comes_beside_a_retained_deployment(s):
     declare(s, workload(s.edit(CLAIM, None)), retain_on_delete=True)
 
 
+@case(refuse("no-delete"))
+def claim_and_its_mount_program_has_ended_together(s):
+    web = workload(s.edit(CLAIM, {"emptyDir": {}}))
+    metadata = s.metadata("web", annotations=NO_WAIT)
+    k8s.apps.v1.Deployment(s.named("web"), metadata=metadata, spec=web["spec"], opts=s.options())
+    if not s.stage:
+        s.claim()
+
+
+@case(allow())
+def mistyped_claim_name_is_corrected(s):
+    declare(s, workload({"persistentVolumeClaim": {"claimName": s.edit("dtaa", "data")}}))
+
+
+@case(wait())
+def claim_name_unknown_then_the_same(s):
+    s.claim()
+    s.deployment(s.unknown("data"))
+
+
+@case(refuse_in_update("abandoned-data", unguarded=UNMOUNTS))
+def claim_name_unknown_then_another(s):
+    s.claim()
+    s.claim("second", "second")
+    s.deployment(s.unknown(s.edit("data", "second")))
+
+
+@case(wait())
+def workloads_namespace_unknown_then_the_same(s):
+    claim = s.claim()
+    s.deployment(claim.metadata.name, namespace=s.unknown(s.name))
+
+
 @case(
-    refuse("abandoned-data", "To go ahead anyway", unguarded=HARMLESS),
-    config={"abandoned-data": "mandatory"},
-    route=stages(1),
+    refuse("abandoned-data", "/data-db-1", "a claim of another namespace", unguarded=UNMOUNTS),
+    old=True,
 )
-def abandoning_is_made_mandatory(s):
-    declare(s, workload(s.edit(CLAIM, {"emptyDir": {}}, CLAIM)))
+def namespace_renamed_after_all_is_retained(s):
+    s.ns = s.namespace(name=s.edit(s.name, s.named("new")), retain_on_delete=True)
+    s.deployment(s.claim(retain_on_delete=True).metadata.name)
+    s.stateful_set(retain_on_delete=True)
+
+
+@case(abandons("in another cluster"))
+def provider_names_another_cluster_after_all_is_retained(s):
+    claim = s.base(s.provider(kubeconfig=s.kubeconfig(s.edit("a", "b"))), retain_on_delete=True)
+    s.deployment(claim.metadata.name)
+
+
+BESIDE = refuse("abandoned-data", "/data-db-0", "/data-db-1", unguarded=UNMOUNTS)
+
+
+@case(BESIDE)
+def retained_stateful_set_renamed(s):
+    s.stateful_set(name=s.edit("db", "new"), retain_on_delete=True)
+
+
+@case(BESIDE)
+def retained_stateful_set_gives_way_to_a_new_resource(s):
+    name = s.edit("db", "new")
+    s.stateful_set(name, name, app="db", retain_on_delete=True)
+
+
+@case(allow())
+def retained_stateful_set_goes_while_an_unrelated_one_comes(s):
+    name = s.edit("db", "queue")
+    s.stateful_set(name, name, retain_on_delete=True)
+
+
+POSTGRES = "postgresql.cnpg.io/Cluster"
+
+
+@case(refuse("abandoned-data", "gives that one new claims", unguarded=BY_OPERATOR))
+def retained_database_renamed(s):
+    s.operated(POSTGRES, {"instances": 1}, s.edit("db", "new"), retain_on_delete=True)
+
+
+@case(allow())
+def retained_database_gets_more_instances(s):
+    s.operated(POSTGRES, {"instances": s.edit(1, 3)}, retain_on_delete=True)
 
 
 @case(allow(), spares="abandoned-data")
@@ -129,3 +211,20 @@ def release_whose_hook_made_the_claim_is_renamed(s):
 @case(allow(), real_only="a chart")
 def release_is_renamed_and_mounts_its_kept_claim(s):
     renamed_release(s, "data")
+
+
+def one_release_for_another(s, mounted):
+    name = s.edit("data", "other")
+    found = workload({"persistentVolumeClaim": {"claimName": mounted}}, name="{{ .Release.Name }}")
+    templates = {"web.yaml": json.dumps(found, indent=1), "claim.yaml": claim(KEEP, name=name)}
+    s.own_release(templates, name=name, resource=name)
+
+
+@case(abandons("another claim"), real_only="a chart")
+def release_with_a_kept_claim_gives_way_to_a_new_resource(s):
+    one_release_for_another(s, "{{ .Release.Name }}")
+
+
+@case(allow(), real_only="a chart")
+def release_gives_way_to_a_new_resource_that_mounts_its_kept_claim(s):
+    one_release_for_another(s, "data")

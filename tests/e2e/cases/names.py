@@ -3,8 +3,8 @@ import re
 import pulumi
 import pulumi_kubernetes as k8s
 
-from ..case import FAILS, allow, case, refuse, refuse_in_update, stages, wait
-from ..registry import NAME as CHART
+from tests.e2e.support.case import FAILS, allow, case, refuse, refuse_in_update, stages, wait
+from tests.e2e.support.chart_server import NAME as CHART
 
 COMPONENT = "a remote component"
 
@@ -27,18 +27,10 @@ def labels_on_an_auto_named_namespace(s):
     s.claim()
 
 
-@case(
-    refuse("no-replace", "metadata.name", "/data (10Gi, bound)"),
-    old=True,
-    route=stages(2),
-    with_plan=True,
-)
+@case(refuse("no-replace", "metadata.name", "/data (10Gi, bound)"), old=True, with_plan=True)
 def namespace_renamed(s):
-    keep = s.edit(None, None, True)
-    s.ns = s.namespace(
-        name=s.edit(s.name, s.named("new"), s.name, s.named("new")), retain_on_delete=keep
-    )
-    s.claim(retain_on_delete=keep)
+    s.ns = s.namespace(name=s.edit(s.name, s.named("new")))
+    s.claim()
 
 
 @case(refuse("no-replace", "metadata.name"))
@@ -54,19 +46,19 @@ def namespace_takes_retained_claims_and_those_of_its_sets(s):
     s.stateful_set()
 
 
-def paste_the_alias(trial):
-    trial.paste("aliases")
-    trial.deploy(1)
+def paste_the_alias(stack):
+    stack.paste("aliases")
+    stack.deploy(1)
 
 
-def paste_the_transform(trial):
-    trial.paste("transforms")
-    trial.deploy(1)
+def paste_the_transform(stack):
+    stack.paste("transforms")
+    stack.deploy(1)
 
 
 @case(refuse("no-replace"), old=True, route=paste_the_alias)
 def claim_resource_renamed(s):
-    s.claim(s.edit("data", "renamed"), **s.pasted())
+    s.deployment(s.claim(s.edit("data", "renamed"), **s.pasted()).metadata.name)
 
 
 @case(refuse("no-replace", "aliases=["), with_plan=True)
@@ -85,9 +77,9 @@ def parent_renamed_with_an_alias(s):
     s.claim(parent=group)
 
 
-def paste_the_components_alias(trial):
-    assert f'covers its children: aliases=["{trial.urn("group")}"]' in trial.messages
-    trial.deploy(2)
+def paste_the_components_alias(stack):
+    assert f'covers its children: aliases=["{stack.urn("group")}"]' in stack.messages
+    stack.deploy(2)
 
 
 def renamed_component(s, claim_name):
@@ -95,7 +87,7 @@ def renamed_component(s, claim_name):
     name = s.edit("group", "renamed")
     group = s.component(name, aliases=s.edit(None, None, [urn]))
     inner = s.component(f"{name}-inner", parent=group)
-    s.claim(f"{name}-inner-data", claim_name, parent=inner)
+    s.deployment(s.claim(f"{name}-inner-data", claim_name, parent=inner).metadata.name)
 
 
 @case(refuse("no-replace"), route=paste_the_components_alias)
@@ -139,6 +131,7 @@ UNDECLARED = {"real_only": COMPONENT, "route": paste_the_transform}
 def config_group_renamed(s):
     name, options = s.named(s.edit("group", "renamed")), s.options(depends_on=[s.ns], **s.pasted())
     k8s.yaml.v2.ConfigGroup(name, objs=[s.claim_manifest()], opts=options)
+    s.deployment("data")
 
 
 @case(refuse("no-replace", "give the Chart this option"), **UNDECLARED)
@@ -155,10 +148,10 @@ def protected_chart_moved_into_a_component(s):
     s.chart(parent=s.component("group") if s.stage else None, protect=True, **s.pasted())
 
 
-def name_it_and_paste(trial):
-    trial.workspace.env["NAME"] = re.search(r'set its input name to "(.*?)"', trial.messages)[1]
-    assert trial.run(1, "preview").refused_by == ["no-replace"]
-    paste_the_transform(trial)
+def name_it_and_paste(stack):
+    stack.workspace.env["NAME"] = re.search(r'set its input name to "(.*?)"', stack.messages)[1]
+    assert stack.run(1, "preview").refused_by == ["no-replace"]
+    paste_the_transform(stack)
 
 
 @case(
@@ -175,7 +168,7 @@ def chart_v3_becomes_v4(s):
     if s.stage:
         s.chart(**s.pasted())
     else:
-        path = f"{s.world['charts']['folder']}/1.0.0/{CHART}"
+        path = f"{s.environment['charts']['folder']}/1.0.0/{CHART}"
         where = k8s.helm.v3.LocalChartOpts(path, namespace=s.ns.metadata.name)
         k8s.helm.v3.Chart("app", where, s.options())
 
@@ -189,8 +182,8 @@ def typed_claim_becomes_a_config_group_member(s):
         s.claim()
 
 
-def create_a_namespace(trial):
-    trial.kubectl("create", "namespace", f"{trial.name}-found")
+def create_a_namespace(stack):
+    stack.kubectl("create", "namespace", f"{stack.name}-found")
 
 
 @case(allow(), prepare=create_a_namespace, real_only="an import", with_plan=True)

@@ -5,7 +5,8 @@ import json
 import pulumi
 import pulumi_kubernetes as k8s
 
-from ..case import BY_OPERATOR, allow, case, refuse, stages, wait
+from tests.e2e.support.case import BY_OPERATOR, allow, case, refuse, stages, wait
+
 from .names import COMPONENT
 from .operators import DELETE, SHRINKS, claim, loses, postgres_sets
 
@@ -27,10 +28,10 @@ def manifest(kind, spec, **metadata):
     return {"apiVersion": f"{group}/v1", "kind": kind, "metadata": metadata, "spec": spec}
 
 
-def with_its_claims(trial):
-    trial.add_claim("db-1", size="20Gi", labels={"cnpg.io/cluster": "db"})
-    trial.add_claim("db-2", [trial.get("cluster.postgresql.cnpg.io", "db")], size="20Gi")
-    trial.add_claim("other-1", labels={"cnpg.io/cluster": "other"})
+def with_its_claims(stack):
+    stack.add_claim("db-1", size="20Gi", labels={"cnpg.io/cluster": "db"})
+    stack.add_claim("db-2", [stack.get("cluster.postgresql.cnpg.io", "db")], size="20Gi")
+    stack.add_claim("other-1", labels={"cnpg.io/cluster": "other"})
 
 
 @case(
@@ -49,8 +50,8 @@ def database_with_a_secret_size_shrinks(s):
     s.operated(CLUSTER, cluster(pulumi.Output.secret(s.edit("20480Mi", "5Gi"))))
 
 
-def is_still_large(trial):
-    assert trial.get("cluster.postgresql.cnpg.io", "db")["spec"]["storage"]["size"] == "20Gi"
+def is_still_large(stack):
+    assert stack.get("cluster.postgresql.cnpg.io", "db")["spec"]["storage"]["size"] == "20Gi"
 
 
 @case(allow(), config={"no-shrink": "remediate"}, route=is_still_large)
@@ -96,7 +97,7 @@ def node_set_renamed(s):
     s.operated("elasticsearch.k8s.elastic.co/Elasticsearch", spec)
 
 
-@case(allow("abandoned-data", "would leave its claims behind"))
+@case(refuse("abandoned-data", "would leave its claims behind", unguarded=BY_OPERATOR))
 def prometheus_that_retains_is_renamed(s):
     s.operated(PROMETHEUS, prometheus(policy={}), name=s.edit("db", "new"))
 
@@ -146,13 +147,13 @@ def prometheus_in_a_release_gets_a_longer_retention(s):
     monitoring(s, prometheus() | {"retention": s.edit("10d", "30d")})
 
 
-def grown_with_kubectl(trial):
+def grown_with_kubectl(stack):
     patch = {"spec": {"storage": {"volumeClaimTemplate": {"spec": claim("50Gi")}}}}
-    trial.kubectl("patch", "prometheus", "db", "--type=merge", "-p", json.dumps(patch))
+    stack.kubectl("patch", "prometheus", "db", "--type=merge", "-p", json.dumps(patch))
 
 
-def is_still_grown(trial):
-    assert "50Gi" in json.dumps(trial.get("prometheus", "db")["spec"])
+def is_still_grown(stack):
+    assert "50Gi" in json.dumps(stack.get("prometheus", "db")["spec"])
 
 
 @case(allow(), prepare=grown_with_kubectl, route=is_still_grown)

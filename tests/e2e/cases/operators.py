@@ -4,7 +4,7 @@ In an entry, `e(deployed, harmful, harmless)` is a value that the edit changes, 
 `e(harmful, harmless)` one that it leaves. An entry that gives None is not declared.
 """
 
-from ..case import BY_OPERATOR, allow, case, refuse
+from tests.e2e.support.case import BY_OPERATOR, allow, case, refuse
 
 SHRINKS = refuse("no-shrink", "from 20Gi to 5Gi", "For a smaller disk", unguarded=BY_OPERATOR)
 REMOVED = refuse("no-delete", "with it its data", unguarded=BY_OPERATOR)

@@ -2,7 +2,7 @@ import json
 
 import pulumi_kubernetes as k8s
 
-from ..case import FAILS, allow, case, refuse, refuse_in_update, stages, wait
+from tests.e2e.support.case import FAILS, allow, case, refuse, refuse_in_update, stages, wait
 
 STATE = "a state command"
 
@@ -24,9 +24,9 @@ def target_replace_flag_with_a_glob(s):
     s.namespace()
 
 
-def untaint(trial):
-    trial.follow("pulumi state untaint")
-    trial.deploy(1)
+def untaint(stack):
+    stack.follow("pulumi state untaint")
+    stack.deploy(1)
 
 
 @case(
@@ -141,18 +141,18 @@ def new_replace_on_changes_with_the_cluster_off_limits(s):
     s.claim(meta={"labels": s.edit(None, {"a": "b"})}, replace_on_changes=s.edit(None, ["*"]))
 
 
-@case(refuse("no-delete", "app-data", "replaceOnChanges"), old=True)
+@case(refuse("no-delete", "app-data", "replaceOnChanges"), old=True, helm=True)
 def release_gains_replace_on_changes_and_deletes_first(s):
     options = {"replace_on_changes": ["values"], "delete_before_replace": True}
     s.release({"greeting": s.edit("hello", "goodbye")}, opts=s.edit({}, options))
 
 
-@case(allow())
+@case(allow(), helm=True)
 def release_gains_delete_before_replace_alone(s):
     s.release({"greeting": s.edit("hello", "bye")}, opts={"delete_before_replace": bool(s.stage)})
 
 
-@case(refuse("no-delete", "app-data", "replacementTrigger"))
+@case(refuse("no-delete", "app-data", "replacementTrigger"), helm=True)
 def release_gets_another_replacement_trigger(s):
     s.release(opts={"replacement_trigger": s.edit("one", "two"), "delete_before_replace": True})
 
@@ -173,10 +173,10 @@ def protect_dropped_and_class_changed(s):
     s.claim(storage_class=s.edit("fast", "slow"), protect=s.edit(True, False))
 
 
-def literal_and_then_the_class(trial):
-    trial.deploy(2)
-    assert trial.run(3, "up", "--skip-preview", "--target", trial.urn("class")).code == 0
-    trial.deploy(3)
+def literal_and_then_the_class(stack):
+    stack.deploy(2)
+    assert stack.run(3, "up", "--skip-preview", "--target", stack.urn("class")).code == 0
+    stack.deploy(3)
 
 
 @case(
@@ -212,20 +212,20 @@ def parameter_of_an_auto_named_class_unknown_then_the_same(s):
     s.claim(storage_class=s.storage_class(s.unknown("ssd"), name=None).metadata.name)
 
 
-def stop_halfway(trial):
+def stop_halfway(stack):
     """The claim is renamed, and the update fails before it has deleted the old one."""
-    assert trial.run(2, "up", "--skip-preview", guarded=False).code
-    assert any(r.get("delete") for r in trial.state()["deployment"]["resources"])
+    assert stack.run(2, "up", "--skip-preview", guarded=False).code
+    assert any(r.get("delete") for r in stack.state()["deployment"]["resources"])
 
 
-def retain_what_is_pending(trial):
-    state = trial.state()
+def retain_what_is_pending(stack):
+    state = stack.state()
     for entry in state["deployment"]["resources"]:
         entry.update({"retainOnDelete": True} if entry.get("delete") else {})
-    file = trial.workspace.root / "edited.json"
+    file = stack.workspace.root / "edited.json"
     file.write_text(json.dumps(state))
-    trial.workspace.must("stack", "import", "--file", str(file))
-    trial.deploy(1)
+    stack.workspace.must("stack", "import", "--file", str(file))
+    stack.deploy(1)
 
 
 @case(
@@ -240,8 +240,8 @@ def interrupted_update_left_a_delete_pending(s):
         s.config_map("a", name="Not A Name", depends_on=[claim])
 
 
-def continue_on_error(trial):
-    trial.workspace.env["PULUMI_CONTINUE_ON_ERROR"] = "true"
+def continue_on_error(stack):
+    stack.workspace.env["PULUMI_CONTINUE_ON_ERROR"] = "true"
 
 
 @case(refuse("no-replace"), prepare=continue_on_error)

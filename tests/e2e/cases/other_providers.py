@@ -6,8 +6,9 @@ import pulumi
 import pulumi.dynamic
 import pulumi_kubernetes as k8s
 
-from ..case import allow, case, refuse, refuse_in_update, wait
-from ..site import NO_WAIT
+from tests.e2e.support.case import allow, case, refuse, refuse_in_update, wait
+from tests.e2e.support.program import NO_WAIT
+
 from .options import bare_namespace_replaced_with
 
 PLAN = "another provider"
@@ -94,7 +95,7 @@ def volume_on_a_disk(s):
 
 @case(
     refuse("no-replace", "PersistentVolume", "deleted before its replacement"),
-    prepare=lambda trial: trial.workspace.env.update(DRIFT="2"),
+    prepare=lambda stack: stack.workspace.env.update(DRIFT="2"),
     flags=lambda _: ["--refresh"],
 )
 def disk_behind_a_volume_has_drifted(s):

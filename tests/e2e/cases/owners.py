@@ -4,19 +4,20 @@ import json
 
 import pulumi
 
-from ..case import BY_OPERATOR, allow, case, refuse
-from ..trial import reference_to
+from tests.e2e.support.case import BY_OPERATOR, allow, case, refuse
+from tests.e2e.support.stack import reference_to
+
 from .operator_edits import manifest
 
 OWNED = refuse("no-delete", "Thing", "/made (7Gi)")
 
 
-def thing(trial, name="thing"):
-    return trial.get(f"things.{trial.name}.example.com", name)
+def thing(stack, name="thing"):
+    return stack.get(f"things.{stack.name}.example.com", name)
 
 
-def owns_a_claim(trial):
-    trial.add_claim(owners=[thing(trial)])
+def owns_a_claim(stack):
+    stack.add_claim(owners=[thing(stack)])
 
 
 def removed(s, **more):
@@ -36,10 +37,37 @@ def unlisted_resource_that_owns_nothing_removed(s):
     removed(s)
 
 
-def owns_through_another(trial):
-    metadata = {"name": "between", "ownerReferences": [reference_to(thing(trial))]}
-    between = trial.create(f"/api/v1/namespaces/{trial.name}/configmaps", {"metadata": metadata})
-    trial.add_claim(owners=[between])
+@case(
+    refuse("no-delete", "credentials that may list persistentvolumeclaims in namespace"),
+    prepare=lambda stack: (owns_a_claim(stack), stack.read_as("no-claims")),
+)
+def owner_removed_by_one_who_may_not_list_claims(s):
+    removed(s)
+
+
+@case(allow(), prepare=lambda stack: stack.read_as("reader"))
+def resource_that_owns_nothing_removed_with_read_only_credentials(s):
+    removed(s)
+
+
+@case(
+    refuse(
+        "no-delete",
+        "/made (7Gi, only in the cluster) would be deleted",
+        "whose exemption does not reach it",
+    ),
+    config={"setup": {"exempt": ["no-delete *-ns"]}},
+    prepare=lambda stack: stack.add_claim(),
+)
+def exempt_namespace_with_anothers_claim_removed(s):
+    if not s.stage:
+        s.namespace()
+
+
+def owns_through_another(stack):
+    metadata = {"name": "between", "ownerReferences": [reference_to(thing(stack))]}
+    between = stack.create(f"/api/v1/namespaces/{stack.name}/configmaps", {"metadata": metadata})
+    stack.add_claim(owners=[between])
 
 
 @case(OWNED, prepare=owns_through_another)
@@ -47,8 +75,8 @@ def unlisted_owner_of_the_owner_of_a_claim_removed(s):
     removed(s)
 
 
-def two_owners(trial):
-    trial.add_claim(owners=[thing(trial), thing(trial, "second")])
+def two_owners(stack):
+    stack.add_claim(owners=[thing(stack), thing(stack, "second")])
 
 
 @case(allow(), prepare=two_owners)
@@ -79,10 +107,10 @@ def unlisted_owner_that_orphans_renamed(s):
     s.custom(s.crd(), s.edit("thing", "renamed"), meta=orphans)
 
 
-def owns_a_namespace(trial):
-    metadata = {"name": f"{trial.name}-tenant", "ownerReferences": [reference_to(thing(trial))]}
-    trial.create("/api/v1/namespaces", {"metadata": metadata})
-    trial.add_claim(namespace=metadata["name"])
+def owns_a_namespace(stack):
+    metadata = {"name": f"{stack.name}-tenant", "ownerReferences": [reference_to(thing(stack))]}
+    stack.create("/api/v1/namespaces", {"metadata": metadata})
+    stack.add_claim(namespace=metadata["name"])
 
 
 @case(OWNED, prepare=owns_a_namespace)
@@ -119,10 +147,10 @@ def namespace_with_a_claim_that_pulumi_does_not_know_renamed(s):
     s.claim()
 
 
-def has_an_object_that_owns_a_claim(trial):
-    group = f"{trial.name}.example.com"
-    path = f"/apis/{group}/v1/namespaces/{trial.name}/things"
-    trial.add_claim(owners=[trial.create(path, manifest(f"{group}/Thing", {}, name="a"))])
+def has_an_object_that_owns_a_claim(stack):
+    group = f"{stack.name}.example.com"
+    path = f"/apis/{group}/v1/namespaces/{stack.name}/things"
+    stack.add_claim(owners=[stack.create(path, manifest(f"{group}/Thing", {}, name="a"))])
 
 
 @case(
@@ -151,11 +179,11 @@ PRUNES = refuse(
 
 
 def has_applied(kind, status, **metadata):
-    def prepare(trial):
-        trial.add_claim(**metadata)
+    def prepare(stack):
+        stack.add_claim(**metadata)
         group, _, name = kind.partition("/")
-        patch = json.dumps({"status": status}).replace("NS", trial.name)
-        trial.kubectl("patch", f"{name}.{group}", "db", "--type=merge", "-p", patch)
+        patch = json.dumps({"status": status}).replace("NS", stack.name)
+        stack.kubectl("patch", f"{name}.{group}", "db", "--type=merge", "-p", patch)
 
     return prepare
 
@@ -209,9 +237,11 @@ def application_without_the_finalizer_renamed(s):
 HELM_RELEASE = "helm.toolkit.fluxcd.io/HelmRelease"
 
 
-def installed(trial):
-    trial.helm("install", "db", f"{trial.world.charts.describe()['folder']}/1.0.0/small-store")
-    trial.settle()
+def installed(stack):
+    stack.helm(
+        "install", "db", f"{stack.environment.charts.describe()['folder']}/1.0.0/small-store"
+    )
+    stack.settle()
 
 
 @case(
@@ -236,3 +266,28 @@ def helm_release_spells_out_its_release_name(s):
 @case(refuse("no-replace", "/db-data", "spec.suspend", unguarded=BY_OPERATOR), prepare=installed)
 def helm_release_renamed(s):
     s.operated(HELM_RELEASE, {"interval": "1m"}, s.edit("db", "new"))
+
+
+def thing_with_a_disk(s, after):
+    s.ns = s.namespace()
+    s.custom(s.crd(), spec=s.edit({"instances": 1, "storage": {"size": "7Gi"}}, after))
+
+
+@case(
+    refuse(
+        "no-replace", "spec.storage.size is no longer set", "/made (7Gi)", unguarded=BY_OPERATOR
+    ),
+    prepare=owns_a_claim,
+)
+def unlisted_owner_of_a_claim_loses_its_storage(s):
+    thing_with_a_disk(s, {"instances": 1})
+
+
+@case(refuse("no-shrink", "from 7Gi to 5Gi", unguarded=BY_OPERATOR), prepare=owns_a_claim)
+def unlisted_owner_of_a_claim_shrinks(s):
+    thing_with_a_disk(s, {"instances": 1, "storage": {"size": "5Gi"}})
+
+
+@case(allow(), prepare=lambda stack: stack.add_claim())
+def unlisted_resource_that_owns_nothing_loses_its_storage(s):
+    thing_with_a_disk(s, {"instances": 1})

@@ -2,7 +2,8 @@
 
 import json
 
-from ..case import allow, case, refuse, stages
+from tests.e2e.support.case import allow, case, refuse, stages
+
 from .imports import set_manifest
 
 THREE = {"replicas": 3}
@@ -71,8 +72,8 @@ def patch_drops_the_replicas(s):
     s.set_patch(s.edit(THREE, {"minReadySeconds": 1}), **unsized(s))
 
 
-def replace_the_patch(trial):
-    return ["--replace", trial.urn("patch")]
+def replace_the_patch(stack):
+    return ["--replace", stack.urn("patch")]
 
 
 @case(allow(), flags=replace_the_patch)

@@ -4,10 +4,18 @@ import os
 import pulumi
 import yaml
 
+from tests.e2e.support.case import (
+    ABANDONS,
+    HARMLESS,
+    allow,
+    case,
+    refuse,
+    refuse_in_update,
+    stages,
+    wait,
+)
 from tools.toolbox import NEW_CLI
 from tools.workspace import ROOT
-
-from ..case import ABANDONS, HARMLESS, allow, case, refuse, refuse_in_update, stages, wait
 
 TLS_NAME = {"tls-server-name": "localhost"}
 
@@ -44,9 +52,9 @@ def new_provider_names_its_context(s):
         s.provider("pinned", kubeconfig=None, context="a")
 
 
-def upgrade_the_cli(trial):
-    trial.use_cli(NEW_CLI)
-    trial.deploy(1)
+def upgrade_the_cli(stack):
+    stack.use_cli(NEW_CLI)
+    stack.deploy(1)
 
 
 @case(allow())
@@ -78,17 +86,15 @@ def secret_kubeconfig_names_another_cluster(s):
     s.base(s.provider(kubeconfig=pulumi.Output.secret(s.kubeconfig(s.edit("a", "b")))))
 
 
-@case(refuse("no-replace"), old=True, route=stages(2))
+@case(refuse("no-replace"), old=True)
 def resources_move_to_a_provider_for_another_cluster(s):
     a, b = s.provider(), s.provider("other", kubeconfig=s.kubeconfig("b"))
-    s.base(s.edit(a, b, a, b), retain_on_delete=s.edit(None, None, True))
+    s.base(s.edit(a, b))
 
 
-@case(refuse("no-replace", "the context of provider"), old=True, route=stages(2))
+@case(refuse("no-replace", "the context of provider"), old=True)
 def context_switched(s):
-    s.base(
-        s.provider(context=s.edit("a", "b", "a", "b")), retain_on_delete=s.edit(None, None, True)
-    )
+    s.base(s.provider(context=s.edit("a", "b")))
 
 
 @case(refuse("no-replace", "the context of provider"))
@@ -199,8 +205,8 @@ def kubeconfig_gains_a_comment_and_a_marker(s):
     s.base(s.provider(kubeconfig=s.edit(s.kubeconfig(), as_people_write_it(s, "a"))))
 
 
-def replace_the_provider(trial):
-    return ["--replace", trial.urn("k8s")]
+def replace_the_provider(stack):
+    return ["--replace", stack.urn("k8s")]
 
 
 @case(allow(), old=refuse("no-replace", "--replace"), flags=replace_the_provider, with_plan=True)
@@ -231,19 +237,19 @@ def claim_removed_under_env_var_mappings(s):
 
 @case(refuse("no-replace", "names the same object"), real_only="a live object")
 def claim_taken_over_through_another_address_of_its_cluster(s):
-    server = s.world["clusters"]["a"]["server"].replace("127.0.0.1", "localhost")
+    server = s.environment["clusters"]["a"]["server"].replace("127.0.0.1", "localhost")
     other = s.provider("other", kubeconfig=s.kubeconfig(server=server))
     s.claim(s.edit("data", "renamed"), provider=s.edit(s.k8s, other))
 
 
-def mend_the_plugin(trial):
-    trial.pack = ROOT
-    trial.deploy(1)
+def mend_the_plugin(stack):
+    stack.pack = ROOT
+    stack.deploy(1)
 
 
 @case(
     refuse("no-replace", "the Kubernetes provider plugin did not start", unguarded=HARMLESS),
-    prepare=lambda trial: trial.use_plugin("exit 2"),
+    prepare=lambda stack: stack.use_plugin("exit 2"),
     route=mend_the_plugin,
     real_only="a plugin that fails",
 )

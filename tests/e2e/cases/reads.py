@@ -2,7 +2,8 @@
 
 import pulumi_kubernetes as k8s
 
-from ..case import FAILS, allow, case, refuse, wait
+from tests.e2e.support.case import FAILS, allow, case, refuse, wait
+
 from .imports import moved_on
 from .names import read_claim
 from .releases import persistence
@@ -51,8 +52,8 @@ def claim_becomes_a_read_and_its_user_ignores_something_else(s):
     backup_of(s, read_claim(s, "data") if s.stage else s.claim(), "spec.schedule")
 
 
-def has_a_config_map(trial):
-    trial.kubectl(
+def has_a_config_map(stack):
+    stack.kubectl(
         "create", "cm", "shared", "--from-literal=greeting=hi", "--from-literal=size=20Gi"
     )
 
@@ -61,10 +62,10 @@ def read_settings(s, **options):
     return k8s.core.v1.ConfigMap.get(s.named("read"), f"{s.name}/shared", s.options(**options))
 
 
-def reads_its_settings(trial):
-    has_a_config_map(trial)
-    moved_on(trial)
-    trial.settle()
+def reads_its_settings(stack):
+    has_a_config_map(stack)
+    moved_on(stack)
+    stack.settle()
 
 
 @case(wait(), prepare=reads_its_settings)

@@ -2,8 +2,8 @@
 
 import json
 
-from ..case import FAILS, PRUNES, allow, case, refuse, stages
-from ..cluster import ANYTHING, crd_spec, crd_version
+from tests.e2e.support.case import FAILS, PRUNES, allow, case, refuse, stages
+from tests.e2e.support.cluster import ANYTHING, crd_spec, crd_version
 
 NUMBER = {"type": "integer"}
 
@@ -60,10 +60,10 @@ def crd_drops_a_version_that_was_never_stored(s):
     s.custom(s.crd(versions=[crd_version(), *s.edit([crd_version(None, "v2", False)], [])]))
 
 
-def has_an_object(trial):
-    group = f"{trial.name}.example.com"
+def has_an_object(stack):
+    group = f"{stack.name}.example.com"
     body = {"apiVersion": f"{group}/v1", "kind": "Thing", "metadata": {"name": "a"}}
-    trial.create(f"/apis/{group}/v1/namespaces/{trial.name}/things", body | {"spec": {"size": 1}})
+    stack.create(f"/apis/{group}/v1/namespaces/{stack.name}/things", body | {"spec": {"size": 1}})
 
 
 @case(refuse("no-helm-data-loss", "prunes spec.size", unguarded=PRUNES), prepare=has_an_object)

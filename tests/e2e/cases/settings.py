@@ -1,4 +1,4 @@
-from ..case import HARMLESS, allow, case, refuse
+from tests.e2e.support.case import HARMLESS, allow, case, refuse
 
 STRICT = {"setup": {"requireProtect": True}}
 
@@ -38,8 +38,8 @@ def protect_is_required_and_a_new_claim_lacks_it(s):
         s.claim("second", "second")
 
 
-def approve_nothing(trial):
-    trial.workspace.must("config", "set", "k8s-guard:approve-0123abcd", "long ago")
+def approve_nothing(stack):
+    stack.workspace.must("config", "set", "k8s-guard:approve-0123abcd", "long ago")
 
 
 @case(allow("unused-approval", "0123abcd"), prepare=approve_nothing)

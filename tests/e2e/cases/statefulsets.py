@@ -1,9 +1,9 @@
 import json
 import re
 
-from ..case import ABANDONS, FAILS, HARMLESS, allow, case, refuse, stages, wait
-from ..cluster import wait_for
-from ..trial import CLAIMS, SETS
+from tests.e2e.support.case import ABANDONS, FAILS, HARMLESS, allow, case, refuse, stages, wait
+from tests.e2e.support.cluster import wait_for
+from tests.e2e.support.stack import CLAIMS, SETS
 
 LEFT_BEHIND = refuse("no-replace", "behind, with nothing to use them", unguarded=ABANDONS)
 
@@ -13,16 +13,16 @@ def replicas_lowered(s):
     s.stateful_set(replicas=s.edit(2, 1))
 
 
-def grow_as_printed(trial):
-    pods = {pod["metadata"]["uid"] for pod in trial.mine("/api/v1/pods")}
-    trial.follow_steps()
-    assert trial.deploy(1).violations == ()
-    trial.settle()
-    for claim in trial.mine(CLAIMS):
+def grow_as_printed(stack):
+    pods = {pod["metadata"]["uid"] for pod in stack.mine("/api/v1/pods")}
+    stack.follow_steps()
+    assert stack.deploy(1).violations == ()
+    stack.settle()
+    for claim in stack.mine(CLAIMS):
         assert claim["spec"]["resources"]["requests"]["storage"] == "20Gi"
-    (template,) = trial.mine(SETS)[0]["spec"]["volumeClaimTemplates"]
+    (template,) = stack.mine(SETS)[0]["spec"]["volumeClaimTemplates"]
     assert template["spec"]["resources"]["requests"]["storage"] == "20Gi"
-    assert pods == {pod["metadata"]["uid"] for pod in trial.mine("/api/v1/pods")}
+    assert pods == {pod["metadata"]["uid"] for pod in stack.mine("/api/v1/pods")}
 
 
 @case(allow("no-replace", "To grow the disks"), old=True, with_plan=True)
@@ -30,11 +30,11 @@ def template_grown(s):
     s.stateful_set(size=s.edit("10Gi", "20Gi"))
 
 
-def pin_the_name(trial):
-    in_use = trial.claims_in_use()
-    trial.workspace.env["PINNED"] = re.search(r'set metadata.name to "(.*?)"', trial.messages)[1]
-    stages(2)(trial)
-    assert trial.claims_in_use() == in_use
+def pin_the_name(stack):
+    in_use = stack.claims_in_use()
+    stack.workspace.env["PINNED"] = re.search(r'set metadata.name to "(.*?)"', stack.messages)[1]
+    stages(2)(stack)
+    assert stack.claims_in_use() == in_use
 
 
 @case(LEFT_BEHIND, route=pin_the_name)
@@ -148,8 +148,8 @@ def lowest_replica_retired(s):
 ORPHAN = {"pulumi.com/deletionPropagationPolicy": "Orphan"}
 
 
-def annotate_the_live_set(trial):
-    trial.kubectl("annotate", "sts", "db", *(f"{key}={value}" for key, value in ORPHAN.items()))
+def annotate_the_live_set(stack):
+    stack.kubectl("annotate", "sts", "db", *(f"{key}={value}" for key, value in ORPHAN.items()))
 
 
 @case(refuse("no-replace", "and with it the claims"), prepare=annotate_the_live_set)
@@ -163,16 +163,16 @@ def orphan_annotation_is_in_the_state(s):
 
 
 def patch_with(manager, *more, **spec):
-    def prepare(trial):
+    def prepare(stack):
         patch = json.dumps({"spec": spec})
-        trial.kubectl("patch", "sts", "db", f"--field-manager={manager}", "-p", patch, *more)
-        trial.settle()
+        stack.kubectl("patch", "sts", "db", f"--field-manager={manager}", "-p", patch, *more)
+        stack.settle()
 
     return prepare
 
 
-def delete_claims_when_scaled(trial):
-    patch_with("operator", persistentVolumeClaimRetentionPolicy={"whenScaled": "Delete"})(trial)
+def delete_claims_when_scaled(stack):
+    patch_with("operator", persistentVolumeClaimRetentionPolicy={"whenScaled": "Delete"})(stack)
 
 
 @case(refuse("no-replace", "would lose the claims data-db-1"), prepare=delete_claims_when_scaled)
@@ -220,8 +220,8 @@ def orphaned_set_is_recreated_with_fewer_replicas(s):
     s.stateful_set(size=size, replicas=replicas, whenScaled="Delete", annotations=ORPHAN)
 
 
-def stop_ignoring(trial):
-    assert trial.run(2, "preview").advised_by == []
+def stop_ignoring(stack):
+    assert stack.run(2, "preview").advised_by == []
 
 
 @case(allow("undecided-change", "ignoreChanges hides"), route=stop_ignoring)
@@ -230,17 +230,17 @@ def set_is_recreated_with_its_templates_ignored(s):
     s.stateful_set(spec={"serviceName": s.edit("db", "other", "third")}, ignore_changes=ignored)
 
 
-def scaled_down_and_then_retained(trial):
+def scaled_down_and_then_retained(stack):
     for stage in (2, 3):
-        trial.deploy(stage)
-        trial.settle()
-    wait_for(lambda: "ownerReferences" not in trial.claim("data-db-0")["metadata"], "the policy")
+        stack.deploy(stage)
+        stack.settle()
+    wait_for(lambda: "ownerReferences" not in stack.claim("data-db-0")["metadata"], "the policy")
 
 
-def free_them(trial):
-    trial.follow_steps()
+def free_them(stack):
+    stack.follow_steps()
     # The provider cannot preview a new selector.
-    assert trial.run(1, "up", "--skip-preview").code == 0
+    assert stack.run(1, "up", "--skip-preview").code == 0
 
 
 @case(

@@ -1,6 +1,9 @@
 """`--target` and `--exclude`, with their dependents."""
 
-from ..case import allow, case, refuse
+import pulumi
+
+from tests.e2e.support.case import allow, case, refuse
+
 from .releases import DROPPED, persistence
 
 
@@ -12,7 +15,7 @@ WITH_DEPENDENTS = flags("--target=**:ConfigMap::*", "--target-dependents")
 WITHOUT_DEPENDENTS = flags("--exclude=**:ConfigMap::*", "--exclude-dependents")
 
 
-@case(DROPPED, old=True, **WITH_DEPENDENTS)
+@case(DROPPED, old=True, **WITH_DEPENDENTS, helm=True)
 def release_drops_its_claim_as_a_new_dependent_of_the_target(s):
     after = {"depends_on": [s.config_map("a")]} if s.stage else None
     s.release(persistence(enabled=s.edit(True, False)), opts=after)
@@ -27,7 +30,11 @@ def class_changed_on_a_new_dependent_of_the_target(s):
 @case(allow(), **WITH_DEPENDENTS)
 def class_changed_on_a_former_dependent_of_the_target(s):
     settings = s.config_map("a")
-    s.claim(storage_class=s.edit("fast", "slow"), depends_on=s.edit([settings], []))
+    # If the claim registers first, the engine fails with "Duplicate resource URN".
+    # So the claim waits for it, through a future, which Pulumi does not count as a dependency.
+    registered = pulumi.Output.from_input(settings.urn.future())
+    storage_class = registered.apply(lambda _: s.edit("fast", "slow"))
+    s.claim(storage_class=storage_class, depends_on=s.edit([settings], []))
 
 
 @case(refuse("no-replace"), **WITHOUT_DEPENDENTS)
@@ -50,7 +57,7 @@ def namespace_removed_under_an_excluded_claim(s):
 
 
 def option(name, value):
-    return lambda trial: trial.workspace.env.update({f"PULUMI_OPTION_{name}": value})
+    return lambda stack: stack.workspace.env.update({f"PULUMI_OPTION_{name}": value})
 
 
 def removed_dependent(s):
@@ -79,7 +86,7 @@ def target_in_the_environment(s):
     s.claim(storage_class=s.edit("fast", "slow"))
 
 
-@case(allow(), **WITH_DEPENDENTS)
+@case(allow(), **WITH_DEPENDENTS, helm=True)
 def new_release_is_no_dependent_of_the_target(s):
     s.config_map(s.edit("a", "b"))
     if s.stage:

@@ -2,7 +2,8 @@
 
 import pulumi
 
-from ..case import LOST, Verdict, allow, case, refuse
+from tests.e2e.support.case import LOST, Verdict, allow, case, refuse
+
 from .names import read_claim
 
 
@@ -52,7 +53,7 @@ def protect_dropped_and_nothing_else(s):
     s.base(protect=s.edit(True, False))
 
 
-@case(refuse("no-helm-data-loss"), alone=True)
+@case(refuse("no-helm-data-loss"), alone=True, helm=True)
 def protected_release_drops_its_claim(s):
     """No preview is run for this update, so the update's own check has to refuse it."""
     s.ns = s.namespace(protect=True)

@@ -2,9 +2,9 @@
 
 import pulumi_kubernetes as k8s
 
-from ..case import RELEASES, allow, case, refuse, stages
-from ..cluster import wait_for
-from ..site import NO_WAIT
+from tests.e2e.support.case import RELEASES, allow, case, refuse, stages
+from tests.e2e.support.cluster import wait_for
+from tests.e2e.support.program import NO_WAIT
 
 
 def volume(s, policy="Retain", claim=None, **options):
@@ -25,22 +25,22 @@ def volume(s, policy="Retain", claim=None, **options):
     )
 
 
-def reaches(trial, phase):
-    wait_for(lambda: trial.get("pv", trial.name)["status"]["phase"] == phase, f"phase {phase}")
+def reaches(stack, phase):
+    wait_for(lambda: stack.get("pv", stack.name)["status"]["phase"] == phase, f"phase {phase}")
 
 
-def bound(trial):
+def bound(stack):
     spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "10Gi"}}}
-    spec |= {"volumeName": trial.name, "storageClassName": trial.name}
-    path = f"/api/v1/namespaces/{trial.name}/persistentvolumeclaims"
-    trial.create(path, {"metadata": {"name": "data"}, "spec": spec})
-    reaches(trial, "Bound")
+    spec |= {"volumeName": stack.name, "storageClassName": stack.name}
+    path = f"/api/v1/namespaces/{stack.name}/persistentvolumeclaims"
+    stack.create(path, {"metadata": {"name": "data"}, "spec": spec})
+    reaches(stack, "Bound")
 
 
-def released(trial):
-    bound(trial)
-    trial.kubectl("delete", "pvc", "data")
-    reaches(trial, "Released")
+def released(stack):
+    bound(stack)
+    stack.kubectl("delete", "pvc", "data")
+    reaches(stack, "Released")
 
 
 @case(

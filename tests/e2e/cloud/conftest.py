@@ -3,10 +3,10 @@ import json
 import pytest
 
 from policies import __version__
+from tests.e2e.support.stack import StackUnderTest
 from tools import toolbox
 from tools.workspace import ROOT, Workspace
 
-from ..trial import Trial
 from .service import ORGANIZATION, TOKEN, Service
 
 PACK = f"{ORGANIZATION}/k8s-guard"
@@ -22,8 +22,8 @@ def use_service(workspace, service):
 class Organization:
     """An administrator, and developers who share one machine."""
 
-    def __init__(self, folder, world):
-        self.service, self.world, self.home = Service(), world, folder / "developer"
+    def __init__(self, folder, environment):
+        self.service, self.environment, self.home = Service(), environment, folder / "developer"
         self.admin = use_service(Workspace(folder, toolbox.pulumi(toolbox.NEW_CLI)), self.service)
 
     def publish(self, folder):
@@ -43,14 +43,14 @@ class Organization:
     def deploy(self, folder, program):
         """With no pack enabled."""
         self.service.groups.clear()
-        trial = Trial(folder, self.world, program)
-        use_service(trial.workspace, self.service).env["PULUMI_HOME"] = str(self.home)
-        return trial.begin()
+        stack = StackUnderTest(folder, self.environment, program)
+        use_service(stack.workspace, self.service).env["PULUMI_HOME"] = str(self.home)
+        return stack.begin()
 
 
 @pytest.fixture(scope="package")
-def published(world, tmp_path_factory):
-    organization = Organization(tmp_path_factory.mktemp("organization"), world)
+def published(environment, tmp_path_factory):
+    organization = Organization(tmp_path_factory.mktemp("organization"), environment)
     organization.publish(ROOT)
     yield organization
     organization.service.stop()

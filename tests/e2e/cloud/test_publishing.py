@@ -7,11 +7,11 @@ from policies import __version__
 from policies.cli import folders
 from policies.rules.catalog import POLICIES
 from policies.verdict import settings
+from tests.e2e.cases import claims
+from tests.e2e.test_package import call
 from tools import toolbox
 from tools.workspace import ROOT
 
-from ..cases import claims
-from ..test_package import call
 from .conftest import PACK, Organization
 
 pytestmark = pytest.mark.xdist_group("cloud")
@@ -39,16 +39,16 @@ def test_the_console_gets_what_it_shows(acme):
         assert set(policy["configSchema"]["properties"]) == {"enforcementLevel", *own}
 
 
-def test_a_bundle_is_published_and_refuses_on_a_new_machine(tmp_path, world):
-    other, bundle = Organization(tmp_path / "admin", world), tmp_path / "bundle"
+def test_a_bundle_is_published_and_refuses_on_a_new_machine(tmp_path, environment):
+    other, bundle = Organization(tmp_path / "admin", environment), tmp_path / "bundle"
     try:
         folders.write_bundle(bundle)
         written = {f.relative_to(bundle).as_posix() for f in bundle.rglob("*") if f.is_file()}
         other.admin.must("install", "--cwd", str(bundle))
         assert set(names_in(other.publish(bundle))) == written
-        trial = other.deploy(tmp_path / "stack", claims.storage_class_changed)
+        stack = other.deploy(tmp_path / "stack", claims.storage_class_changed)
         other.enable({})
-        assert trial.run(1, "up", "--yes", guarded=False).refused_by == ["no-replace"]
+        assert stack.run(1, "up", "--yes", guarded=False).refused_by == ["no-replace"]
     finally:
         other.service.stop()
 
