@@ -1,6 +1,7 @@
 """Builds the judge, for the pack, the command and the test harness alike."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from .forecast.forecast import Forecast
@@ -29,6 +30,7 @@ def build_judge(
 
     `state` is an exception if the state could not be read, and None if there is no update to judge.
     """
+    run = replace(run, stack_config=stack_config or {})
     world = World(sources)
     forecast = None
     failure = None
@@ -39,7 +41,7 @@ def build_judge(
         has_something_to_guard = has_kubernetes or bool(forecast.inventory.cloud_resources)
     elif state is not None:
         failure = setup.failure(state)
-    stack_approvals = from_stack_config(stack_config or {})
+    stack_approvals = from_stack_config(run.stack_config)
     return Judge(
         rulings=Rulings(config, stack_approvals, has_dry_run=run.preview and run.dry_runs),
         run=run,

@@ -39,6 +39,8 @@ def _hazard_row(hazard: Hazard) -> str:
         verdict += f" {_format_condition(hazard.when)}"
     if hazard.otherwise_abandons:
         verdict += "; else `abandoned-data`"
+    if hazard.unless:
+        verdict += f". Allowed while {_format_switch(hazard.unless)}"
     return f"| {hazard.edit} | {verdict} |"
 
 

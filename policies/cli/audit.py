@@ -14,7 +14,7 @@ from ..messages.report import Guarded, Report, Size, Survey
 from ..messages.text import listing
 from ..model import lock, paths, quantity, values
 from ..model.changes import object_of
-from ..model.disk_hints import likely_disk_sizes, mentions_storage_class_or_template
+from ..model.disk_hints import asks_for_storage, likely_disk_sizes
 from ..model.findings import Finding
 from ..model.inventory import Inventory
 from ..model.kinds import RELEASE, Kind, is_custom
@@ -112,8 +112,7 @@ def _unguarded_kinds_with_storage(inventory: Inventory) -> tuple[Kind, ...]:
             continue
         if kind in inventory.guarded_kinds or kind in DEPLOYERS or kind in kinds:
             continue
-        spec = entry.outputs.get("spec")
-        if any(likely_disk_sizes(spec, ("spec",))) or mentions_storage_class_or_template(spec):
+        if asks_for_storage(entry.outputs.get("spec")):
             kinds.append(kind)
     return tuple(kinds)
 

@@ -176,4 +176,4 @@ def _may_hide_a_loss(failure: FailedRead) -> bool:
 
     The state has neither the objects of a Release nor those that an operator has made.
     """
-    return failure.ref.kind == RELEASE or failure.may_hide_an_operators_work
+    return failure.ref.kind == RELEASE or failure.is_of_what_no_state_has

@@ -11,9 +11,18 @@ from ..model.inventory import Inventory
 from ..model.plan import EnginePlan, PreviewNotes
 from ..model.resources import Proposed
 from ..model.run import Run
+from ..model.values import Props
 from ..model.world import FailedRead, World
 from . import failed_reads
-from .engine import from_plan, hidden_unknowns, needs_plan, remounts, result
+from .engine import (
+    from_plan,
+    hidden_unknowns,
+    key_removals,
+    needs_plan,
+    recreations,
+    remounts,
+    result,
+)
 from .engine.decide import decide
 from .engine.progress import Decision, Progress
 from .helm.expand import object_changes
@@ -62,8 +71,16 @@ class Forecast:
         return self._decide(new).replacement is not None
 
     def needs_plan(self, results: Sequence[Proposed]) -> bool:
-        """True if `result` could miss a loss without the engine's plan."""
-        return needs_plan.needs_plan(self._progress, results)
+        """True if `result` could miss a loss without a second preview, and the plan of that."""
+        return needs_plan.needs_plan(self._progress, results) or self.needs_second_render()
+
+    def needs_second_render(self) -> bool:
+        """True if only another preview can show whether a Chart draws a key at random."""
+        return self._run.preview and key_removals.needs_second_render(self._progress)
+
+    def rendered_keys(self) -> dict[str, Props]:
+        """Returns this preview's keys, to be another preview's `EnginePlan.second_render`."""
+        return key_removals.rendered_keys(self._progress)
 
     def result(self, results: Sequence[Proposed], plan: EnginePlan) -> list[Effect]:
         """Returns the effects that only the result of the whole run shows, such as deletions."""
@@ -98,7 +115,7 @@ class Forecast:
 
     def _evaluate_decision(self, new: Proposed, decision: Decision) -> _Evaluation:
         """Evaluates the changes of one resource. Raises if an encrypted value hides a loss."""
-        changes = list(decision.changes)
+        changes = [*decision.changes, *recreations.at_resource(self._progress, self._world, new)]
         if not self._run.preview:
             replacement = decision.replacement
             is_replaced = replacement is not None and not isinstance(

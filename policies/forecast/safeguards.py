@@ -23,6 +23,7 @@ from ..model.releases import kinds_in_release
 from ..model.resources import Entry, Proposed
 from ..model.values import Props, map_at
 from ..model.world import World
+from .engine import key_removals
 from .engine.progress import Progress
 from .objects import locks
 
@@ -46,7 +47,7 @@ class Safeguards:
         lock_stays = all(entry.is_kept(ignore_protect) for entry in self._inventory.lock_entries)
         found = []
         for entry in self._inventory.state.by_urn.values():
-            if not self._inventory.deletion_may_lose_data(entry) or entry.is_kept(ignore_protect):
+            if not self._needs_a_safeguard(entry) or entry.is_kept(ignore_protect):
                 continue
             if not self.targets.deletes(entry.urn) and not self.targets.may_change(entry.urn):
                 continue
@@ -91,9 +92,16 @@ class Safeguards:
                 self._new_kinds.add(new.kind)
                 self._lifted += self._may_be_succeeded_by(new.kind)
             return
-        if unlocked or self._drops_its_safeguard(old, new):
+        # No safeguard stops the edit of a key.
+        may_lose_a_key = key_removals.may_lose_a_key(self._progress, old, new)
+        if unlocked or may_lose_a_key or self._drops_its_safeguard(old, new):
             self._lifted.append(old)
         self._lifted += self._protected_and_missing(old.dependencies)
+
+    def _needs_a_safeguard(self, entry: Entry) -> bool:
+        """True if deleting the entry may lose data, or the key to it."""
+        has_keys = entry in self._progress.key_holders.lost_with_entry
+        return has_keys or self._inventory.deletion_may_lose_data(entry)
 
     def _labels_in(self, provider_config: Props) -> dict[ObjectRef, bool]:
         return self._new_labels.setdefault(self._world.cluster_id(provider_config), {})
@@ -117,7 +125,7 @@ class Safeguards:
 
     def _drops_its_safeguard(self, old: Entry, new: Proposed) -> bool:
         """True if the program takes `protect` away, or gives the object the unlock annotation."""
-        if not self._inventory.deletion_may_lose_data(old):
+        if not self._needs_a_safeguard(old):
             return False
         if old.protect and not new.protect:
             return True
@@ -135,6 +143,8 @@ class Safeguards:
 
     def _is_beyond_the_lock(self, entry: Entry) -> bool:
         """True if the lock lets an entry be deleted, though that may lose data."""
+        if entry in self._progress.key_holders.lost_with_entry:
+            return True
         # Such an entry that is not guarded itself is a Patch, or a possible owner of claims.
         if not self._inventory.is_guarded(entry):
             return True

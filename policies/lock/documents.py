@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..forecast.objects.table import GUARDED
+from ..forecast.objects.table import LOCKABLE
 from ..model import lock
 from ..model.kinds import Kind
 from ..model.values import Props
@@ -22,7 +22,7 @@ def _policy(configured_kinds: frozenset[Kind], allowed_users: Sequence[str]) -> 
     validations.append(scale_subresource_validation())
     # The pack reads these annotations to tell which kinds a cluster's lock covers.
     annotations = {
-        lock.KINDS_KEY: _format_kinds(GUARDED),
+        lock.KINDS_KEY: _format_kinds(LOCKABLE),
         lock.LISTED_KEY: _format_kinds(configured_kinds),
     }
     return {

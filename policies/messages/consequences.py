@@ -45,6 +45,8 @@ def consequence_lines(effect: Effect, tense: Tense) -> list[str]:
         return [f"The pack cannot tell whether this change loses the data of {names}."]
 
     first, *others = effect.stakes
+    if effect.fate is Fate.KEY_LOST:
+        return _lost_key_lines(first, tense)
     if isinstance(effect.cause, causes.Unmounted):
         subject = listing([_format_stake(stake) for stake in effect.stakes])
     else:
@@ -54,7 +56,7 @@ def consequence_lines(effect: Effect, tense: Tense) -> list[str]:
         lines.append(f"It goes with {effect.exempt[0].ref}, whose exemption does not reach it.")
     if effect.fate is not Fate.ABANDONED:
         lines += also_lost_lines(others)
-    return lines + _live_claim_lines(effect)
+    return lines + _live_claim_lines(effect) + _disk_lines(effect)
 
 
 def also_lost_lines(stakes: Sequence[Stake]) -> list[str]:
@@ -81,6 +83,19 @@ def new_volume(claim: Stake, change: causes.FieldChanged) -> str:
     return change.new
 
 
+def _lost_key_lines(holder: Stake, tense: Tense) -> list[str]:
+    """Returns which keys a holder loses, and whose data they are for."""
+    names = listing([f"{place.name}" for place in holder.keys])
+    if not holder.readers:
+        return [f"{holder.ref} {tense.lose} what others have written into {names}."]
+    readers = listing([f"{ref}" for ref in holder.readers], most=3)
+    claims = listing([f"{claim.ref.name}" for claim in holder.implied_claims])
+    return [
+        f"{holder.ref} {tense.lose} the value in use of {names}.",
+        f"It is read by {readers}, whose data stays on {claims} and may need that value.",
+    ]
+
+
 def _live_claim_lines(effect: Effect) -> list[str]:
     """Returns the line that lists the claims that were found in the cluster, if there are any."""
     sizes: dict[tuple[ClusterId, ObjectRef], Value] = {}
@@ -96,6 +111,28 @@ def _live_claim_lines(effect: Effect) -> list[str]:
     whose = "The" if effect.stakes[0].is_taken_along else "Its"
     total = quantity.total(list(sizes.values()))
     return [f"{whose} claims in the cluster, {total} in all: {listing(names)}."]
+
+
+def _disk_lines(effect: Effect) -> list[str]:
+    """Returns the lines that say which of the deleted claims' disks stay, and which go."""
+    reported = {claim for stake in effect.stakes for claim in stake.deleted_claims}
+    disks = [disk for disk in effect.disks if disk.claim in reported]
+    staying = [disk for disk in disks if disk.stays]
+    others = [disk for disk in disks if not disk.stays]
+    lines = []
+    for disk in staying[:MOST_NAMED]:
+        claim = f"{disk.claim.namespace}/{disk.claim.name}"
+        lines.append(f"The disk of {claim} stays, as the volume {format_value(disk.volume)}.")
+    if len(staying) > MOST_NAMED:
+        lines.append(f"{len(staying) - MOST_NAMED} more disks stay too.")
+    if not others:
+        return lines
+
+    subject = "The other" if staying else "The"
+    goes = f"{subject} disk goes too" if len(others) == 1 else f"{subject} disks go too"
+    if all(disk.volume for disk in others):
+        return [*lines, f"{goes}."]
+    return [*lines, f"{goes}, unless the reclaim policy is Retain. The volumes were not read."]
 
 
 def _format_stake(stake: Stake) -> str:

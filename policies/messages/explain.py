@@ -8,6 +8,7 @@ from . import explain_cluster as cluster
 from . import explain_engine as engine
 from . import explain_fields as fields
 from . import explain_helm as helm
+from . import explain_keys as keys
 from . import explain_mounts as mounts
 from . import explain_program as program
 from . import explain_providers as providers
@@ -88,6 +89,15 @@ def explain(effect: Effect, language: Language) -> Explanation:  # noqa: C901
             return helm.hook_runs(cause, effect, language)
         case causes.AdoptedByHelm():
             return helm.adopted_by_helm(cause, effect, language)
+
+        case causes.DrawnAnew():
+            return keys.drawn_anew(effect)
+        case causes.KeyDeleted():
+            return keys.key_deleted(cause, effect)
+        case causes.GeneratorLost():
+            return keys.generator_lost(cause, effect)
+        case causes.WrittenByOthers():
+            return keys.written_by_others(cause, effect)
 
         case causes.InputUnknown():
             return unchecked.input_unknown(cause, effect)

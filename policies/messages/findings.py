@@ -210,4 +210,6 @@ def _outcome(effect: Effect) -> str:
         return "recreated"
     if effect.fate is Fate.REJECTED:
         return "update fails"
+    if effect.fate is Fate.KEY_LOST:
+        return "loses key"
     return effect.fate.name.lower()

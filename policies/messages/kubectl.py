@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from ..model import lock, quantity
 from ..model.effects import ClusterId, Locked, Stake
+from ..model.keys import KeyPlace
 from ..model.kinds import CLAIM, VOLUME, Kind, ObjectRef, is_custom
 from ..model.values import Props, Value
 from .text import quote_for_shell
@@ -57,6 +58,15 @@ def reserve(volume: str, claim: Stake) -> list[str]:
     }
     patch = {"spec": {"persistentVolumeReclaimPolicy": "Retain", "claimRef": claim_ref}}
     return _patch(claim.cluster, [ObjectRef(VOLUME, "", volume)], patch)
+
+
+def print_key(holder: Stake, place: KeyPlace) -> str:
+    """Returns the command that writes the value of one key to its output, for a pipe."""
+    path = " ".join(json.dumps(part) for part in place.path)
+    decode = " | base64decode" if place.is_base64 else ""
+    template = "go-template={{index . " + path + decode + "}}"
+    (command,) = _commands("get", holder.cluster, [holder.ref], ["-o", template])
+    return command
 
 
 def _annotate(cluster: ClusterId, refs: Sequence[ObjectRef], annotation: str) -> list[str]:

@@ -88,7 +88,7 @@ def _unprotected(notice: notices.Unprotected, language: Language) -> list[str]:
 
 
 def _not_previewed(notice: notices.NotPreviewed) -> list[str]:
-    names = listing([f"{ref}" for ref in notice.objects], most=3)
+    names = listing(notice.objects, most=3)
     return [
         "This update has skipped its preview, and the pack's own preview has failed. "
         f"So it cannot tell whether {names} would be deleted.",

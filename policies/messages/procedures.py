@@ -32,7 +32,7 @@ def stop_managing(heading: str, effect: Effect, language: Language) -> list[str]
         *_mount_again_steps(effect),
         Instruction("Make the change again, and deploy. Pulumi does not delete what is retained."),
     ]
-    return _numbered(heading, steps)
+    return numbered(heading, steps)
 
 
 def copy_to_new_claims(heading: str, effect: Effect, language: Language) -> list[str]:
@@ -52,7 +52,7 @@ def copy_to_new_claims(heading: str, effect: Effect, language: Language) -> list
             "The old objects stay until you delete them with kubectl."
         ),
     ]
-    return _numbered(heading, steps)
+    return numbered(heading, steps)
 
 
 def second_claim(heading: str, effect: Effect, new_claim: str) -> list[str]:
@@ -81,7 +81,7 @@ def second_claim(heading: str, effect: Effect, new_claim: str) -> list[str]:
                 "approve what abandoned-data reports, and deploy."
             ),
         ]
-    return _numbered(heading, steps)
+    return numbered(heading, steps)
 
 
 def keep_dropped(effect: Effect) -> list[str]:
@@ -102,7 +102,7 @@ def keep_dropped(effect: Effect) -> list[str]:
         *_mount_again_steps(effect),
         Instruction("Deploy the upgrade."),
     ]
-    return _numbered(KEEP_THE_DATA, steps)
+    return numbered(KEEP_THE_DATA, steps)
 
 
 def rebind(effect: Effect, volume: str) -> list[str]:
@@ -121,7 +121,7 @@ def rebind(effect: Effect, volume: str) -> list[str]:
             "Approve its loss, and deploy with k8s-guard up. Then start the workload again."
         ),
     ]
-    return _numbered(f"To put the claim on the volume {volume_name}:", steps)
+    return numbered(f"To put the claim on the volume {volume_name}:", steps)
 
 
 def new_template(effect: Effect, change: FieldChanged) -> list[str]:
@@ -144,14 +144,14 @@ def new_template(effect: Effect, change: FieldChanged) -> list[str]:
         refresh = f"pulumi refresh --yes --target {quote_for_shell(stateful_set.urn)}"
         steps.append(Instruction("Tell Pulumi that it is gone:", [refresh]))
     steps.append(Instruction("Deploy. The new StatefulSet adopts the pods and their claims."))
-    return _numbered(heading, steps)
+    return numbered(heading, steps)
 
 
 def free_claims(stateful_set: Stake) -> list[str]:
     """Returns the steps that end a StatefulSet's ownership of the claims of a past scale-down."""
     text = "It still owns those claims, from a scale-down under whenDeleted: Delete. Free them:"
     steps = [Instruction(text, kubectl.disown(stateful_set)), Instruction("Deploy again.")]
-    return _numbered(KEEP_THE_DATA, steps)
+    return numbered(KEEP_THE_DATA, steps)
 
 
 def pin_name(stake: Stake) -> str:
@@ -171,7 +171,7 @@ def generating_component(urn: str) -> str:
     return parent_type.rpartition(":")[2]
 
 
-def _numbered(heading: str, steps: Sequence[Instruction]) -> list[str]:
+def numbered(heading: str, steps: Sequence[Instruction]) -> list[str]:
     lines = [heading]
     for number, step in enumerate(steps, start=1):
         lines.append(f"{number}. {step.text}")

@@ -3,12 +3,13 @@
 `docs/routes.md` says which routes a test follows.
 """
 
+from ..forecast.objects import snapshots
 from ..forecast.objects.deployers import DEPLOYERS
 from ..forecast.objects.operator_types import Operator
 from ..forecast.objects.operators import OPERATORS
 from ..model import causes
 from ..model.effects import Effect, Fate, Harm, Stake
-from ..model.kinds import STATEFUL_SET
+from ..model.kinds import SNAPSHOT, SNAPSHOT_CONTENT, STATEFUL_SET
 from ..model.run import NO_DRY_RUNS
 from . import procedures
 from .explanation import KEEP_THE_DATA, Route
@@ -55,6 +56,8 @@ def _operator_route_lines(effect: Effect) -> list[str]:
         # These causes edit the resource, and do not delete it.
         return []
     kind = effect.stakes[0].ref.kind
+    if kind in (SNAPSHOT, SNAPSHOT_CONTENT):
+        return [f"Or keep only the stored snapshot: {snapshots.ROUTE_TO_KEEP}."]
     operator = OPERATORS.get(kind) or DEPLOYERS.get(kind)
     if operator is None or not operator.route_to_keep:
         return []

@@ -77,7 +77,7 @@ class Hook:
 
 @dataclass(frozen=True, repr=False)
 class Revision:
-    """One revision of a Helm release. It has the objects that may hold, own or mount a claim."""
+    """One revision of a Helm release. It has the objects that may matter to data or its keys."""
 
     objects: tuple[Props, ...]
     hooks: tuple[Hook, ...] = ()
@@ -141,6 +141,14 @@ class Sources(Protocol):
         self, provider_config: Props, api_version: str, kind: str, namespace: str
     ) -> Found[tuple[Props, ...]] | Unreadable:
         """Returns the objects of a kind. With no namespace, those of the whole cluster."""
+
+    def list_namespace(
+        self, provider_config: Props, namespace: str
+    ) -> Found[tuple[Props, ...]] | Unreadable:
+        """Returns a namespace's objects of every custom kind, and of the common built-in kinds."""
+
+    def parse_yaml(self, text: str) -> Props | None:
+        """Returns the map in a YAML text, or None if it is malformed or has something else."""
 
     def diff(
         self, provider_config: Props, old: Entry, inputs: Props, ignored: tuple[str, ...]

@@ -298,6 +298,35 @@ class AdoptedByHelm:
 
 
 @dataclass(frozen=True)
+class DrawnAnew:
+    """A chart draws a key at random in each render, and so overwrites the one that is in use."""
+
+
+@dataclass(frozen=True)
+class KeyDeleted:
+    """The Secret with a key is deleted, or loses that key."""
+
+    # A clause that says what deletes it, such as `the chart no longer renders it`.
+    reason: str
+
+
+@dataclass(frozen=True)
+class GeneratorLost:
+    """The resource that has generated a key, such as a `RandomPassword`, is replaced or removed."""
+
+    urn: str
+    is_removed: bool
+
+
+@dataclass(frozen=True)
+class WrittenByOthers:
+    """A Secret or ConfigMap is replaced, and has values that the program has never declared."""
+
+    # The field managers that have written them, if the object says.
+    managers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class InputUnknown:
     """An input is unknown in this preview."""
 
@@ -392,6 +421,10 @@ Cause = (
     | DroppedByChart
     | HookRuns
     | AdoptedByHelm
+    | DrawnAnew
+    | KeyDeleted
+    | GeneratorLost
+    | WrittenByOthers
     | InputUnknown
     | NoLongerIgnored
     | DiffFailed

@@ -1,6 +1,6 @@
 """What an update does to the objects of a cluster, before anyone asks whether that loses data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from .causes import Cause
@@ -199,17 +199,55 @@ class Remount:
     is_for_preview_only: bool = False
 
 
+@dataclass(frozen=True, repr=False)
+class KeyRemoval:
+    """Keys are overwritten or deleted. That is a loss if a workload with a claim reads them."""
+
+    # If this is a Release, `forecast/helm` puts each holder inside it in its place.
+    holder: KubeObject
+    cause: Cause
+    # The names of the keys, or None for all that the holder has.
+    names: frozenset[str] | None = None
+    # If there are any texts here, only the keys whose value contains one of them are meant.
+    containing: tuple[str, ...] = ()
+    # Returns the texts that exist after the update. A value that is among them is not lost.
+    copies: Callable[[], Sequence[str]] = tuple
+    # The manifests of the objects in the same Release, which may read the keys.
+    neighbours: Sequence[Props] = ()
+    # False if the state gives no sign that a workload with a claim reads the holder.
+    is_probably_read: bool = True
+
+
+@dataclass(frozen=True, repr=False)
+class Recreation:
+    """A Secret or a ConfigMap is replaced, and the new one has only what the program declares."""
+
+    holder: KubeObject
+    declared_before: Props
+    declared: Props
+
+
 @dataclass(frozen=True)
 class ReleaseChanges:
     """The changes that one install or upgrade makes to the objects of a Helm Release."""
 
     release: KubeObject
-    changes: tuple[Edit | Removal | Remount, ...] = ()
+    changes: tuple[Edit | Removal | Remount | KeyRemoval, ...] = ()
     # Why there may be more changes than these, as when the chart could not be rendered.
     incomplete_because: Cause | None = None
     # The fate under which that is reported for the Release as a whole.
     fate_if_incomplete: Fate = Fate.UNDECIDED
     upgrade: Upgrade | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class UnrenderedUpgrade:
+    """Flux or Argo CD is given new values for a chart that the pack cannot render."""
+
+    edit: Edit
+    upgrade: Upgrade
+    old_values: Props
+    new_values: Props
 
 
 @dataclass(frozen=True, repr=False)
@@ -236,6 +274,8 @@ class Succession:
 
 
 # What `forecast/objects` judges.
-ObjectChange = Edit | Removal | Remount | ReleaseChanges
+ObjectChange = (
+    Edit | Removal | Remount | KeyRemoval | Recreation | ReleaseChanges | UnrenderedUpgrade
+)
 # What `forecast/engine` gives. The last two need a chart rendered, which `forecast/helm` does.
 Change = ObjectChange | HelmDeploy | Succession

@@ -3,10 +3,19 @@
 from collections.abc import Iterator, Mapping
 
 from . import quantity
-from .values import ENCRYPTED, Path, Value, get, map_at
+from .kinds import CLAIM_KEYS
+from .values import ENCRYPTED, Path, Value, get, map_at, values_under
 
 _SIZE_SUFFIXES = ("size", "storage", "capacity")
 _STORAGE_WORDS = ("persist", "storage", "volume", "pvc", "disk")
+
+
+def asks_for_storage(settings: Value) -> bool:
+    """True if Helm values or a spec have the size of a disk, a storage class, or a claim's name."""
+    if any(likely_disk_sizes(settings, ())) or any(values_under(settings, CLAIM_KEYS)):
+        return True
+    is_persistent = any(get(each, "enabled") for each in values_under(settings, ("persistence",)))
+    return is_persistent or _mentions_storage_class_or_template(settings)
 
 
 def likely_disk_sizes(value: Value, path: Path) -> Iterator[tuple[Path, Value]]:
@@ -33,7 +42,7 @@ def _may_be_quantity(value: Value) -> bool:
 
 
 def _is_named_like_disk_size(path: Path) -> bool:
-    keys = [f"{key}".lower() for key in path]
+    keys = [f"{key}".lower() for key in path] or [""]
     field_name = keys[-1]
     if not field_name.endswith(_SIZE_SUFFIXES) or "ephemeral" in field_name:
         return False
@@ -41,13 +50,13 @@ def _is_named_like_disk_size(path: Path) -> bool:
     return any(word in whole_path for word in _STORAGE_WORDS)
 
 
-def mentions_storage_class_or_template(value: Value) -> bool:
+def _mentions_storage_class_or_template(value: Value) -> bool:
     """True if a field such as `storageClassName` or `volumeClaimTemplates` is set, at any depth."""
     if isinstance(value, list):
-        return any(mentions_storage_class_or_template(item) for item in value)
+        return any(_mentions_storage_class_or_template(item) for item in value)
     for key, item in map_at(value).items():
         if item and key.lower().startswith(("storageclass", "volumeclaimtemplate")):
             return True
-        if mentions_storage_class_or_template(item):
+        if _mentions_storage_class_or_template(item):
             return True
     return False

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 
 from .causes import Cause, SizeReduced
-from .kinds import ObjectRef
+from .keys import KeyPlace
+from .kinds import CLAIM, ObjectRef
 from .values import Value
 
 
@@ -20,6 +21,8 @@ class Fate(Enum):
     REATTACHED = auto()
     # The data stays, and nothing sees it.
     ABANDONED = auto()
+    # The data stays, and the only copy of a key or password does not.
+    KEY_LOST = auto()
     # The cluster stops refusing its deletion.
     UNLOCKED = auto()
     # The pack could not check the change, and will have no later chance.
@@ -29,7 +32,7 @@ class Fate(Enum):
 
 
 # The fates under which no data is destroyed. Each has a policy of its own.
-DATA_STAYS = (Fate.ABANDONED, Fate.UNLOCKED)
+DATA_STAYS = (Fate.ABANDONED, Fate.KEY_LOST, Fate.UNLOCKED)
 
 
 class Harm(IntEnum):
@@ -58,6 +61,8 @@ class ListedClaim:
     size: Value
     # Empty for a claim that was not read, and that only a manifest implies.
     uid: str = ""
+    # True if it stays in the cluster when the Release or deployer that lists it goes.
+    stays: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,9 @@ class Stake:
     is_taken_along: bool = False
     # For an object that only the cluster has: the URN that exemptions are matched on.
     stand_in_urn: str = ""
+    # For a holder of keys: those that it loses, and the workloads with claims that read them.
+    keys: tuple[KeyPlace, ...] = ()
+    readers: tuple[ObjectRef, ...] = ()
 
     @property
     def tokens(self) -> tuple[str, ...]:
@@ -102,9 +110,29 @@ class Stake:
     def urn_for_exemptions(self) -> str:
         return self.stand_in_urn or self.urn
 
+    @property
+    def deleted_claims(self) -> list[ObjectRef]:
+        """The claims that go if the object is deleted: itself, or those that it takes with it."""
+        if self.ref.kind == CLAIM:
+            return [self.ref]
+        if self.harm is not Harm.LOST or self.leaves_claims:
+            return []
+        return [each.ref for each in (*self.implied_claims, *self.live_claims) if not each.stays]
+
     def with_tokens(self, *tokens: str) -> "Stake":
         """Returns the stake with more tokens."""
         return replace(self, more_tokens=(*self.more_tokens, *tokens))
+
+
+@dataclass(frozen=True)
+class DiskFate:
+    """What becomes of the disk of a claim that is deleted."""
+
+    claim: ObjectRef
+    # The claim's PersistentVolume. Empty if the volumes could not be read.
+    volume: str = ""
+    # True if that volume has the reclaim policy `Retain`.
+    stays: bool = False
 
 
 @dataclass(frozen=True)
@@ -146,6 +174,8 @@ class Effect:
     locked: tuple[Locked, ...] = ()
     # The objects that an exemption has taken out of `stakes`. A route may still have to name them.
     exempt: tuple[Stake, ...] = ()
+    # The disks of the claims that are deleted.
+    disks: tuple[DiskFate, ...] = ()
 
     @property
     def is_rejected(self) -> bool:

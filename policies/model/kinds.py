@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from .urn import name_of, type_of
+from .urn import name_of, parent_type_of, type_of
 from .values import Path, Props, get, is_true, text_at
 
 PROVIDER_TYPE = "pulumi:providers:kubernetes"
@@ -21,6 +21,8 @@ CLAIM_SIZE: Path = ("spec", "resources", "requests", "storage")
 HELM_POLICY: Path = ("metadata", "annotations", "helm.sh/resource-policy")
 # The annotation with which a resource chooses its field manager.
 FIXED_MANAGER: Path = ("metadata", "annotations", "pulumi.com/patchFieldManager")
+# The control plane fills in a Secret of this type.
+SERVICE_ACCOUNT_TOKEN = "kubernetes.io/service-account-token"
 
 
 class Kind(NamedTuple):
@@ -36,6 +38,8 @@ SECRET = Kind("", "Secret")
 CRD = Kind("apiextensions.k8s.io", "CustomResourceDefinition")
 STATEFUL_SET = Kind("apps", "StatefulSet")
 STORAGE_CLASS = Kind("storage.k8s.io", "StorageClass")
+SNAPSHOT = Kind("snapshot.storage.k8s.io", "VolumeSnapshot")
+SNAPSHOT_CONTENT = Kind("snapshot.storage.k8s.io", "VolumeSnapshotContent")
 POD = Kind("", "Pod")
 RELEASE = Kind("helm.sh", "Release")
 # The built-in API groups that end in `.k8s.io`. CRDs may have such a group too.
@@ -99,7 +103,7 @@ def is_cluster_wide(kind: Kind) -> bool:
 
     This knows only the guarded kinds, and those that a guarded object commonly depends on.
     """
-    if kind in (NAMESPACE, VOLUME, CRD) or kind.group.startswith("admissionreg"):
+    if kind in (NAMESPACE, VOLUME, CRD, SNAPSHOT_CONTENT) or kind.group.startswith("admissionreg"):
         return True
     return kind.name.endswith(("Class", "ClusterRole"))
 
@@ -107,6 +111,11 @@ def is_cluster_wide(kind: Kind) -> bool:
 def is_kubernetes(type_token: str) -> bool:
     """True for every type of the Kubernetes package: its provider, objects and components."""
     return type_token == PROVIDER_TYPE or type_token.startswith("kubernetes:")
+
+
+def is_chart_child(urn: str) -> bool:
+    """True for a resource that a Helm Chart component has rendered."""
+    return parent_type_of(urn).startswith("kubernetes:helm.sh/")
 
 
 def is_provider(type_token: str) -> bool:

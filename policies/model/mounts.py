@@ -31,7 +31,7 @@ WORKLOADS: Mapping[Kind | None, Path] = {
     Kind("batch", "Job"): _TEMPLATE,
 }
 _CLAIM_TEMPLATES: Path = ("spec", "volumeClaimTemplates")
-_CONTAINER_KEYS = ("containers", "initContainers")
+CONTAINER_KEYS = ("containers", "initContainers")
 _MOUNT_KEYS = ("volumeMounts", "volumeDevices")
 
 
@@ -57,7 +57,7 @@ def may_succeed_a_claim_user(kind: Kind | None) -> bool:
 def mounts_a_claim(manifest: Props) -> bool:
     if get(manifest, *_CLAIM_TEMPLATES):
         return True
-    volumes = list_at(_pod_spec(manifest), "volumes")
+    volumes = list_at(pod_spec(manifest), "volumes")
     return any(get(volume, "persistentVolumeClaim") for volume in volumes)
 
 
@@ -65,7 +65,7 @@ def mounts_of(manifest: Props) -> list[Mount] | None:
     """Returns a workload's mounts. None if a value that decides them is unknown or encrypted."""
     if _has_placeholder_in_mounts(manifest):
         return None
-    pod = _pod_spec(manifest)
+    pod = pod_spec(manifest)
     claims = {}
     for volume in list_at(pod, "volumes"):
         claims[get(volume, "name")] = get(volume, "persistentVolumeClaim", "claimName") or ""
@@ -98,13 +98,13 @@ def likenesses(manifest: Props) -> set[Hashable]:
     if selector:
         found.add(("selector", frozenset(selector.items())))
     folders = [mount.path for mount in mounts_of(manifest) or [] if mount.claim and mount.path]
-    for container in list_at(_pod_spec(manifest), "containers"):
+    for container in list_at(pod_spec(manifest), "containers"):
         image_without_tag = text_at(container, "image").rsplit(":", 1)[0]
         found.update(("data", image_without_tag, folder) for folder in folders)
     return found
 
 
-def _pod_spec(manifest: Props) -> Value:
+def pod_spec(manifest: Props) -> Value:
     kind = manifest_kind(manifest)
     if kind not in WORKLOADS:
         return None
@@ -112,7 +112,7 @@ def _pod_spec(manifest: Props) -> Value:
 
 
 def _containers(pod: Value) -> list[Value]:
-    return [container for key in _CONTAINER_KEYS for container in list_at(pod, key)]
+    return [container for key in CONTAINER_KEYS for container in list_at(pod, key)]
 
 
 def _template_names(manifest: Props) -> list[Value]:
@@ -121,8 +121,8 @@ def _template_names(manifest: Props) -> list[Value]:
 
 def _has_placeholder_in_mounts(manifest: Props) -> bool:
     """True if the containers, the volumes, a mount or a claim's name is unknown or encrypted."""
-    pod = _pod_spec(manifest)
-    deciding = [get(pod, key) for key in (*_CONTAINER_KEYS, "volumes")]
+    pod = pod_spec(manifest)
+    deciding = [get(pod, key) for key in (*CONTAINER_KEYS, "volumes")]
     deciding.append(get(manifest, *_CLAIM_TEMPLATES))
     deciding += _template_names(manifest)
     for volume in list_at(pod, "volumes"):

@@ -7,7 +7,7 @@ names the resource has `compare=False`.
 from dataclasses import dataclass, field
 
 from .effects import Effect
-from .kinds import Kind, ObjectRef
+from .kinds import Kind
 from .resources import Entry, Proposed
 
 
@@ -49,7 +49,7 @@ class NotPreviewed:
 
     reason: str
     # The objects that the update could delete.
-    objects: tuple[ObjectRef, ...]
+    objects: tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .resources import PlannedStep
+from .values import Props
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,9 @@ class EnginePlan:
     deleted: frozenset[str] = frozenset()
     # The ID that each `.get()` reads. An entry that becomes a read of its own ID keeps its object.
     read: Mapping[str, str] = field(default_factory=dict)
+    # The keys that Charts have rendered in another preview of the same program, by URN and name.
+    # A key that differs between two previews is drawn at random.
+    second_render: Mapping[str, Props] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)
@@ -30,5 +34,5 @@ class PreviewNotes:
     # The ID of each finding that has one, with a digest of its outcome and its resource. After a
     # loss, the cluster no longer shows what the ID was made from.
     approval_ids: Mapping[str, str] = field(default_factory=dict)
-    # Digests of the claims that `abandoned-data` leaves to another finding.
+    # Digests of the claims that `abandoned-data` and `no-lost-keys` leave to another finding.
     reported_claims: frozenset[str] = frozenset()

@@ -35,6 +35,8 @@ class Run:
     offline: bool = False
     # The program's language, as Pulumi.yaml names it.
     runtime: str = "python"
+    # The stack's config, with its secrets decrypted.
+    stack_config: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def deploys(self) -> bool:

@@ -58,10 +58,10 @@ class FailedRead:
         return self.request.verb == "list" and kind not in (RELEASE, self.request.kind)
 
     @property
-    def may_hide_an_operators_work(self) -> bool:
-        """True for a list of what belongs to a custom resource or a CRD."""
+    def is_of_what_no_state_has(self) -> bool:
+        """True for a list of what an operator has made, or of the workloads that read a Secret."""
         kind = self.item.ref.kind
-        return self.is_of_other_objects and (kind == CRD or is_custom(kind))
+        return self.is_of_other_objects and (kind in (CRD, SECRET) or is_custom(kind))
 
     @property
     def ref(self) -> ObjectRef:
@@ -81,9 +81,10 @@ class World:
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        # These four need no record of their failures, so they go straight to the sources.
+        # These need no record of their failures, so they go straight to the sources.
         self.context = sources.context
         self.diff = sources.diff
+        self.parse_yaml = sources.parse_yaml
         self.render = sources.render
         self.state = sources.state
         self._failed: list[FailedRead] = []
@@ -139,6 +140,11 @@ class World:
         request = answer.request or ApiRequest("list", listed_kind, namespace)
         self.record(item, replace(answer, request=request), risk)
         return None
+
+    def list_namespace(self, provider_config: Props, namespace: str) -> Answer[tuple[Props, ...]]:
+        """Returns what a namespace holds, of every custom kind and the common built-in kinds."""
+        failure = _why_unusable(provider_config)
+        return failure or self.sources.list_namespace(provider_config, namespace)
 
     def refresh(self, provider_config: Props, old: Entry) -> Answer[Props]:
         """Returns the outputs that `--refresh` gives an entry."""

@@ -101,7 +101,7 @@ class Previewer:
     declared: set[str] = field(default_factory=set)
 
     def plan(self, *, dry_runs: bool) -> EnginePlan:
-        """Returns the engine's plan for the preview that the pack is in."""
+        """Previews once more. Returns the engine's plan, and the keys that Charts have rendered."""
         status = terminal.status("previewing again, to see what Pulumi would replace")
         with status, self._attempt(dry_runs=dry_runs) as attempt:
             if attempt.results is None:
@@ -109,7 +109,9 @@ class Previewer:
                     "only a second preview can show what Pulumi would replace, and "
                     f"{self._report_failure(attempt.output)}"
                 )
-            return attempt.output.plan
+            forecast = attempt.judge.forecast
+            second_render = forecast.rendered_keys() if forecast else {}
+            return replace(attempt.output.plan, second_render=second_render)
 
     def judge_update(self, *, dry_runs: bool) -> PreviewVerdict:
         """Returns what the pack says to a preview of the update that it is in."""
@@ -124,7 +126,10 @@ class Previewer:
         """Returns the verdict on a preview. If a step fails, a second preview may be tried."""
         with self._attempt(dry_runs=dry_runs) as attempt:
             if attempt.results is not None:
-                return _verdict_on(attempt, attempt.results)
+                plan = attempt.output.plan
+                if attempt.judge.forecast and attempt.judge.forecast.needs_second_render():
+                    plan = self.plan(dry_runs=dry_runs)
+                return _verdict_on(attempt, attempt.results, plan)
         # A dry run can fail where the real step succeeds, so try again without dry runs.
         if dry_runs and attempt.output.failed_resources and not self.cancelled.is_set():
             return self._preview_with_retry(dry_runs=False)
@@ -189,11 +194,11 @@ class Previewer:
         return f"{output.failure}{where}\n{_FIX_PREVIEW}"
 
 
-def _verdict_on(attempt: _Attempt, results: list[Proposed]) -> PreviewVerdict:
+def _verdict_on(attempt: _Attempt, results: list[Proposed], plan: EnginePlan) -> PreviewVerdict:
     """Returns the verdict on a preview that has got to its end."""
     at_resources = attempt.at_resources
     # Exit code 0 in spite of a mandatory finding means that a Pulumi policy exception excuses it.
     if attempt.output.finished.code == 0:
         at_resources = [finding for finding in at_resources if not finding.mandatory]
-    in_result = attempt.judge.result(results, attempt.output.plan)
+    in_result = attempt.judge.result(results, plan)
     return PreviewVerdict(at_resources, in_result, attempt.judge.notes)

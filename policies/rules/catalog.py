@@ -72,6 +72,12 @@ ABANDONED_DATA = Policy(
     remediation="Mount the old claim as before. Or copy the data over, and approve the change.",
     severity="high",
 )
+NO_LOST_KEYS = Policy(
+    name="no-lost-keys",
+    description="A key or password that exists nowhere else must not be overwritten or deleted.",
+    remediation="Save the value with the command that the message gives, and pin it.",
+    severity="critical",
+)
 UNDECIDED_CHANGE = Policy(
     name="undecided-change",
     description="Says where the pack could not tell whether data is at risk.",
@@ -111,6 +117,7 @@ POLICIES = {
         UNPREVIEWED_UPDATE,
         SETUP,
         ABANDONED_DATA,
+        NO_LOST_KEYS,
         UNDECIDED_CHANGE,
         UNPROTECTED_DATA,
         UNUSED_APPROVAL,
@@ -122,6 +129,8 @@ def policy_for(effect: Effect) -> Policy:
     """Returns the one policy that reports an effect."""
     if effect.fate is Fate.ABANDONED:
         return ABANDONED_DATA
+    if effect.fate is Fate.KEY_LOST:
+        return NO_LOST_KEYS
     if effect.fate is Fate.UNLOCKED:
         return UNPROTECTED_DATA
     if effect.fate is Fate.UNDECIDED:

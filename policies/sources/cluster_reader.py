@@ -4,7 +4,7 @@ from collections import Counter
 
 from ..model.answers import ApiRequest
 from ..model.kinds import CLAIM, CRD, Kind, ObjectRef, is_custom, manifest_kind, manifest_ref
-from ..model.values import Props, get, list_at, text_at
+from ..model.values import Props, text_at
 from . import lists, questions
 from .memo import Memo
 from .plugin import Plugin, UnavailableError
@@ -115,8 +115,7 @@ class ClusterReader:
             crd = self._crd_of(kind)
             if crd is None:
                 return ()
-            served_api_version = f"{kind.group}/{_served_version(crd)}"
-            found = lists.items(self._plugin, served_api_version, kind.name, namespace)
+            found = lists.items(self._plugin, lists.served_api_version(crd), kind.name, namespace)
         if found is None:
             raise UnavailableError('the cluster answered "not found" for the list itself')
         return found
@@ -126,12 +125,3 @@ class ClusterReader:
             if Kind(text_at(crd, "spec", "group"), text_at(crd, "spec", "names", "kind")) == kind:
                 return crd
         return None
-
-
-def _served_version(crd: Props) -> str:
-    """Returns the first version that a CRD serves, or its first version if it serves none."""
-    versions = list_at(crd, "spec", "versions")
-    for version in versions:
-        if get(version, "served"):
-            return text_at(version, "name")
-    return text_at(versions, 0, "name")

@@ -6,9 +6,10 @@ empty name lists a kind.
 
 import base64
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
-from ..model.values import Props, list_at, plain_text, text_at
+from ..model.values import Props, get, list_at, plain_text, text_at
 from .plugin import Plugin, PluginError, UnavailableError
 from .questions import why_unread
 
@@ -18,7 +19,9 @@ _FILES = {
 kind: ConfigMap
 metadata: {name: list}
 data:
-  found: {{ lookup .Values.api .Values.kind .Values.namespace "" | toJson | b64enc | quote }}
+  {{- range $index, $each := .Values.kinds }}
+  "{{ $index }}": {{ lookup $each.api $each.kind $.Values.namespace "" | toJson | b64enc | quote }}
+  {{- end }}
 """,
 }
 
@@ -33,11 +36,19 @@ def items(
 
     `is_optional` says that the caller can do without the answer.
     """
+    return items_of_kinds(plugin, [(api_version, kind)], namespace, is_optional=is_optional)
+
+
+def items_of_kinds(
+    plugin: Plugin, kinds: Sequence[tuple[str, str]], namespace: str, *, is_optional: bool = False
+) -> tuple[Props, ...] | None:
+    """Does as `items` does, for several pairs of an API version and a kind in one render."""
+    wanted = [{"api": api_version, "kind": kind} for api_version, kind in kinds]
     inputs = {
         "chart": str(_write_chart(plugin.scratch / "list")),
         "name": "list",
         "namespace": "default",
-        "values": {"api": api_version, "kind": kind, "namespace": plain_text(namespace)},
+        "values": {"kinds": wanted, "namespace": plain_text(namespace)},
     }
     try:
         rendered = plugin.construct("kubernetes:helm.sh/v4:Chart", inputs, is_optional=is_optional)
@@ -46,10 +57,20 @@ def items(
             return None
         raise UnavailableError(why_unread(error, "list")) from None
     (config_map,) = rendered
-    answer = json.loads(base64.b64decode(text_at(config_map, "data", "found")))
-    if not _is_list_of(answer, api_version, kind):
-        return None
-    return tuple(list_at(answer, "items"))
+    found: list[Props] = []
+    for index, (api_version, kind) in enumerate(kinds):
+        answer = json.loads(base64.b64decode(text_at(config_map, "data", f"{index}")))
+        if not _is_list_of(answer, api_version, kind):
+            return None
+        found += list_at(answer, "items")
+    return tuple(found)
+
+
+def served_api_version(crd: Props) -> str:
+    """Returns the first API version that a CRD serves, or its first one if it serves none."""
+    versions = list_at(crd, "spec", "versions")
+    served = [version for version in versions if get(version, "served")]
+    return f"{text_at(crd, 'spec', 'group')}/{text_at(served or versions, 0, 'name')}"
 
 
 def _is_list_of(answer: Props, api_version: str, kind: str) -> bool:

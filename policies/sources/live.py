@@ -15,7 +15,7 @@ from ..model.errors import GuardError
 from ..model.kinds import RELEASE, Kind, ObjectRef
 from ..model.resources import Entry, State
 from ..model.values import Props, get, has_encrypted, has_unknown, text_at
-from . import helm_history, questions
+from . import helm_history, namespace_contents, questions, yaml_text
 from .cli import Cli
 from .cluster_reader import ClusterReader
 from .export import StackName, export
@@ -69,6 +69,18 @@ class Live:
             return Found(self._reader(provider_config).list_objects(api_version, kind, namespace))
         except UnavailableError as error:
             return error.answer
+
+    def list_namespace(
+        self, provider_config: Props, namespace: str
+    ) -> Found[tuple[Props, ...]] | Unreadable:
+        try:
+            plugin = self._plugin_with_cluster(provider_config)
+            return Found(namespace_contents.list_all(plugin, namespace))
+        except UnavailableError as error:
+            return error.answer
+
+    def parse_yaml(self, text: str) -> Props | None:
+        return yaml_text.load_map(text)
 
     def diff(
         self, provider_config: Props, old: Entry, inputs: Props, ignored: tuple[str, ...]

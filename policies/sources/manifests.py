@@ -8,7 +8,8 @@ import yaml
 
 from ..model.answers import Hook
 from ..model.inventory import matters_though_unguarded
-from ..model.kinds import CRD, HELM_POLICY, Kind, manifest_kind
+from ..model.key_names import is_costly
+from ..model.kinds import CONFIG_MAP, CRD, HELM_POLICY, SECRET, Kind, manifest_kind
 from ..model.mounts import WORKLOADS
 from ..model.values import Props, Value, get, list_at, map_at, put, text_at
 from . import yaml_text
@@ -17,6 +18,8 @@ _SEPARATOR = re.compile(r"^---[^\S\n]*\n?", re.MULTILINE)
 _API_VERSION_OR_KIND = re.compile(
     r"""^(apiVersion|kind): +["']?([\w./-]+)["']?\s*$""", re.MULTILINE
 )
+# This finds the name of each item of a ConfigMap, and of few other things.
+_ITEM_NAME = re.compile(r"""^ {1,4}["']?([\w.-]+)["']?:""", re.MULTILINE)
 _HOOK_ANNOTATION = "helm.sh/hook"
 _HOOK_EVENTS = {
     "pre-install",
@@ -44,7 +47,7 @@ class Decoder:
     guarded: frozenset[Kind]
 
     def objects(self, manifest: str) -> tuple[Props, ...]:
-        """Returns the objects of a manifest that may hold data, or own or mount a claim.
+        """Returns the objects of a manifest that may hold data or keys, or own or mount a claim.
 
         Each item of a List gets the List's resource policy in place of its own, since an uninstall
         reads `keep` only at the top of a document. Helm: `filterManifestsToKeep` in
@@ -83,7 +86,7 @@ class Decoder:
         return decoded
 
     def _may_be_relevant(self, text: str) -> bool:
-        """False if a document's kind shows that it holds no data, and owns and mounts no claim.
+        """False if a document holds neither data nor keys, and owns and mounts no claim.
 
         The kind is read with a regular expression, because decoding is the slow part.
         """
@@ -95,6 +98,8 @@ class Decoder:
             matters_though_unguarded(kind)
             or kind in self.guarded
             or kind in WORKLOADS
+            or kind == SECRET
+            or (kind == CONFIG_MAP and _has_key_like_item(text))
             or kind.name.endswith("List")
         )
 
@@ -110,6 +115,11 @@ class Decoder:
             return [_with_nulls(decoded[0], yaml_text.load_first(text.encode()))]
         except (yaml.YAMLError, ValueError):
             return decoded
+
+
+def _has_key_like_item(config_map: str) -> bool:
+    """True if a ConfigMap may have a key. Most have only settings, and some are very large."""
+    return any(is_costly([name]) for name in _ITEM_NAME.findall(config_map))
 
 
 def _with_nulls(value: Value, original: Value) -> Value:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from ..model.answers import Unreadable
+from ..model.values import Props
+from . import yaml_text
 from .kubeconfig import Kubeconfigs
 
 
@@ -18,7 +20,11 @@ class Offline(Kubeconfigs):
     def peek(self, *_: object) -> None:
         return None
 
+    def parse_yaml(self, text: str) -> Props | None:
+        return yaml_text.load_map(text)
+
     list_objects = read
+    list_namespace = read
     diff = read
     refresh = read
     state = read

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..model.answers import Found
-from ..model.kinds import NAMESPACE, Kind, ObjectRef, is_custom
+from ..model.kinds import CONFIG_MAP, NAMESPACE, Kind, ObjectRef, is_custom
 from ..model.resources import Entry, State
 from ..model.values import Props, text_at
 from . import questions
@@ -80,7 +80,7 @@ class UnjudgedEntries:
     def _may_hold_data(self, entry: Entry) -> bool:
         if entry.external or entry.is_patch:
             return False
-        return entry.kind in self._guarded or is_custom(entry.kind)
+        return entry.kind in self._guarded or entry.kind == CONFIG_MAP or is_custom(entry.kind)
 
 
 @dataclass(repr=False)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import yaml
 
-from ..model.values import Value
+from ..model.values import Props, Value, plain_text
 
 
 class _Loader(yaml.CSafeLoader):
@@ -25,3 +25,12 @@ def load_all(data: bytes) -> Iterator[Value]:
 def load_first(data: bytes) -> Value:
     """Returns the first document, or None. Pulumi and kubectl ignore what follows a `---`."""
     return next(load_all(data), None)
+
+
+def load_map(text: str) -> Props | None:
+    """Returns the map in a text's first document. None if it is malformed, or is no map."""
+    try:
+        document = load_first(plain_text(text).encode()) or {}
+    except (yaml.YAMLError, ValueError):
+        return None
+    return document if isinstance(document, dict) else None

@@ -177,7 +177,7 @@ class Harness:
         An object that the harness has deployed cannot have drifted, unlike one from an export.
         But no operator has run in the harness, so the objects that operators make are missing.
         """
-        if self._has_loaded_export or failure.may_hide_an_operators_work:
+        if self._has_loaded_export or failure.is_of_what_no_state_has:
             return True
         # A claim that a workload mounts exists only if the harness has deployed that claim.
         is_mounted_claim = failure.ref.kind == CLAIM and failure.item.declared_by is not None

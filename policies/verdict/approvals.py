@@ -16,6 +16,7 @@ _OUTCOMES = {
     Fate.REJECTED: "changed",
     Fate.UNCHECKED: "unchecked",
     Fate.ABANDONED: "abandoned",
+    Fate.KEY_LOST: "key lost",
     Fate.UNLOCKED: "unlocked",
 }
 

@@ -26,7 +26,7 @@ from ..rules.catalog import (
     policy_for,
 )
 from ..rules.policy import Subject
-from .overlap import Overlap, is_only_abandonment
+from .overlap import Overlap, is_about_data_that_stays
 from .rulings import Rulings
 
 
@@ -71,7 +71,7 @@ class Judge:
         return self._findings(self._rule_on_resource(new), new.urn)
 
     def needs_plan(self, results: Sequence[Proposed]) -> bool:
-        """True if `result` could miss a loss without the engine's plan."""
+        """True if `result` could miss a loss without a second preview, and the plan of that."""
         return self.forecast is not None and self.forecast.needs_plan(results)
 
     def result(self, results: Sequence[Proposed], plan: EnginePlan | None = None) -> list[Finding]:
@@ -98,9 +98,8 @@ class Judge:
     def not_previewed(self, reason: str, exposed: Iterable[Entry]) -> list[Finding]:
         """Returns the finding for an update that could delete `exposed`, and had no preview."""
         exempts = self.rulings.config.settings.exempts
-        objects = [
-            entry.ref for entry in exposed if not exempts(UNPREVIEWED_UPDATE.name, entry.urn)
-        ]
+        # A label, unlike an ID, never has a generated value in it.
+        objects = [e.label for e in exposed if not exempts(UNPREVIEWED_UPDATE.name, e.urn)]
         if not objects:
             return []
         ruling = self.rulings.on_notice(
@@ -166,7 +165,7 @@ class Judge:
         self._overlap.record(effects)
         for effect in effects:
             # The result may yet show that the claim is deleted, which is then the better finding.
-            if self.run.preview and is_only_abandonment(effect):
+            if self.run.preview and is_about_data_that_stays(effect):
                 self._waiting.append((effect, new.urn))
             else:
                 yield from self._rule_on_effect(effect, new.urn, done=False)

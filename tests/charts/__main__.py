@@ -62,6 +62,7 @@ def step(stack, stage):
     before, in_use, rendered = stack.objects(), stack.claims_in_use(), stack.workspace.root / "r"
     stack.workspace.env["RENDERED"] = str(rendered)
     rendered.unlink(missing_ok=True)
+    keys = stack.keys()
     preview, update = stack.run(stage, "preview"), stack.run(stage, "up", "--skip-preview")
     said = {v.policy for o in (preview, update) for v in o.violations} - {"unpreviewed-update"}
     is_safe = not stack.lost(before) and preview.refused_by == update.refused_by
@@ -69,6 +70,12 @@ def step(stack, stage):
         update = stack.run(stage, "up", "--skip-preview", guarded=False)
     harm = [f"loses {name}" for name in stack.lost(before)] + ["fails"] * bool(update.code)
     harm += ["abandons claims"] * bool(in_use - stack.claims_in_use())
+    # Whether a key that is lost mattered is for a reader to judge, so the row quotes the finding.
+    about_keys = [
+        v.message.splitlines()[0] for v in preview.violations if v.policy == "no-lost-keys"
+    ]
+    if keys - stack.keys():
+        harm += about_keys
     ours, helms = guarded(json.loads(rendered.read_text())), stored(stack)
     same = "same" if ours == helms else "SPECS DIFFER" if ours.keys() == helms.keys() else "DIFFERS"
     stack.settle()

@@ -5,18 +5,21 @@ import pytest
 
 from policies.forecast.objects.deployers import DEPLOYERS
 from policies.forecast.objects.operators import OPERATORS
+from policies.model.kinds import SNAPSHOT, SNAPSHOT_CONTENT, Kind
 
 from .support import lock
 from .support.batches import BatchRunner
 from .support.environment import THRIFTY_GO, started
 from .support.stack import StackUnderTest
 
+_OTHER_KINDS = (SNAPSHOT, SNAPSHOT_CONTENT, Kind("source.toolkit.fluxcd.io", "HelmRepository"))
+
 
 @pytest.fixture(scope="session")
 def environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
     with mock.patch.dict(os.environ, THRIFTY_GO), started(folder) as running:
-        running.clusters["a"].define({**OPERATORS, **DEPLOYERS})
+        running.clusters["a"].define({**OPERATORS, **DEPLOYERS, **dict.fromkeys(_OTHER_KINDS)})
         yield running
 
 

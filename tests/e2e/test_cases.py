@@ -11,6 +11,7 @@ from .support.case import (
     BY_OPERATOR,
     FAILS,
     HARMLESS,
+    LOSES_KEY,
     LOST,
     PRUNES,
     RELEASES,
@@ -86,6 +87,7 @@ def approval_lines(outcome):
 def check_unguarded(case, stack, flags, before):
     in_use = stack.claims_in_use()
     changing = {
+        LOSES_KEY: stack.keys,
         PRUNES: stack.stored_specs,
         RELEASES: stack.volume_phases,
         STARTS_EMPTY: stack.objects,

@@ -1,6 +1,7 @@
 """Builds resources as entries of `pulumi stack export`, and judges an edit between two states."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from policies.model.kinds import PROVIDER_TYPE, RELEASE, STACK_TYPE, manifest_re
 from policies.model.resources import Proposed
 from policies.model.run import Run
 from policies.model.values import merge
-from policies.sources import state
+from policies.sources import state, yaml_text
 from policies.sources.kubeconfig import Kubeconfigs
 from policies.testing.diffs import Imitation
 from policies.verdict import config as pack_config
@@ -112,6 +113,18 @@ def live_claim(name, size="10Gi", owner=None):
     return merge(found, {"metadata": {"ownerReferences": [reference]}})
 
 
+def provisioned_volume(claim_ref, policy="Delete"):
+    """The volume that a storage driver has made for a claim."""
+    bound_to = {"namespace": claim_ref.namespace, "name": claim_ref.name}
+    return {
+        "apiVersion": "v1",
+        "kind": "PersistentVolume",
+        "metadata": {"name": f"pvc-{claim_ref.name}"},
+        "spec": {"claimRef": bound_to, "persistentVolumeReclaimPolicy": policy},
+        "status": {"phase": "Bound"},
+    }
+
+
 def custom(kind, spec, name="db", metadata=None, **more):
     group, _, kind = kind.partition("/")
     body = {"spec": spec, "metadata": metadata or {}}
@@ -151,7 +164,8 @@ class FakeCluster:
     # What differs from that in the cluster of `K8S`, by name, in the namespace shop. None is gone.
     live: dict = field(default_factory=dict)
     manifest: tuple = ()
-    rendered: tuple | Unreadable | Exception = ()
+    # What a chart renders to, or a function that takes the request and returns that.
+    rendered: tuple | Unreadable | Exception | Callable = ()
     hooks: tuple = ()
     status: str = "deployed"
     revision: int = 1
@@ -190,7 +204,10 @@ class FakeCluster:
         if self._server(settings) == SERVER:
             unchanged = [o for o in (*self.manifest, *found) if not self._has_drifted(o)]
             found = [*unchanged, *filter(None, self.live.values())]
-        return {manifest_ref(o): o for o in found if o.get("kind") == kind}
+        if kind == "PersistentVolume":
+            claims = self._objects(settings, "PersistentVolumeClaim")
+            found = [*map(provisioned_volume, claims), *found]
+        return {manifest_ref(o): o for o in found if kind in ("", o.get("kind"))}
 
     def _has_drifted(self, manifest):
         ref = manifest_ref(manifest)
@@ -212,6 +229,14 @@ class FakeCluster:
         objects = self._objects(settings, kind).items()
         found = tuple(o for ref, o in objects if namespace in ("", ref.namespace))
         return self._failure(kind) or Found(found)
+
+    def list_namespace(self, settings, namespace):
+        objects = self._objects(settings, "").items()
+        found = tuple(o for ref, o in objects if ref.namespace == namespace)
+        return self._failure(next(iter(self.forbidden), "")) or Found(found)
+
+    def parse_yaml(self, text):
+        return yaml_text.load_map(text)
 
     def diff(self, *question):
         self.calls += 1
@@ -235,8 +260,10 @@ class FakeCluster:
         revision = Revision(self.manifest, self.hooks, number=self.revision, status=self.status)
         return self._answer("Secret", History(revision, revision))
 
-    def render(self, _settings, _order):
+    def render(self, _settings, request):
         self.calls += 1
+        if callable(self.rendered):
+            return Found(Render(tuple(self.rendered(request)), self.hooks, self.blind))
         if isinstance(self.rendered, Exception):
             raise self.rendered
         return (

@@ -71,8 +71,12 @@ class Cloud(provider_pb2_grpc.ResourceProviderServicer):
 
 
 def serve(folder):
+    serve_provider(Cloud(folder))
+
+
+def serve_provider(provider):
     server = grpc.server(ThreadPoolExecutor(4))
-    provider_pb2_grpc.add_ResourceProviderServicer_to_server(Cloud(folder), server)
+    provider_pb2_grpc.add_ResourceProviderServicer_to_server(provider, server)
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
     print(port, flush=True)

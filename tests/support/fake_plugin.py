@@ -51,7 +51,8 @@ class FakePlugin:
         return SimpleNamespace(result=result)
 
     def construct(self, type_token, inputs, *, is_optional):
-        kind = inputs["values"]["kind"]
+        (wanted,) = inputs["values"]["kinds"]
+        kind = wanted["kind"]
         namespace = inputs["values"]["namespace"]
         self.lists.append((kind, namespace))
         if self.lists_to_fail:
@@ -63,7 +64,7 @@ class FakePlugin:
             if item["kind"] == kind and namespace in ("", manifest_ref(item).namespace)
         ]
         answer = json.dumps({"kind": f"{kind}List", "items": items})
-        return [{"data": {"found": base64.b64encode(answer.encode()).decode()}}]
+        return [{"data": {"0": base64.b64encode(answer.encode()).decode()}}]
 
     def diff(self, *_, **__):
         """Reports every change as one that is made in place."""

@@ -7,6 +7,7 @@ from ...model.answers import Diff, Found, Gone, Unreadable
 from ...model.changes import object_of
 from ...model.differences import Difference, baseline, differences, object_differences, pruned_to
 from ...model.inventory import Inventory
+from ...model.key_holders import KeyHolders
 from ...model.kinds import PROVIDER_TYPE, RELEASE, name_path, namespace_path
 from ...model.mounts import mounts_of
 from ...model.resources import Entry, PlannedStep, Proposed
@@ -98,6 +99,8 @@ def needs_secrets(inventory: Inventory) -> bool:
         # The claims of an object that a failed update has deleted may be waiting for it.
         if entry.pending_replacement and entry.kind in inventory.guarded_kinds:
             compared.append(entry)
+    holders = KeyHolders(inventory)
+    compared += [*holders.secrets, *holders.of_charts, *holders.generators]
     return any(has_encrypted([entry.inputs, entry.outputs]) for entry in compared)
 
 

@@ -7,13 +7,14 @@ from functools import partial
 from ...model.causes import Cause, DeletedAhead, InputUnknown
 from ...model.changes import Change, Edit, Replacement
 from ...model.inventory import Inventory
-from ...model.kinds import Kind, ObjectRef, is_custom
+from ...model.key_holders import KeyHolders
+from ...model.kinds import CONFIG_MAP, SECRET, Kind, ObjectRef, is_custom
 from ...model.mounts import may_succeed_a_claim_user
 from ...model.plan import PreviewNotes
 from ...model.resources import Entry, Proposed
 from ...model.run import Run
 from ...model.urn import name_of
-from ...model.values import Props, Value, has_unknown
+from ...model.values import Props, Value, has_encrypted, has_unknown
 from .targets import Targets
 
 
@@ -62,10 +63,12 @@ class Progress:
         """Starts with no resource registered."""
         self.inventory = inventory
         self.state = inventory.state
+        self.key_holders = KeyHolders(inventory)
         self.run = run
         self.targets = Targets(inventory.state, run)
         # In an update: what its preview has found.
         self.preview_notes = PreviewNotes()
+        self.was_previewed = False
 
         # Each entry that has registered, in order, with its new URN. An alias makes those differ.
         self.registered: dict[str, str] = {}
@@ -86,10 +89,14 @@ class Progress:
         self.created_kinds: set[Kind | None] = set()
         # What has been applied so far to the objects of each name, in any cluster.
         self.applied: dict[ObjectRef, list[Proposed]] = {}
-        # These three wait for the result of a preview.
+        # These wait for the result of a preview.
         self.maybe_migrated: dict[str, Proposed] = {}
         self.remaining_claim_users: dict[str, Proposed] = {}
         self.new_claim_users: list[Proposed] = []
+        # The resources whose entries may hold the keys to data, and those whose Secret or ConfigMap
+        # is still encrypted in the state.
+        self.key_proposals: dict[str, Proposed] = {}
+        self.encrypted_proposals: dict[str, Proposed] = {}
 
     def provider_config_for(self, entry: Entry) -> Props:
         """Returns the provider config with which to reach an entry's object.
@@ -126,6 +133,7 @@ class Progress:
 
     def record_preview(self, notes: PreviewNotes) -> None:
         self.preview_notes = notes
+        self.was_previewed = True
 
     def record(self, new: Proposed, decision: Decision) -> None:
         """Records the decision on one resource, for those that register after it."""
@@ -145,6 +153,10 @@ class Progress:
         self.registered[old.urn] = new.urn
         if self.may_remount(old, new):
             self.remaining_claim_users[old.urn] = new
+        if old in self.key_holders.secrets or old in self.key_holders.of_charts:
+            self.key_proposals[old.urn] = new
+        if old.kind in (SECRET, CONFIG_MAP) and has_encrypted(old.inputs):
+            self.encrypted_proposals[old.urn] = new
         if old in self.inventory.watched:
             self.proposals[old.urn] = new
             self.decisions[old.urn] = decision

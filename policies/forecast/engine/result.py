@@ -8,11 +8,12 @@ from dataclasses import replace
 
 from ...model.causes import RemovedFromProgram
 from ...model.changes import Change
+from ...model.kinds import is_chart_child
 from ...model.plan import EnginePlan
 from ...model.resources import Entry, Proposed
-from ...model.urn import name_of, type_of
+from ...model.urn import name_of
 from ...model.world import World
-from . import creates, from_plan, hidden_unknowns, remounts
+from . import creates, from_plan, hidden_unknowns, key_removals, recreations, remounts
 from .decide import decide
 from .deletes import DeleteStep, changes_of_delete, outermost_first
 from .diff import after_refresh
@@ -63,6 +64,8 @@ def changes_in_result(
             yield from hidden_unknowns.deferred_changes(progress, old, results)
     if is_preview:
         yield from remounts.in_preview_result(progress, world, results, removed)
+        yield from key_removals.in_preview_result(progress, results, removed, plan)
+        yield from recreations.in_preview_result(progress, world, results)
 
 
 def _settle_migrations(
@@ -118,6 +121,6 @@ def _cause_of_removal(
     """Returns the cause, with what a route needs: a renamed component, or a removed Chart."""
     component = renamed_component(progress, old) if maybe_renamed else ""
     chart = ""
-    if old.parent in missing and type_of(old.parent).startswith("kubernetes:helm.sh/"):
+    if old.parent in missing and is_chart_child(old.urn):
         chart = name_of(old.parent)
     return RemovedFromProgram(old.urn, maybe_renamed, component, chart)

@@ -4,16 +4,25 @@ from dataclasses import replace
 
 from ...model.answers import Render, RenderRequest, Unreadable
 from ...model.causes import InputUnknown, RenderFailed, RenderIncomplete
-from ...model.changes import Edit, HelmDeploy, ReleaseChanges, Remount, Removal, object_of
+from ...model.changes import (
+    Edit,
+    HelmDeploy,
+    KeyRemoval,
+    ReleaseChanges,
+    Remount,
+    Removal,
+    object_of,
+)
 from ...model.differences import changed_values
 from ...model.effects import Fate, Upgrade
 from ...model.inventory import Inventory
+from ...model.keys import texts_in
 from ...model.releases import kinds_in_release
 from ...model.resources import Entry, Proposed
 from ...model.run import Run
 from ...model.values import Props, get, has_unknown, map_at, merge, text_at
 from ...model.world import World
-from . import hooks, manifest, successors
+from . import hooks, keys, manifest, successors
 from .release import Manifests, Records, Release
 
 
@@ -45,16 +54,19 @@ def changes_of_deploy(
         cause = InputUnknown("an input of the Release or its provider")
         return replace(release_changes, incomplete_because=cause) if release_object.parts else None
 
-    answer = world.render(new.provider_config, _render_request(release, new, records))
+    request = _render_request(release, new, records)
+    answer = world.render(new.provider_config, request)
     if isinstance(answer, Unreadable):
         return _without_a_render(run, release_changes, answer.reason)
     render = answer.value
-    release_changes = replace(
-        release_changes, changes=tuple(_changes_of_render(release, deploy, records, render))
-    )
+    changes = _changes_of_render(release, deploy, records, render)
+    # Without `lookup`, a chart that keeps its keys seems to draw them anew.
+    if records and not render.assumptions:
+        changes += _key_removals(run, release, request, records, render)
+    release_changes = replace(release_changes, changes=tuple(changes))
 
     touches_data = release_object.parts or any(
-        not isinstance(each, Remount) for each in release_changes.changes
+        not isinstance(each, Remount | KeyRemoval) for each in release_changes.changes
     )
     if not render.assumptions or not touches_data:
         return release_changes
@@ -132,15 +144,17 @@ def _render_request(release: Release, new: Proposed, records: Records | None) ->
 
 def _changes_of_render(
     release: Release, deploy: HelmDeploy, records: Records | None, render: Render
-) -> list[Edit | Removal | Remount]:
+) -> list[Edit | Removal | Remount | KeyRemoval]:
     """Returns what Helm does with a rendered chart: to its objects, to others, and by hooks."""
-    changes: list[Edit | Removal | Remount] = []
+    changes: list[Edit | Removal | Remount | KeyRemoval] = []
     own: Manifests = {}
     if records:
         own = release.data_holders(records, records.deployed)
         is_forced = bool(deploy.new.props.get("forceUpdate"))
         changes += manifest.changes_to_own(release, own, render, is_forced=is_forced)
-        changes += successors.remounts_of_upgrade(release, render.objects)
+        changes += successors.remounts_of_upgrade(
+            release, release.deployed_objects(), render.objects
+        )
     if deploy.predecessor:
         old_release = Release.of_object(release.inventory, release.world, deploy.predecessor)
         changes += successors.remounts_of_reinstall(old_release, release, render.objects)
@@ -148,6 +162,17 @@ def _changes_of_render(
     changes += manifest.changes_to_added(release, added, deploy)
     changes += _removals_by_hooks(release, deploy.new.props, records, render)
     return changes
+
+
+def _key_removals(
+    run: Run, release: Release, request: RenderRequest, records: Records, render: Render
+) -> list[KeyRemoval]:
+    def render_again() -> Render | None:
+        answer = release.world.render(release.provider_config, request)
+        return None if isinstance(answer, Unreadable) else answer.value
+
+    copies = [*run.stack_config.values(), *texts_in(request.values)]
+    return keys.removals_of_upgrade(release, records.deployed, render, render_again, copies)
 
 
 def _removals_by_hooks(

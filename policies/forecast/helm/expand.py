@@ -2,12 +2,21 @@
 
 from dataclasses import replace
 
-from ...model.changes import Change, HelmDeploy, KubeObject, ObjectChange, Removal, Succession
+from ...model.changes import (
+    Change,
+    Edit,
+    HelmDeploy,
+    KeyRemoval,
+    KubeObject,
+    ObjectChange,
+    Removal,
+    Succession,
+)
 from ...model.inventory import Inventory
 from ...model.kinds import RELEASE
 from ...model.run import Run
 from ...model.world import World
-from . import deploy, successors, uninstall
+from . import deploy, gitops_upgrades, keys, successors, uninstall
 from .release import Release
 
 
@@ -18,9 +27,21 @@ def object_changes(
     match change:
         case HelmDeploy():
             found = deploy.changes_of_deploy(inventory, run, world, change)
-            return [found] if found else []
+            if found is None:
+                return []
+            # A chart may itself have the objects of Flux or Argo CD in it.
+            changes: list[ObjectChange] = [found]
+            for inner in found.changes:
+                if isinstance(inner, Edit):
+                    changes += gitops_upgrades.changes_of_edit(inventory, world, inner)
+            return changes
+        case Edit():
+            return [change, *gitops_upgrades.changes_of_edit(inventory, world, change)]
         case Succession():
             return [*successors.remounts_of_succession(inventory, world, change)]
+        case KeyRemoval() if change.holder.ref.kind == RELEASE:
+            release = Release.of_object(inventory, world, change.holder)
+            return [*keys.removals_inside(release, change)]
         case Removal():
             targets = [_with_parts(inventory, world, change, each) for each in change.targets]
             dependents = [_with_parts(inventory, world, change, each) for each in change.dependents]

@@ -10,7 +10,7 @@ from ...model.causes import AdoptedByHelm, DroppedByChart
 from ...model.changes import Edit, HelmDeploy, KubeObject, Removal
 from ...model.effects import Fate
 from ...model.kinds import HELM_POLICY, RELEASE, ObjectRef, is_custom
-from ...model.values import Props, get, map_at, merge, paths_to, put
+from ...model.values import Props, get, is_true, map_at, merge, paths_to, put
 from ...model.world import Risk
 from . import uninstall
 from .release import Manifests, Release
@@ -27,7 +27,7 @@ def changes_to_own(
     for part in release.parts(own):
         if part.ref in rendered:
             changes.append(_edit(release, part, rendered[part.ref], is_forced=is_forced))
-        elif not _is_deleted_when_dropped(release, part):
+        elif not is_deleted_when_dropped(release, part):
             continue
         elif part.ref in hooks:
             changes.append(Removal(Fate.DELETED, DroppedByChart(becomes_hook=True), (part,)))
@@ -43,8 +43,8 @@ def changes_to_added(
 ) -> list[Edit | Removal]:
     """Returns what happens to existing objects that the release renders for the first time.
 
-    Helm adopts such an object if its annotations name the release, and otherwise fails without
-    harm. Helm: `checkOwnership` in action/validate.go.
+    Helm adopts such an object if its annotations name the release, or under `takeOwnership`.
+    Otherwise it fails without harm. Helm: `checkOwnership` in action/validate.go.
     """
     changes: list[Edit | Removal] = []
     for ref, manifest in added.items():
@@ -58,7 +58,8 @@ def changes_to_added(
             live = release.world.peek(release.provider_config, part.api_version, ref)
         # An uninstall that comes first deletes its own objects, unless they have a resource policy.
         is_gone_by_then = deploy.follows_uninstall and not entry and get(live, *HELM_POLICY) is None
-        if not is_gone_by_then and _names_the_release(release, live):
+        takes_any = live is not None and is_true(deploy.new.props.get("takeOwnership"))
+        if not is_gone_by_then and (takes_any or _names_the_release(release, live)):
             changes.append(Edit(part, declared_before={}, declared=manifest))
             changes += _removals_after_adoption(release, ref, deploy)
     return changes
@@ -84,7 +85,7 @@ def _edit(release: Release, part: KubeObject, after: Props, *, is_forced: bool) 
     return Edit(part, before, after)
 
 
-def _is_deleted_when_dropped(release: Release, part: KubeObject) -> bool:
+def is_deleted_when_dropped(release: Release, part: KubeObject) -> bool:
     """True if an upgrade deletes an object that the chart no longer renders.
 
     It spares one whose live annotation is exactly `keep`. The stored manifest does not count.

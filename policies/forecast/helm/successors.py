@@ -14,12 +14,13 @@ from ...model.world import World
 from .release import Release
 
 
-def remounts_of_upgrade(release: Release, rendered: Iterable[Props]) -> list[Remount]:
+def remounts_of_upgrade(
+    release: Release, deployed: Sequence[Props], rendered: Iterable[Props]
+) -> list[Remount]:
     """Returns a remount for each object of a release that uses claims, and has a successor.
 
     That is the object itself if the chart still renders it, and else a like one that is new.
     """
-    deployed = release.deployed_objects()
     deployed_refs = release.by_ref(deployed).keys()
     after = {successor.ref: successor for successor in _as_successors(release, rendered)}
     added = [successor for ref, successor in after.items() if ref not in deployed_refs]

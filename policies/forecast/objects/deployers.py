@@ -1,13 +1,13 @@
 """The objects of Flux and Argo CD, which apply other objects and may delete them when they go."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from ...model import paths
+from ...model import gitops, paths
 from ...model.answers import Found, Gone, Unreadable
 from ...model.causes import SpecChanged
 from ...model.changes import KubeObject
+from ...model.gitops import ARGO_PRUNE
 from ...model.kinds import (
     CRD,
     HELM_POLICY,
@@ -18,7 +18,7 @@ from ...model.kinds import (
     manifest_ref,
     outlives_uninstall,
 )
-from ...model.values import Path, Placeholder, Props, get, list_at, map_at, plain_text, text_at
+from ...model.values import Path, Placeholder, Props, Value, get, list_at, map_at, text_at
 from ...model.world import Risk, World
 from .operator_types import DEPLOY_FIRST, Switch
 
@@ -29,17 +29,11 @@ _KUSTOMIZE_GROUP = "kustomize.toolkit.fluxcd.io"
 # Flux does not delete an object that has one of these as a label or annotation of that group.
 _FLUX_KEEP_MARKERS = {"prune": "disabled", "reconcile": "disabled", "ssa": "ignore"}
 _CHART: Path = ("spec", "chart", "spec", "chart")
-_MAX_RELEASE_NAME_LENGTH = 53
 _ARGO_FINALIZER = "resources-finalizer.argocd.argoproj.io"
-_ARGO_OWN_CLUSTER = ("https://kubernetes.default.svc", "in-cluster")
 
 
 def _spares_nothing(_deployer: Props, _live: Props) -> bool:
     return False
-
-
-def _has_kubeconfig(deployer: Props) -> bool:
-    return bool(get(deployer, "spec", "kubeConfig"))
 
 
 def _never_reinstalls(_before: Props, _after: Props) -> Iterator[SpecChanged]:
@@ -60,8 +54,6 @@ class Deployer:
     applied_objects: Callable[[World, KubeObject, Props], AppliedObjects]
     # This takes the deployer and one of its live objects, and is true if that object is kept.
     spares: Callable[[Props, Props], bool] = _spares_nothing
-    # This is true if the deployer applies its objects to another cluster.
-    is_remote: Callable[[Props], bool] = _has_kubeconfig
     # This takes the old and the new manifest, and yields the changes that the deployer carries out
     # by deleting all its objects.
     destructive_edits: Callable[[Props, Props], Iterator[SpecChanged]] = _never_reinstalls
@@ -103,14 +95,12 @@ class _PrunedByMove:
             # Until now the objects have named their own namespace, which may be the new one.
             if field == self.namespace_field and old is None:
                 continue
-            yield SpecChanged(
-                path=path,
-                names=(),
-                old=old,
-                new=new,
-                does="prunes the old objects",
-                route=f"turn {self.prune_field} off in the same edit",
-            )
+            yield _pruned(path, old, new, self.prune_field)
+
+
+def _pruned(path: Path, old: Value, new: Value, prune_field: str) -> SpecChanged:
+    route = f"turn {prune_field} off in the same edit"
+    return SpecChanged(path, (), old, new, does="prunes the old objects", route=route)
 
 
 # Flux's Kustomization
@@ -148,27 +138,8 @@ def _kustomization_spares(kustomization: Props, live: Props) -> bool:
 # Flux's HelmRelease
 
 
-def _target_namespace(helm_release: Props) -> str:
-    return text_at(helm_release, "spec", "targetNamespace") or manifest_ref(helm_release).namespace
-
-
 def _storage_namespace(helm_release: Props) -> str:
     return text_at(helm_release, "spec", "storageNamespace") or manifest_ref(helm_release).namespace
-
-
-def _release_name(helm_release: Props) -> str:
-    """Returns the name of the Helm release, which is `[TARGET_NAMESPACE-]NAME` by default.
-
-    A name that is too long for Helm is cut, and ends in a hash. Flux: `release.ShortenName`.
-    """
-    name = plain_text(text_at(helm_release, "spec", "releaseName"))
-    if not name:
-        parts = (text_at(helm_release, "spec", "targetNamespace"), manifest_ref(helm_release).name)
-        name = plain_text("-".join(part for part in parts if part))
-    if len(name) <= _MAX_RELEASE_NAME_LENGTH:
-        return name
-    digest = hashlib.sha256(name.encode()).hexdigest()
-    return f"{name[:40]}-{digest[:12]}"
 
 
 def _chart_name(helm_release: Props) -> str:
@@ -187,8 +158,8 @@ def _objects_in_helm_release(world: World, item: KubeObject, manifest: Props) ->
     # The status says what is installed, so it comes before the spec.
     revisions = list_at(manifest, "status", "history")
     latest: Props = max(revisions, key=lambda revision: get(revision, "version") or 0, default={})
-    name = text_at(latest, "name") or _release_name(manifest)
-    target = text_at(latest, "namespace") or _target_namespace(manifest)
+    name = text_at(latest, "name") or gitops.flux_release_name(manifest)
+    target = text_at(latest, "namespace") or gitops.flux_namespace(manifest)
     storage = text_at(manifest, "status", "storageNamespace") or _storage_namespace(manifest)
 
     match world.history(item.provider_config, ObjectRef(RELEASE, storage, name)):
@@ -214,9 +185,9 @@ def _edits_that_uninstall(before: Props, after: Props) -> Iterator[SpecChanged]:
     # An edit in place keeps the name and namespace, which the new inputs may leave out.
     after = {**after, "metadata": before.get("metadata")}
     readers: dict[Path, Callable[[Props], str]] = {
-        ("spec", "targetNamespace"): _target_namespace,
+        ("spec", "targetNamespace"): gitops.flux_namespace,
         ("spec", "storageNamespace"): _storage_namespace,
-        ("spec", "releaseName"): _release_name,
+        ("spec", "releaseName"): gitops.flux_release_name,
     }
     strategy = get(after, "spec", "upgrade", "chartNameChangeStrategy")
     if strategy != "InPlaceUpdate" and _chart_name(before) and _chart_name(after):
@@ -262,21 +233,26 @@ def _application_spares(application: Props, live: Props) -> bool:
     """
     if get(live, *HELM_POLICY) == "keep":
         return True
-    annotation = text_at(live, "metadata", "annotations", "argocd.argoproj.io/sync-options")
-    own_options = [option.strip() for option in annotation.split(",")]
     application_options = list_at(application, "spec", "syncPolicy", "syncOptions")
-    for option in (*own_options, *application_options):
+    for option in (*gitops.sync_options(live), *application_options):
         if str(option).startswith("Delete="):
             return bool(option == "Delete=false")
     return False
 
 
-def _application_is_remote(application: Props) -> bool:
-    for key in ("server", "name"):
-        destination = get(application, "spec", "destination", key)
-        if destination not in (None, "", *_ARGO_OWN_CLUSTER):
-            return True
-    return False
+def _argo_edits_that_prune(before: Props, after: Props) -> Iterator[SpecChanged]:
+    """Yields a new namespace or release name of an Application that prunes."""
+    moves = _PrunedByMove(namespace_field="spec.destination.namespace", prune_field=ARGO_PRUNE)
+    yield from moves(before, after)
+    if get(after, *paths.parse(ARGO_PRUNE)) is not True:
+        return
+    name = manifest_ref(before).name
+    for old_path, new_path in gitops.paired_argo_sources(before, after):
+        old = get(before, *old_path, "helm", "releaseName")
+        new = get(after, *new_path, "helm", "releaseName")
+        is_hidden = isinstance(old, Placeholder) or isinstance(new, Placeholder)
+        if (old or name) != (new or name) and not is_hidden:
+            yield _pruned((*new_path, "helm", "releaseName"), old, new, ARGO_PRUNE)
 
 
 # The table
@@ -306,24 +282,20 @@ DEPLOYERS: Mapping[Kind, Deployer] = {
             prune_field="spec.prune",
         ),
     ),
-    Kind("helm.toolkit.fluxcd.io", "HelmRelease"): Deployer(
+    gitops.HELM_RELEASE: Deployer(
         source="Flux helm-controller 1.6.3 (0f61a86)",
         deletes_objects_when=(_NOT_SUSPENDED,),
         route_to_keep=f"set spec.suspend to true, {DEPLOY_FIRST}",
         applied_objects=_objects_in_helm_release,
         destructive_edits=_edits_that_uninstall,
     ),
-    Kind("argoproj.io", "Application"): Deployer(
+    gitops.APPLICATION: Deployer(
         source=_ARGO_CD,
         deletes_objects_when=(_HAS_ARGO_FINALIZER,),
         route_to_keep=f"remove the finalizer {_ARGO_FINALIZER}, {DEPLOY_FIRST}",
         applied_objects=_objects_in_argo_status,
         spares=_application_spares,
-        is_remote=_application_is_remote,
-        destructive_edits=_PrunedByMove(
-            namespace_field="spec.destination.namespace",
-            prune_field="spec.syncPolicy.automated.prune",
-        ),
+        destructive_edits=_argo_edits_that_prune,
     ),
     # An ApplicationSet owns its Applications, so they always go with it. Their own finalizers then
     # decide about their objects.

@@ -3,13 +3,33 @@
 from dataclasses import replace
 
 from ...model.causes import Cause, PatchRemoved, ScaledDown, SpecChanged
-from ...model.changes import Edit, KubeObject, ObjectChange, ReleaseChanges, Remount, Removal
+from ...model.changes import (
+    Edit,
+    KeyRemoval,
+    KubeObject,
+    ObjectChange,
+    Recreation,
+    ReleaseChanges,
+    Remount,
+    Removal,
+    UnrenderedUpgrade,
+)
 from ...model.effects import DATA_STAYS, Effect, Fate
 from ...model.inventory import Inventory
 from ...model.kinds import STATEFUL_SET, is_custom
 from ...model.values import Props
 from ...model.world import Risk, World
-from . import abandonment, locks, removals, statefulsets, unknown_operators
+from . import (
+    abandonment,
+    disks,
+    foreign_values,
+    gitops_values,
+    locks,
+    lost_keys,
+    removals,
+    statefulsets,
+    unknown_operators,
+)
 from .cluster import Cluster
 from .comparison import Comparison
 from .deployers import DEPLOYERS
@@ -27,6 +47,12 @@ def effects_of(inventory: Inventory, world: World, change: ObjectChange) -> list
             return _of_removal(inventory, world, change)
         case Remount():
             return abandonment.effects_of_remount(inventory, world, change)
+        case KeyRemoval():
+            return lost_keys.effects_of_key_removal(inventory, world, change)
+        case Recreation():
+            return foreign_values.effects_of_recreation(inventory, world, change)
+        case UnrenderedUpgrade():
+            return gitops_values.effects_of_upgrade(inventory, world, change)
         case ReleaseChanges():
             return _of_release(inventory, world, change)
 
@@ -41,7 +67,10 @@ def _of_removal(inventory: Inventory, world: World, removal: Removal) -> list[Ef
         objects += item.parts or [item]
     effects = locks.lifted_by_removal(inventory, world, removal, objects)
     for effect in removals.effects_of_removal(inventory, world, removal):
-        effects.append(locks.with_denied_deletions(inventory, world, effect, objects))
+        effect = locks.with_denied_deletions(inventory, world, effect, objects)
+        if not removal.is_done:
+            effect = disks.with_disks(inventory, world, effect, objects)
+        effects.append(effect)
     return effects
 
 
@@ -77,7 +106,7 @@ def _of_edit(inventory: Inventory, world: World, edit: Edit) -> list[Effect]:
             effects.append(locks.with_denied_scale_down(inventory, world, effect, edit.target))
         else:
             effects.append(effect)
-    return effects
+    return [disks.with_disks(inventory, world, effect, [edit.target]) for effect in effects]
 
 
 def _declared_before(world: World, edit: Edit) -> Props | None:

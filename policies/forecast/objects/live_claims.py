@@ -82,6 +82,12 @@ def of_container(
     return own.with_tokens(*tokens), []
 
 
+def owned_by(cluster: Cluster, current: Props) -> list[Props]:
+    """Returns the live claims that a custom resource owns, directly or not."""
+    owned, _ = _claims_of_custom_resources(cluster, current, is_deleted=lambda _: False)
+    return owned
+
+
 def _claims_beyond_the_state(cluster: Cluster, current: Props, own: Stake) -> list[str]:
     """Returns a token for each claim of a live StatefulSet that the state does not imply.
 

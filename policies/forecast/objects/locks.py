@@ -202,9 +202,11 @@ def _is_deletion_denied(inventory: Inventory, kind: Kind, manifest: Props) -> bo
         return False
     if kind == STATEFUL_SET:
         return not statefulsets.policy_retains_claims(manifest)
-    operator = rules_of(kind).operator
-    if operator is None or kind in inventory.configured_kinds:
+    if kind in inventory.configured_kinds:
         return True
+    operator = rules_of(kind).operator
+    if operator is None:
+        return rules_of(kind).is_lockable
     return (
         operator.deletes_data_when is not None
         and operated.on_delete(operator, manifest) is Harm.LOST

@@ -9,15 +9,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from ...model.causes import SpecChanged
+from ...model import gitops
+from ...model.causes import RemovedFromProgram, SpecChanged
 from ...model.changes import KubeObject, Removal, object_of
 from ...model.effects import Harm, ListedClaim, Stake
 from ...model.inventory import Inventory
-from ...model.kinds import CLAIM, NAMESPACE, RELEASE, STATEFUL_SET, ObjectRef, is_custom
+from ...model.kinds import CLAIM, NAMESPACE, RELEASE, SNAPSHOT, STATEFUL_SET, ObjectRef, is_custom
 from ...model.resources import Entry
 from ...model.values import Props
 from ...model.world import Risk, World
-from . import live_claims, operated
+from . import live_claims, namespaces, operated, snapshots
 from .cluster import Cluster
 from .deployers import DEPLOYERS
 from .operator_types import are_on
@@ -67,6 +68,9 @@ class Losses:
         along = self._taken_along(item, current, orphans=item.orphans_dependents(current))
         is_deleted = partial(self._is_deleted, cluster)
         own, unknown_to_state = live_claims.of_container(cluster, current, own, along, is_deleted)
+        is_removed = isinstance(self.removal.cause, RemovedFromProgram)
+        if kind == NAMESPACE and is_removed and not along and not own.live_claims:
+            own = namespaces.spared_if_empty(cluster, current, own, is_deleted)
         deployed = self._deployed_by(item, current, ancestors)
         return [*self._with_parts(own, deployed, ancestors), *along, *unknown_to_state]
 
@@ -97,10 +101,12 @@ class Losses:
             return Harm.LOST
         if not self.inventory.holds_data(kind, manifest):
             return Harm.NONE
-        operator = rules_of(kind).operator
-        if operator is None or kind in self.inventory.configured_kinds:
+        if kind in self.inventory.configured_kinds:
             return Harm.LOST
-        return operated.on_delete(operator, manifest)
+        if kind == SNAPSHOT:
+            return snapshots.on_delete(self._cluster(item), manifest)
+        operator = rules_of(kind).operator
+        return operated.on_delete(operator, manifest) if operator else Harm.LOST
 
     def _stake(self, item: KubeObject, manifest: Props) -> Stake:
         operator = rules_of(item.ref.kind).operator
@@ -160,7 +166,7 @@ class Losses:
         if not is_reinstalled and not are_on(deployer.deletes_objects_when, current):
             return []
         # The pack cannot read another cluster that it deploys to.
-        if deployer.is_remote(current):
+        if gitops.is_remote(current):
             item = replace(item, provider_config=None)
 
         parts = []
@@ -207,12 +213,14 @@ def _with_part(whole: Stake, part: Stake, *, is_in_state: bool) -> Stake:
     implied_claims = list(whole.implied_claims)
     if part.ref.kind == CLAIM:
         implied_claims.append(ListedClaim(part.ref, part.size))
+    stays = part.leaves_claims or part.harm is not Harm.LOST
+    implied_claims += [replace(each, stays=each.stays or stays) for each in part.implied_claims]
     return replace(
         whole.with_tokens(*tokens),
         harm=max(whole.harm, part.harm),
         contents=(*whole.contents, *_as_contents(part)),
         live_claims=(*whole.live_claims, *part.live_claims),
-        implied_claims=(*implied_claims, *part.implied_claims),
+        implied_claims=tuple(implied_claims),
     )
 
 

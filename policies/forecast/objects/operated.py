@@ -108,7 +108,7 @@ def edited(operator: Operator, change: Comparison) -> Iterator[Effect]:
         return
     live_claims = _live_claims(operator, change)
     for effect in effects:
-        yield _with_claims(effect, live_claims)
+        yield with_claims(effect, live_claims)
 
 
 def _live_claims(operator: Operator, change: Comparison) -> tuple[ListedClaim, ...]:
@@ -122,7 +122,7 @@ def _live_claims(operator: Operator, change: Comparison) -> tuple[ListedClaim, .
     )
 
 
-def _with_claims(effect: Effect, live_claims: tuple[ListedClaim, ...]) -> Effect:
+def with_claims(effect: Effect, live_claims: tuple[ListedClaim, ...]) -> Effect:
     """Returns the effect with these claims in its message, and in its approval."""
     stake = replace(effect.stakes[0], live_claims=live_claims)
     # A smaller size loses no claim, so its approval need not name the claims.
@@ -150,6 +150,8 @@ def _disk_effects(operator: Operator, change: Comparison, after: Props) -> Itera
 
 def _outcomes_of(hazard: Hazard, before: Props, after: Props) -> Iterator[_Outcome]:
     """Yields what the operator does about each change in the spec that the hazard finds."""
+    if hazard.unless and hazard.unless.find(after if hazard.unless.read_after_edit else before):
+        return
     for edit in hazard.edit(before, after):
         turned_on_by = _switches_that_are_on(hazard, edit, before, after)
         if len(turned_on_by) == len(hazard.when):

@@ -378,6 +378,8 @@ class Hazard:
     fate: Fate = Fate.DELETED
     # True if the edit does harm while `when` is off too: the claims stay, but are no longer used.
     otherwise_abandons: bool = False
+    # While this switch is on, the edit does no harm at all.
+    unless: Switch | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -103,6 +103,14 @@ _ZALANDO_POSTGRES = Operator(
     source="Zalando postgres-operator 2.0.1 (a7aaad0a)",
     plural="postgresqls",
     disks=(Disk("spec.volume", size=("size",), storage_class=("storageClass",)),),
+    hazards=(
+        Hazard(
+            edit=Changed("spec.volume.subPath"),
+            does="starts in another folder of the claim",
+            route="move the files on the claim to that folder",
+            fate=Fate.ABANDONED,
+        ),
+    ),
     route_to_shrink="clone it into a second cluster with spec.clone",
     claim_labels={"cluster-name": "NAME", "application": "spilo"},
 )
@@ -371,7 +379,17 @@ _KAFKA_NODE_POOL = Operator(
     deletes_data_when=(_strimzi_deletes_claims("spec"),),
     deletes_only_as_owner=True,
     route_to_keep=f"set deleteClaim to false on each volume, {DEPLOY_FIRST}",
-    hazards=(_strimzi_volume_dropped("spec"), _strimzi_scaled_down("spec")),
+    hazards=(
+        _strimzi_volume_dropped("spec"),
+        _strimzi_scaled_down("spec"),
+        Hazard(
+            edit=Changed('metadata.labels["strimzi.io/cluster"]'),
+            when=(_strimzi_deletes_claims("spec"),),
+            does="takes its nodes out of the old Kafka, and deletes their claims",
+            route=_ADD_NODE_POOL,
+            otherwise_abandons=True,
+        ),
+    ),
     route_to_shrink=_ADD_NODE_POOL,
     claim_labels={"strimzi.io/pool-name": "NAME"},
 )
@@ -454,10 +472,14 @@ def _deletes_stateful_set(edit: EditFinder, *, otherwise_abandons: bool = False)
     )
 
 
-def _prometheus_hazards(default_service: str) -> tuple[Hazard, ...]:
-    """Returns the hazards of a kind whose `serviceName` is `default_service` if it is not set."""
-    # After these edits, no StatefulSet uses the old claims, even if they are retained.
-    edits_that_leave_claims = (*_EDITS_TO_ANOTHER_DISK, Fewer("spec.shards", default=1))
+def _prometheus_hazards(
+    default_service: str, keeps_shards: Switch | None = None
+) -> tuple[Hazard, ...]:
+    """Returns the hazards of a kind whose `serviceName` is `default_service` if it is not set.
+
+    While `keeps_shards` is on, the operator leaves the StatefulSets of dropped shards running.
+    """
+    fewer_shards = _deletes_stateful_set(Fewer("spec.shards", default=1), otherwise_abandons=True)
     # These fields are immutable in a StatefulSet, so the operator recreates the StatefulSet.
     # The new one finds the claims if they are retained.
     template_defaults = {"spec": {"accessModes": ["ReadWriteOnce"], "volumeMode": "Filesystem"}}
@@ -467,7 +489,8 @@ def _prometheus_hazards(default_service: str) -> tuple[Hazard, ...]:
         Changed("spec.podManagementPolicy", default="Parallel"),
     )
     return (
-        *(_deletes_stateful_set(edit, otherwise_abandons=True) for edit in edits_that_leave_claims),
+        *(_deletes_stateful_set(edit, otherwise_abandons=True) for edit in _EDITS_TO_ANOTHER_DISK),
+        replace(fewer_shards, unless=keeps_shards),
         *(_deletes_stateful_set(edit) for edit in edits_that_recreate),
         Hazard(
             edit=Fewer("spec.replicas", default=1),
@@ -495,7 +518,10 @@ _PROMETHEUS = Operator(
     deletes_data_when=(_DELETES_WITH_STATEFUL_SET,),
     deletes_only_as_owner=True,
     route_to_keep=_RETAIN_WHEN_DELETED,
-    hazards=_prometheus_hazards(default_service="prometheus-operated"),
+    hazards=_prometheus_hazards(
+        default_service="prometheus-operated",
+        keeps_shards=_when("spec.shardRetentionPolicy.whenScaled", "Retain", read_after_edit=True),
+    ),
     route_to_shrink="add a second one with the smaller disk, and copy a snapshot to it",
     claim_labels={_PROMETHEUS_NAME_LABEL: "NAME", _APP_LABEL: "prometheus"},
 )

@@ -1,8 +1,12 @@
 """Turns an object into a stake: how a message lists it, and what an approval ID counts it by."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from ...model.changes import KubeObject
 from ...model.cloud import CloudResource
 from ...model.effects import Stake
+from ...model.keys import KeyPlace
 from ...model.kinds import STATEFUL_SET, Kind, ObjectRef, is_auto_named
 from ...model.resources import Entry
 from ...model.urn import name_of
@@ -41,6 +45,12 @@ def stake_of_cloud_resource(entry: Entry, described: CloudResource) -> Stake:
     """Returns the stake for a guarded resource of another provider. It goes by its Pulumi name."""
     ref = ObjectRef(Kind("", described.noun), "", name_of(entry.urn))
     return Stake(entry.urn, ref, _token_of_entry(entry), contents=(described.contents,))
+
+
+def with_keys(holder: Stake, places: Sequence[KeyPlace]) -> Stake:
+    """Returns a holder's stake with the keys that it loses. Only their names go into its ID."""
+    tokens = [f"key {plain_text(place.name)}" for place in places]
+    return replace(holder.with_tokens(*tokens), keys=tuple(places))
 
 
 def _token_of_object(item: KubeObject, uid: str) -> str:

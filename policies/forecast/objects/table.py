@@ -11,6 +11,8 @@ from ...model.kinds import (
     CLAIM_SIZE,
     CRD,
     NAMESPACE,
+    SNAPSHOT,
+    SNAPSHOT_CONTENT,
     STATEFUL_SET,
     VOLUME,
     Kind,
@@ -20,7 +22,7 @@ from ...model.kinds import (
 from ...model.resources import Entry, State
 from ...model.values import Path, Props, get
 from ...model.world import Risk
-from . import claims, crds, operated, statefulsets, volumes
+from . import claims, crds, operated, snapshots, statefulsets, volumes
 from .comparison import Comparison
 from .operator_types import Operator, are_on
 from .operators import OPERATORS
@@ -44,6 +46,8 @@ class KindRules:
     # Returns the entries that the cluster deletes with an object, besides those that it owns.
     contains: Callable[[Inventory, ObjectRef, Props], Iterable[Entry]] = lambda *_: ()
     operator: Operator | None = None
+    # False if the lock leaves the kind alone, unless it is in `guardedKinds`.
+    is_lockable: bool = True
 
 
 def _entries_in_namespace(inventory: Inventory, ref: ObjectRef, _manifest: Props) -> list[Entry]:
@@ -82,9 +86,13 @@ KINDS: Mapping[Kind, KindRules] = {
         edited=statefulsets.edited,
         risk_if_unread=statefulsets.risk_if_unread,
     ),
+    # Backup tools delete their old snapshots as a matter of routine, so the lock lets them.
+    SNAPSHOT: KindRules(is_lockable=False),
+    SNAPSHOT_CONTENT: KindRules(holds_data=snapshots.deletes_stored_snapshot, is_lockable=False),
     **{kind: _rules_of_operator(operator) for kind, operator in OPERATORS.items()},
 }
 GUARDED = frozenset(KINDS)
+LOCKABLE = frozenset(kind for kind, rules in KINDS.items() if rules.is_lockable)
 _DEFAULT_RULES = KindRules()
 
 

@@ -166,3 +166,44 @@ def release_with_a_prometheus_removed(s):
     s.ns = s.namespace()
     if not s.stage:
         monitoring(s, prometheus())
+
+
+def node_pool(s, cluster, **storage):
+    spec = {"replicas": 3, "storage": {"type": "persistent-claim", "size": "20Gi", **storage}}
+    labels = {"strimzi.io/cluster": cluster, "team": s.edit("a", "b")}
+    s.operated("kafka.strimzi.io/KafkaNodePool", spec, meta={"labels": labels})
+
+
+@case(refuse("no-replace", "strimzi.io/cluster", "deleteClaim is true", unguarded=BY_OPERATOR))
+def node_pool_joins_another_kafka(s):
+    node_pool(s, s.edit("orders", "events"), deleteClaim=True)
+
+
+@case(allow())
+def node_pool_gets_another_label(s):
+    node_pool(s, "orders", deleteClaim=True)
+
+
+@case(refuse("abandoned-data", "spec.volume.subPath", unguarded=BY_OPERATOR))
+def zalando_starts_in_another_folder(s):
+    s.operated("acid.zalan.do/postgresql", {"volume": {"size": "5Gi", "subPath": s.edit("a", "b")}})
+
+
+def fewer_shards(s, when_scaled):
+    template = {"spec": {"resources": {"requests": {"storage": "5Gi"}}}}
+    spec = {
+        "shards": s.edit(3, 2),
+        "storage": {"volumeClaimTemplate": template},
+        "shardRetentionPolicy": {"whenScaled": when_scaled},
+    }
+    s.operated(PROMETHEUS, spec)
+
+
+@case(allow())
+def prometheus_retains_the_shards_that_it_drops(s):
+    fewer_shards(s, "Retain")
+
+
+@case(refuse("abandoned-data", "spec.shards", unguarded=BY_OPERATOR))
+def prometheus_deletes_the_shards_that_it_drops(s):
+    fewer_shards(s, "Delete")

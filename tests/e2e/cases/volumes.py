@@ -75,3 +75,21 @@ def released_volume_turned_to_delete(s):
 @case(allow(), prepare=bound)
 def bound_volume_turned_to_delete(s):
     volume(s, s.edit("Retain", "Delete"))
+
+
+def reclaims(policy):
+    def prepare(stack):
+        patch = f'{{"spec": {{"persistentVolumeReclaimPolicy": "{policy}"}}}}'
+        stack.kubectl("patch", "pv", stack.claim()["spec"]["volumeName"], "-p", patch)
+
+    return prepare
+
+
+@case(refuse("no-replace", "/data stays, as the volume "), prepare=reclaims("Retain"))
+def claim_on_a_retained_volume_is_replaced(s):
+    s.claim(storage_class=s.edit("fast", "slow"))
+
+
+@case(refuse("no-replace", "The disk goes too."), prepare=reclaims("Delete"))
+def claim_on_a_volume_that_is_reclaimed_is_replaced(s):
+    s.claim(storage_class=s.edit("fast", "slow"))

@@ -21,6 +21,7 @@ UNMOUNTS = "a workload no longer mounts the data that it had"
 BY_OPERATOR = "nothing, as its operator does not run here"
 PRUNES = "stored objects lose fields"
 RELEASES = "a volume is released from its claim, or reclaimed"
+LOSES_KEY = "a key is overwritten or deleted"
 HARMLESS = "nothing is lost"
 
 

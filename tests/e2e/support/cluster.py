@@ -11,6 +11,7 @@ import time
 import urllib.error
 import urllib.request
 
+from policies.model.kinds import is_cluster_wide
 from tools import toolbox
 
 CONTROLLERS = (
@@ -201,7 +202,8 @@ class Cluster:
     def define(self, kinds):
         """A CRD that takes anything, for each kind whose operator does not run."""
         for kind, entry in kinds.items():
-            spec = crd_spec(kind.group, kind.name)
+            scope = "Cluster" if is_cluster_wide(kind) else "Namespaced"
+            spec = crd_spec(kind.group, kind.name, scope=scope)
             spec["names"]["plural"] = getattr(entry, "plural", spec["names"]["plural"])
             spec["versions"][0]["subresources"] = {"scale": _SCALE}
             body = {"metadata": {"name": f"{spec['names']['plural']}.{kind.group}"}, "spec": spec}

@@ -11,6 +11,7 @@ import shlex
 import subprocess
 
 from policies.sources.cli import PLUGIN_NAME
+from tests.support import random_plugin
 from tools import toolbox
 from tools.workspace import ROOT, STACK, Workspace
 
@@ -42,6 +43,7 @@ def prepared_workspace(folder, environment, cli=toolbox.NEW_CLI):
         (workspace.project / package).symlink_to(ROOT / package)
     # This file spares each run the language host's `pip list`, which only looks for plugins.
     (workspace.project / "pip.py").write_text("print('[]')")
+    random_plugin.install(workspace)
     return workspace
 
 
@@ -309,6 +311,17 @@ class StackUnderTest:
             f"a={secrets.token_hex(4)}",
         )
         return [item.get("spec") for item in self.mine(f"/apis/{self.name}.example.com/v1/things")]
+
+    def keys(self):
+        """Returns each value that the stack's Secrets, ConfigMaps and workloads' variables have."""
+        values = set()
+        for holder in (*self.mine("/api/v1/secrets"), *self.mine("/api/v1/configmaps")):
+            if holder.get("type") != "helm.sh/release.v1":
+                values.update(holder.get("data", {}).values())
+        for workload in (*self.mine(SETS), *self.mine(DEPLOYMENTS)):
+            for container in workload["spec"]["template"]["spec"]["containers"]:
+                values.update(variable.get("value") for variable in container.get("env", []))
+        return values
 
     def volume_phases(self):
         return [item["status"]["phase"] for item in self.mine("/api/v1/persistentvolumes")]

@@ -17,6 +17,7 @@ from tests.support import builders
 from tests.support.builders import (
     DEFAULT,
     K8S,
+    FakeCluster,
     claim,
     custom,
     export,
@@ -59,10 +60,13 @@ def run(tmp_path, capsys):
     return command
 
 
+PACKS_OWN = judge(claim(), GP3, cluster=FakeCluster(forbidden=("PersistentVolume",)))
+
+
 def test_a_refusal_is_the_packs_own_with_the_same_id(run):
     code, text = run("check", state=STATE, plan=PLAN)
     assert code == 1
-    assert text == judge(claim(), GP3).text + (
+    assert text == PACKS_OWN.text + (
         "\n[not checked] The live state of PersistentVolumeClaim shop/orders was not read, and "
         "may have changed.\n\nRefused: 1 mandatory, 0 advisory, 1 not checked.\n"
     )
@@ -81,7 +85,7 @@ def test_the_json_document(run):
                 "policy": "no-replace",
                 "level": "mandatory",
                 "urn": GP3["urn"],
-                "message": judge(claim(), GP3).findings[0].message,
+                "message": PACKS_OWN.findings[0].message,
                 "approvalId": "a45390f2",
                 "approved": False,
                 "approvalCommand": 'pulumi config set k8s-guard:approve-a45390f2 "<reason>"',

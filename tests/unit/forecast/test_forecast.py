@@ -89,10 +89,7 @@ def test_a_namespace_leaves_the_claims_of_another_cluster():
     other = provider("other", kubeconfig=json.dumps(kubeconfig("https://b.example")))
     stays = [K8S, other, claim(on=other)]
     report = judge([*stays, namespace()], stays, cluster=FakeCluster(live={"orders": None}))
-    assert report.policies == ["no-delete"]
-    assert report.findings[0].message.startswith(
-        "Namespace shop would be deleted, with everything in it.\nCause: "
-    )
+    assert report.findings == []
     here = [K8S, provider("other"), claim(on=other)]
     assert (
         "Lost with it:\n  PersistentVolumeClaim shop/orders"

@@ -52,7 +52,8 @@ def test_a_stack_without_kubernetes_decodes_nothing():
 
 
 def test_only_what_can_reach_data_is_decoded():
-    assert decoded(ROOT, K8S, BUCKET, config_map(), claim()) == {"k8s", "orders"}
+    service = resource("v1", "Service", "web", "shop", {})
+    assert decoded(ROOT, K8S, BUCKET, service, claim()) == {"k8s", "orders"}
 
 
 def test_a_workload_is_decoded_only_if_it_mounts_a_claim():

@@ -44,8 +44,7 @@ def test_an_edit_in_one_cluster_does_not_hold_the_replicas_in_another():
 def test_a_claim_of_one_cluster_is_not_in_the_namespace_of_another():
     stays = [K8S, OTHER, claim()]
     cluster = FakeCluster(live={"made": live_claim("made")})
-    (finding,) = judge([*stays, elsewhere(namespace())], stays, cluster=cluster).findings
-    assert [each.kind for each in finding.objects] == ["Namespace"]
+    assert judge([*stays, elsewhere(namespace())], stays, cluster=cluster).findings == []
 
 
 def test_the_deletion_of_a_namesake_does_not_excuse_an_empty_disk():

@@ -94,7 +94,7 @@ def test_claims_that_a_batch_does_not_find_are_gone_only_if_a_list_lacks_them(tm
         run.plugin.lists_to_fail = lists_to_fail
         report = run.finish()
         assert run.plugin.reads_ahead
-        assert run.plugin.lists == [("PersistentVolumeClaim", "shop")]
+        assert run.plugin.lists.count(("PersistentVolumeClaim", "shop")) == 1
         return report
 
     assert remove_missing_claims(lists_to_fail=0).policies == []

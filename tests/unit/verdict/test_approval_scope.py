@@ -55,9 +55,9 @@ def test_a_claim_that_has_come_since(holder):
     assert_asked_again((holder, [], having(old)), (holder, [], having(old, new)))
 
 
-def test_a_namespace_that_was_empty_and_can_no_longer_be_listed():
+def test_a_namespace_that_had_no_claims_and_can_no_longer_be_listed():
     blind = FakeCluster(forbidden=("PersistentVolumeClaim",))
-    assert_asked_again((namespace(), [], having()), (namespace(), [], blind))
+    assert_asked_again((namespace(), [], having(THING["outputs"])), (namespace(), [], blind))
 
 
 def test_an_object_of_a_crd_that_has_come_since():

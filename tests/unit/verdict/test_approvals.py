@@ -4,6 +4,7 @@ from policies.model.values import mark_secret, merge
 from tests.support.builders import (
     FakeCluster,
     claim,
+    config_map,
     judge,
     namespace,
     release,
@@ -52,9 +53,10 @@ def test_an_approval_dies_with_the_object():
 
 
 def test_approving_a_namespace_does_not_cover_a_claim_added_since():
-    given = {judge(namespace(), []).approval: "empty"}
-    assert judge(namespace(), [], approvals=given).policies == []
-    assert judge([namespace(), claim()], [], approvals=given).policies == ["no-delete"]
+    stays = config_map()
+    given = {judge([namespace(), stays], stays).approval: "no data"}
+    assert judge([namespace(), stays], stays, approvals=given).policies == []
+    assert judge([namespace(), stays, claim()], stays, approvals=given).policies == ["no-delete"]
 
 
 @pytest.mark.parametrize("reason", ["", "  \n", "<reason>", '"<reason>"'])

@@ -1,0 +1,70 @@
+"""The replacement of a Secret or ConfigMap with a fixed name, into which others may have written.
+
+The provider replaces such an object whenever its data changes. It deletes the old one first, and
+with it whatever the program does not declare.
+"""
+
+from collections.abc import Iterator
+
+from ...model import keys
+from ...model.causes import InputUnknown
+from ...model.changes import Recreation, Replacement, object_of
+from ...model.errors import EncryptedError
+from ...model.kinds import CONFIG_MAP, SECRET, is_auto_named
+from ...model.resources import Entry, Proposed
+from ...model.values import Props, Value, get, has_encrypted, list_at
+from ...model.world import World
+from . import replacement
+from .deletes import deletes_object
+from .hidden_unknowns import Results
+from .progress import Progress
+
+
+def at_resource(progress: Progress, world: World, new: Proposed) -> list[Recreation]:
+    """Returns the recreation of one resource, if it is such an object and is replaced."""
+    old = progress.state.match(new)
+    if old is None or not _may_be_recreated(progress, old, new):
+        return []
+    # An encrypted entry could pass for changed in every run. The result of a preview shows whether
+    # it is, so only an update that has had no preview has to read the object to find out.
+    if has_encrypted(old.inputs) and (progress.run.preview or progress.was_previewed):
+        return []
+    return _if_replaced(progress, world, old, new)
+
+
+def in_preview_result(progress: Progress, world: World, results: Results) -> Iterator[Recreation]:
+    """Yields the recreations of the encrypted entries for which the result shows a step."""
+    for urn, new in progress.encrypted_proposals.items():
+        old = progress.state.by_urn[urn]
+        has_a_step = urn in results and _writes(results[urn].props) != _writes(old.outputs)
+        if has_a_step and _may_be_recreated(progress, old, new):
+            yield from _if_replaced(progress, world, old, new)
+
+
+def _may_be_recreated(progress: Progress, old: Entry, new: Proposed) -> bool:
+    # Only the cluster shows what others have written.
+    if old.kind not in (SECRET, CONFIG_MAP) or progress.run.offline:
+        return False
+    if not progress.targets.may_change(new.urn) or not deletes_object(progress, old):
+        return False
+    return not is_auto_named(old.urn, old.inputs)
+
+
+def _if_replaced(progress: Progress, world: World, old: Entry, new: Proposed) -> list[Recreation]:
+    """Returns the recreation of an entry, unless it is kept or only the update can tell."""
+    if not new.is_configured or keys.hides_keys(new.props):
+        return []
+    try:
+        outcome = replacement.predict(progress, world, old, new, old)
+        if not isinstance(outcome, Replacement) or isinstance(outcome.cause, InputUnknown):
+            return []
+    except EncryptedError:
+        # It is replaced if its data changes, and the live object will show that.
+        pass
+    return [Recreation(object_of(old, progress.provider_config_for(old)), old.inputs, new.props)]
+
+
+def _writes(manifest: Props) -> list[tuple[Value, Value]]:
+    """Returns who has written to an object, and when. A previewed step changes that."""
+    managers = list_at(manifest, "metadata", "managedFields")
+    return [(get(each, "manager"), get(each, "time")) for each in managers]

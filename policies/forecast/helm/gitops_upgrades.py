@@ -1,0 +1,146 @@
+"""What Flux or Argo CD does to a release, once its chart or its values are edited.
+
+Neither keeps a manifest that the pack could rely on, so it renders both the old and the new chart.
+"""
+
+from dataclasses import replace
+
+from ...model import gitops, paths
+from ...model.answers import Found, Render, RenderRequest
+from ...model.changes import (
+    Edit,
+    KubeObject,
+    ReleaseChanges,
+    Remount,
+    Removal,
+    UnrenderedUpgrade,
+    object_of,
+)
+from ...model.differences import changed_values
+from ...model.effects import Upgrade
+from ...model.inventory import Inventory
+from ...model.kinds import CLAIM, RELEASE, RELEASE_TYPE, ObjectRef
+from ...model.resources import Entry
+from ...model.values import get, has_encrypted, has_unknown, text_at
+from ...model.world import Risk, World
+from . import manifest, successors
+from .gitops_charts import DeployedChart, old_and_new_charts
+from .release import Release
+
+
+def changes_of_edit(
+    inventory: Inventory, world: World, edit: Edit
+) -> list[ReleaseChanges | UnrenderedUpgrade]:
+    """Returns the upgrades that follow from an edit of a HelmRelease or an Application.
+
+    While the spec has an unknown value there are none. The update judges the edit before its step.
+    """
+    if edit.target.ref.kind not in (gitops.HELM_RELEASE, gitops.APPLICATION):
+        return []
+    specs = [edit.declared_before.get("spec"), edit.declared.get("spec")]
+    if not all(specs) or has_unknown(specs) or has_encrypted(specs):
+        return []
+    changes: list[ReleaseChanges | UnrenderedUpgrade] = []
+    for old, new in old_and_new_charts(
+        inventory, world, edit.target, edit.declared_before, edit.declared
+    ):
+        # `forecast/objects/deployers.py` judges the edits that delete the whole release.
+        is_reinstalled = old.namespace != new.namespace or (old.name != new.name and _prunes(edit))
+        if old == new or is_reinstalled:
+            continue
+        upgrade = _describe(old, new)
+        rendered = _by_rendering(inventory, world, edit, old, new)
+        if rendered is None:
+            changes.append(UnrenderedUpgrade(edit, upgrade, old.values, new.values))
+        else:
+            changes.append(replace(rendered, upgrade=upgrade))
+    return changes
+
+
+def _describe(old: DeployedChart, new: DeployedChart) -> Upgrade:
+    return Upgrade(
+        release=ObjectRef(RELEASE, old.namespace, old.name),
+        old_version=text_at(old.source, "version"),
+        new_version=text_at(new.source, "version"),
+        other_chart=get(old.source, "chart") != get(new.source, "chart"),
+        changed_values=changed_values({"values": old.values}, {"values": new.values}),
+    )
+
+
+def _by_rendering(
+    inventory: Inventory, world: World, edit: Edit, old: DeployedChart, new: DeployedChart
+) -> ReleaseChanges | None:
+    """Returns the changes that the two renders show, or None if they cannot be had."""
+    target = edit.target
+    if target.provider_config is None or gitops.is_remote(edit.declared):
+        return None
+    release = Release(inventory, world, _as_entry(target, old), target.provider_config)
+    # A release that has no claim is not worth a download.
+    claims = world.list_objects(target, "v1", CLAIM.name, old.namespace, Risk.NONE)
+    if claims == ():
+        return ReleaseChanges(object_of(release.entry))
+    before = _render(release, old) if claims else None
+    after = _render(release, new) if before else None
+    if before is None or after is None:
+        return None
+
+    changes: list[Edit | Removal | Remount] = []
+    own = release.guarded(before.objects)
+    for change in manifest.changes_to_own(release, own, after, is_forced=False):
+        if isinstance(change, Removal):
+            change = replace(change, targets=_pruned(world, edit, change.targets))
+        changes.append(change)
+    changes += successors.remounts_of_upgrade(release, before.objects, after.objects)
+    return ReleaseChanges(object_of(release.entry), tuple(changes))
+
+
+def _as_entry(deployer: KubeObject, chart: DeployedChart) -> Entry:
+    """Returns a made-up entry of a Release for a deployer's chart.
+
+    The deployer's generation stands for the revision, so that an approval serves for one edit.
+    """
+    generation = get(deployer.last_known, "metadata", "generation")
+    declared_by = deployer.declared_by
+    return Entry(
+        urn=deployer.urn,
+        type=RELEASE_TYPE,
+        id="/".join((chart.namespace, chart.name)),
+        inputs={"values": chart.values},
+        outputs={
+            "name": chart.name,
+            "namespace": chart.namespace,
+            "status": {"revision": generation},
+        },
+        provider=declared_by.provider if declared_by else "",
+        created=declared_by.created if declared_by else "",
+    )
+
+
+def _render(release: Release, chart: DeployedChart) -> Render | None:
+    if chart.source is None:
+        return None
+    inputs = {**chart.source, "name": chart.name, "namespace": chart.namespace}
+    answer = release.world.render(
+        release.provider_config, RenderRequest(inputs, chart.values, revision=2)
+    )
+    return answer.value if isinstance(answer, Found) and not answer.value.assumptions else None
+
+
+def _prunes(edit: Edit) -> bool:
+    """True if the deployer deletes the objects that its chart no longer has."""
+    if edit.target.ref.kind == gitops.HELM_RELEASE:
+        return True
+    return get(edit.declared, *paths.parse(gitops.ARGO_PRUNE)) is True
+
+
+def _pruned(world: World, edit: Edit, dropped: tuple[KubeObject, ...]) -> tuple[KubeObject, ...]:
+    """Returns those of the objects that the chart drops which the deployer then deletes."""
+    if not _prunes(edit):
+        return ()
+    if edit.target.ref.kind == gitops.HELM_RELEASE:
+        return dropped
+    return tuple(
+        item
+        for item in dropped
+        if "Prune=false" not in gitops.sync_options(world.current(item, Risk.NONE) or {})
+    )

@@ -1,0 +1,114 @@
+"""The keys that Helm overwrites or deletes, when it upgrades or uninstalls a Release."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from ...model import keys
+from ...model.answers import Render, Revision
+from ...model.causes import DrawnAnew, KeyDeleted
+from ...model.changes import KeyRemoval
+from ...model.kinds import SECRET, outlives_uninstall
+from . import hooks
+from .manifest import is_deleted_when_dropped
+from .release import Manifests, Release
+
+
+def removals_of_upgrade(
+    release: Release,
+    deployed: Revision,
+    render: Render,
+    render_again: Callable[[], Render | None],
+    copies: Sequence[str],
+) -> list[KeyRemoval]:
+    """Returns the keys that an upgrade draws anew or drops.
+
+    `render_again` renders the chart a second time, and `copies` are texts that outlast the upgrade.
+    """
+    rendered = _applied_by_upgrade(release, render)
+    kept_texts = [*copies, *_texts_of_values(deployed)]
+    for manifest in rendered.values():
+        kept_texts += keys.texts_in(manifest)
+
+    removals = list(_drawn(release, deployed, rendered, render_again))
+    for ref, before in release.by_ref(deployed.objects).items():
+        if ref.kind != SECRET:
+            continue
+        part = release.part(ref, before)
+        dropped = keys.values_of(before).keys() - keys.values_of(rendered.get(ref, {})).keys()
+        if dropped and (ref in rendered or is_deleted_when_dropped(release, part)):
+            cause = KeyDeleted("the chart no longer renders it")
+            removals.append(KeyRemoval(part, cause, frozenset(dropped), copies=lambda: kept_texts))
+    return [_in_release(removal, deployed) for removal in removals]
+
+
+def removals_inside(release: Release, whole: KeyRemoval) -> list[KeyRemoval]:
+    """Returns a removal for each holder in a Release, given one for the Release as a whole."""
+    records = release.records()
+    if records is None or records.latest.status == "uninstalled":
+        return []
+    deployed = records.deployed
+
+    def copies() -> list[str]:
+        return [*whole.copies(), *_texts_of_values(deployed)]
+
+    removals = []
+    if whole.containing:
+        for ref, manifest in _holders(release, deployed).items():
+            removals.append(replace(whole, holder=release.part(ref, manifest)))
+    else:
+        # This is an uninstall, which leaves what hooks have made.
+        for ref, manifest in release.by_ref(deployed.objects).items():
+            if ref.kind == SECRET and not outlives_uninstall(manifest):
+                removals.append(replace(whole, holder=release.part(ref, manifest), copies=copies))
+    return [_in_release(removal, deployed) for removal in removals]
+
+
+def _drawn(
+    release: Release,
+    deployed: Revision,
+    rendered: Manifests,
+    render_again: Callable[[], Render | None],
+) -> Iterator[KeyRemoval]:
+    """Yields the keys that change, and that a second render gives yet another value.
+
+    A change to a fixed value is a rotation. If the second render fails, every change counts.
+    """
+    holders = _holders(release, deployed)
+    changed = {ref: keys.changed(old, rendered.get(ref, {})) for ref, old in holders.items()}
+    if not any(changed.values()):
+        return
+    second_render = render_again()
+    second = _applied_by_upgrade(release, second_render) if second_render else {}
+    for ref, names in changed.items():
+        first_values = keys.values_of(rendered.get(ref, {}))
+        second_values = keys.values_of(second.get(ref, {}))
+        drawn = {name for name in names if second_values.get(name) != first_values[name]}
+        if drawn:
+            yield KeyRemoval(release.part(ref, holders[ref]), DrawnAnew(), frozenset(drawn))
+
+
+def _holders(release: Release, revision: Revision) -> Manifests:
+    """Returns the objects of a revision that have keys, with those that its hooks have left."""
+    objects = list(revision.objects)
+    for hook in revision.hooks:
+        if hooks.stays_after_running(hook):
+            objects += hook.objects
+    return release.by_ref(manifest for manifest in objects if keys.keys_of(manifest))
+
+
+def _applied_by_upgrade(release: Release, render: Render) -> Manifests:
+    objects = list(render.objects)
+    for hook in render.hooks:
+        if not hook.events.isdisjoint(hooks.UPGRADE):
+            objects += hook.objects
+    return release.by_ref(objects)
+
+
+def _texts_of_values(revision: Revision) -> list[str]:
+    """Returns the texts of a revision's values. The program or the chart has given it those."""
+    return list(keys.texts_in([revision.values, revision.chart_defaults]))
+
+
+def _in_release(removal: KeyRemoval, deployed: Revision) -> KeyRemoval:
+    # The Release's own workloads are known, so the cluster's list of others is only an extra.
+    return replace(removal, neighbours=deployed.objects, is_probably_read=False)
