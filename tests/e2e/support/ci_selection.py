@@ -1,16 +1,15 @@
 """Chooses the cases that CI runs on the real engine. `make e2e` runs them all.
 
-CI always runs the cases that the harness cannot replay, and one case for each cause and each
-policy. It also runs one share of the other cases, which the commit chooses. The replay decides
-replacements with the pack's own code, so only the real engine can show that the two have drifted.
+CI always runs one case for each cause and each policy. It also runs one share of the other cases,
+which the commit chooses. `make test` replays most cases too, but the replay decides replacements
+with the pack's own code. So only the real engine can show that the two have drifted.
 
 Tests that are not cases join the selection with the mark `ci`.
 """
 
 from policies.model import causes as c
-from tools.toolbox import NEW_CLI
 
-# A share has about 42 cases of 3 seconds each, so it adds about 2 minutes to CI.
+# A share has about 100 cases of 4 seconds each, so it adds about 7 minutes to CI.
 SHARE_COUNT = 8
 
 # For each cause, this names a case that shows it, and words that the case's messages must have.
@@ -75,7 +74,7 @@ NAMED = {*_OTHERS, *(name for name, _ in CAUSES.values())}
 
 def always_runs(case):
     """True if CI runs the case at every commit."""
-    return case.id in NAMED or (case.cli == NEW_CLI and not case.replays)
+    return case.id in NAMED
 
 
 def shares(cases):

@@ -206,7 +206,12 @@ class Cluster:
             spec = crd_spec(kind.group, kind.name, scope=scope)
             spec["names"]["plural"] = getattr(entry, "plural", spec["names"]["plural"])
             spec["versions"][0]["subresources"] = {"scale": _SCALE}
-            body = {"metadata": {"name": f"{spec['names']['plural']}.{kind.group}"}, "spec": spec}
+            metadata = {
+                "name": f"{spec['names']['plural']}.{kind.group}",
+                # A group under k8s.io needs this.
+                "annotations": {"api-approved.kubernetes.io": "unapproved, for tests"},
+            }
+            body = {"metadata": metadata, "spec": spec}
             self.call("POST", CRDS, body)
 
     def _provision(self):
