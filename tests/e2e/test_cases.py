@@ -33,6 +33,8 @@ def test_case(case, batch_runner, request):
         case.prepare(stack)
     flags = case.flags(stack) if case.flags else []
     before = stack.objects() if deployed.before is None else deployed.before
+    if case.empties_its_namespace:
+        before = {uid: name for uid, name in before.items() if name != f"namespaces/{stack.name}"}
     if request.config.getoption("--unguarded"):
         check_unguarded(case, stack, flags, before)
         return
@@ -124,5 +126,6 @@ def check_locked(case, deployed, flags, before):
         # Helm swallows a denial, and the garbage collector takes its time.
         time.sleep(1)
     assert stack.lost(before) == [], update.output
-    if case.verdict.unguarded == HARMLESS and not case.remedied:
+    # The lock denies the deletion of any labelled Namespace.
+    if case.verdict.unguarded == HARMLESS and not (case.remedied or case.empties_its_namespace):
         assert not update.code, update.output

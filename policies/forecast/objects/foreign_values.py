@@ -17,13 +17,16 @@ from ...model.world import Risk, World
 from .cluster import Cluster
 from .stakes import stake_of, with_keys
 
+# Pulumi and Kubernetes both write times in UTC, so this much of them compares as text.
+_TIME_TO_THE_SECOND = len("2006-01-02T15:04:05")
+
 
 def effects_of_recreation(inventory: Inventory, world: World, change: Recreation) -> list[Effect]:
     """Returns one effect for the keys that have something of others in them, or none."""
     live = world.current(change.holder, Risk.UNKNOWN_DATA)
     if live is None or keys.hides_keys(live) or live.get("type") == SERVICE_ACCOUNT_TOKEN:
         return []
-    writers = _other_writers(live, change.declared)
+    writers = _other_writers(live, change)
     before = _written_by_the_program(change, live, writers)
     after = keys.values_of(change.declared)
     if keys.hides_keys(change.declared_before) and not _replaces(before, after, writers):
@@ -40,29 +43,27 @@ def effects_of_recreation(inventory: Inventory, world: World, change: Recreation
     return [Effect(Fate.KEY_LOST, WrittenByOthers(tuple(managers)), (stake,))]
 
 
-def _other_writers(live: Props, declared: Props) -> dict[str, str]:
-    """Maps each key that Pulumi does not own to the field manager that does.
+def _other_writers(live: Props, change: Recreation) -> dict[str, str]:
+    """Maps each key that Pulumi does not own to the field manager that has written it.
 
-    The map is empty if Pulumi has never written to the object, as after an import. The program has
-    then taken the values over as its own.
+    A write from before the resource joined the stack is left out. By importing the object, the
+    program has taken those values over as its own.
     """
-    own_prefixes = ("pulumi", text_at(declared, *FIXED_MANAGER) or "pulumi")
-    has_pulumi = False
+    own_prefixes = ("pulumi", text_at(change.declared, *FIXED_MANAGER) or "pulumi")
+    entry = change.holder.entry
+    joined = entry.created[:_TIME_TO_THE_SECOND] if entry else ""
     own_names = set()
     writers = {}
     for managed in list_at(live, "metadata", "managedFields"):
         manager = text_at(managed, "manager")
-        fields = [
-            *map_at(managed, "fieldsV1", "f:data"),
-            *map_at(managed, "fieldsV1", "f:binaryData"),
-        ]
+        owned = map_at(managed, "fieldsV1")
+        fields = [*map_at(owned, "f:data"), *map_at(owned, "f:binaryData")]
         names = {field.removeprefix("f:") for field in fields}
         if manager.startswith(own_prefixes):
-            has_pulumi = True
             own_names |= names
-        else:
+        elif text_at(managed, "time") >= joined:
             writers.update(dict.fromkeys(names, manager))
-    return {name: writers[name] for name in writers if has_pulumi and name not in own_names}
+    return {name: manager for name, manager in writers.items() if name not in own_names}
 
 
 def _written_by_the_program(

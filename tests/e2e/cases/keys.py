@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import time
 
 import pulumi
 import pulumi_kubernetes as k8s
@@ -324,3 +325,19 @@ def secret_is_replaced_with_a_key_of_someone_else(s):
 def secret_with_a_key_of_someone_else_is_left_alone(s):
     secret(s, "first")
     s.config_map(s.edit("a", "b"))
+
+
+def create_with_kubectl(stack):
+    stack.kubectl("create", "configmap", "imported", "--from-literal=file=a: 1\nb: 2")
+    # The times of field managers are whole seconds.
+    time.sleep(1)
+    stack.deploy(2)
+
+
+@case(allow(), prepare=create_with_kubectl)
+def imported_config_map_is_edited_for_the_first_time(s):
+    s.ns = s.namespace()
+    if s.stage == 2:
+        s.config_map({"file": "a: 1\nb: 2"}, name="imported", import_=f"{s.name}/imported")
+    elif s.stage == 1:
+        s.config_map({"file": "a: 1\nb: 3"}, name="imported")

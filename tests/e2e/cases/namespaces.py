@@ -12,12 +12,12 @@ def stateless(s):
         s.secret("a")
 
 
-@case(allow(), old=True, **ONLY_A_CLUSTER_SHOWS_IT)
+@case(allow(), old=True, empties_its_namespace=True, **ONLY_A_CLUSTER_SHOWS_IT)
 def namespace_removed_with_only_its_stateless_objects(s):
     stateless(s)
 
 
-@case(allow(), helm=True, harness_refuses=True)
+@case(allow(), helm=True, empties_its_namespace=True, harness_refuses=True)
 def namespace_removed_with_a_stateless_release(s):
     if not s.stage:
         s.release({"persistence": {"enabled": False}})

@@ -139,7 +139,9 @@ class BatchRunner:
         _update_allowed(original, workspace, self._members(allowed))
 
     def _run_locked(self, original, cases):
-        sharing = [case for case in cases if not (case.prepare or case.flags)]
+        sharing = [
+            case for case in cases if not (case.prepare or case.flags or case.empties_its_namespace)
+        ]
         harmless = [case for case in sharing if case.verdict.unguarded == HARMLESS]
         harmful = [case for case in sharing if case.verdict.unguarded != HARMLESS]
         # They run apart, since an edit may not be harmless once a denial has cut its update short.

@@ -74,6 +74,8 @@ class Case:
     route: Callable | None = None
     # The edit passes only because the pack rewrites it, so it fails without the pack.
     remedied: bool = False
+    # The edit deletes the case's Namespace, which holds nothing. That does not count as a loss.
+    empties_its_namespace: bool = False
     # The edit's plan is also given to `k8s-guard check`.
     with_plan: bool = False
     # The policy that comes close to reporting the edit, and must not.
