@@ -100,7 +100,7 @@ class Safeguards:
 
     def _needs_a_safeguard(self, entry: Entry) -> bool:
         """True if deleting the entry may lose data, or the key to it."""
-        has_keys = entry in self._progress.key_holders.lost_with_entry
+        has_keys = entry in self._progress.key_holders.deletion_may_lose_a_key
         return has_keys or self._inventory.deletion_may_lose_data(entry)
 
     def _labels_in(self, provider_config: Props) -> dict[ObjectRef, bool]:
@@ -143,7 +143,7 @@ class Safeguards:
 
     def _is_beyond_the_lock(self, entry: Entry) -> bool:
         """True if the lock lets an entry be deleted, though that may lose data."""
-        if entry in self._progress.key_holders.lost_with_entry:
+        if entry in self._progress.key_holders.deletion_may_lose_a_key:
             return True
         # Such an entry that is not guarded itself is a Patch, or a possible owner of claims.
         if not self._inventory.is_guarded(entry):

@@ -89,10 +89,10 @@ def _lost_key_lines(holder: Stake, tense: Tense) -> list[str]:
     if not holder.readers:
         return [f"{holder.ref} {tense.lose} what others have written into {names}."]
     readers = listing([f"{ref}" for ref in holder.readers], most=3)
-    claims = listing([f"{claim.ref.name}" for claim in holder.implied_claims])
+    claims = listing([f"{each.ref.namespace}/{each.ref.name}" for each in holder.implied_claims])
     return [
-        f"{holder.ref} {tense.lose} the value in use of {names}.",
-        f"It is read by {readers}, whose data stays on {claims} and may need that value.",
+        f"{holder.ref} {tense.lose} the current value of {names}.",
+        f"It is read by {readers}, whose data on {claims} stays and may need that value.",
     ]
 
 

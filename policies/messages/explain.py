@@ -90,14 +90,14 @@ def explain(effect: Effect, language: Language) -> Explanation:  # noqa: C901
         case causes.AdoptedByHelm():
             return helm.adopted_by_helm(cause, effect, language)
 
-        case causes.DrawnAnew():
-            return keys.drawn_anew(effect)
+        case causes.RegeneratedByChart():
+            return keys.regenerated_by_chart(effect)
         case causes.KeyDeleted():
             return keys.key_deleted(cause, effect)
         case causes.GeneratorLost():
             return keys.generator_lost(cause, effect)
         case causes.WrittenByOthers():
-            return keys.written_by_others(cause, effect)
+            return keys.written_by_others(cause, effect, language)
 
         case causes.InputUnknown():
             return unchecked.input_unknown(cause, effect)

@@ -20,7 +20,7 @@ def dropped_by_chart(cause: causes.DroppedByChart, effect: Effect) -> Explanatio
     drops_a_stateful_set = any(
         stake.ref.kind == STATEFUL_SET and not stake.is_taken_along for stake in effect.stakes
     )
-    procedure = procedures.keep_dropped(effect)
+    procedure = procedures.keep_dropped(effect, by_argo=cause.by_argo)
     if drops_a_stateful_set or not procedure:
         return Explanation(sentence, stay_on_the_chart)
     return Explanation(sentence, Route(procedure=procedure))

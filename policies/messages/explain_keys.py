@@ -6,24 +6,23 @@ from ..model import causes
 from ..model.effects import Effect, Stake
 from ..model.keys import KeyPlace
 from ..model.urn import name_of
-from . import kubectl
+from . import kubectl, procedures
 from .explanation import Explanation, Route
+from .languages import Language
 from .procedures import Instruction, numbered
 from .text import listing
 
 _KEEP_THE_KEY = "Keep it:"
-_TO_ROTATE = (
-    "To change it on purpose, change it in the application first, and then pin the new one."
-)
+_TO_ROTATE = "To rotate it, change it in the application first, then set the new value yourself."
 
 
-def drawn_anew(effect: Effect) -> Explanation:
+def regenerated_by_chart(effect: Effect) -> Explanation:
     then = "Pass it from the config to the chart, in the value that sets it, and deploy."
-    return Explanation("the chart draws a new value in each render", _pin(effect, then))
+    return Explanation("the chart generates a new random value in each render", _pin(effect, then))
 
 
 def key_deleted(cause: causes.KeyDeleted, effect: Effect) -> Explanation:
-    then = "Deploy. Give it to whatever is to use the data from now on."
+    then = "Deploy again. Pass the saved value to any workload that will use this data."
     return Explanation(cause.reason, _pin(effect, then))
 
 
@@ -34,8 +33,14 @@ def generator_lost(cause: causes.GeneratorLost, effect: Effect) -> Explanation:
     return Explanation(f'"{name}" has generated the value, and is {fate}', _pin(effect, then))
 
 
-def written_by_others(cause: causes.WrittenByOthers, effect: Effect) -> Explanation:
+def written_by_others(
+    cause: causes.WrittenByOthers, effect: Effect, language: Language
+) -> Explanation:
     writers = listing(cause.managers) or "someone else"
+    if not cause.is_replaced:
+        sentence = f"its resource leaves the program, so Pulumi deletes what {writers} has written"
+        route = Route(procedure=procedures.stop_managing(_KEEP_THE_KEY, effect, language))
+        return Explanation(sentence, route)
     sentence = f"the edit replaces it, and the program does not have what {writers} has written"
     steps = [
         _save_step(effect.stakes[0]),

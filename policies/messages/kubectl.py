@@ -25,6 +25,12 @@ def keep(stakes: Sequence[Stake]) -> list[str]:
     return _annotate(stakes[0].cluster, refs, "helm.sh/resource-policy=keep")
 
 
+def keep_from_pruning(stakes: Sequence[Stake]) -> list[str]:
+    """Returns the commands that make Argo CD leave objects in place."""
+    refs = [stake.ref for stake in stakes]
+    return _annotate(stakes[0].cluster, refs, "argocd.argoproj.io/sync-options=Prune=false")
+
+
 def unlock(locked: Locked) -> list[str]:
     """Returns the command after which the lock lets one object be deleted."""
     return _annotate(locked.cluster, [locked.ref], f"{lock.UNLOCK_KEY}={locked.uid}")

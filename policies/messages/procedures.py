@@ -84,7 +84,7 @@ def second_claim(heading: str, effect: Effect, new_claim: str) -> list[str]:
     return numbered(heading, steps)
 
 
-def keep_dropped(effect: Effect) -> list[str]:
+def keep_dropped(effect: Effect, *, by_argo: bool) -> list[str]:
     """Returns the steps that keep the objects that a chart no longer renders.
 
     The result is empty if the effect names only objects that are taken along with those.
@@ -97,8 +97,13 @@ def keep_dropped(effect: Effect) -> list[str]:
     if not dropped:
         return []
     names = listing([f"{stake.ref}" for stake in dropped], _MOST_NAMED_IN_A_STEP)
+    keep = Instruction(f"Have Helm leave {names} in place:", kubectl.keep(dropped))
+    if by_argo:
+        keep = Instruction(
+            f"Have Argo CD leave {names} in place:", kubectl.keep_from_pruning(dropped)
+        )
     steps = [
-        Instruction(f"Have Helm leave {names} in place:", kubectl.keep(dropped)),
+        keep,
         *_mount_again_steps(effect),
         Instruction("Deploy the upgrade."),
     ]

@@ -276,6 +276,8 @@ class DroppedByChart:
 
     # True if the chart still renders the object, but as a hook.
     becomes_hook: bool = False
+    # True if it is Argo CD that prunes the object. Helm's `keep` does not stop that.
+    by_argo: bool = False
 
 
 @dataclass(frozen=True)
@@ -298,7 +300,7 @@ class AdoptedByHelm:
 
 
 @dataclass(frozen=True)
-class DrawnAnew:
+class RegeneratedByChart:
     """A chart draws a key at random in each render, and so overwrites the one that is in use."""
 
 
@@ -320,8 +322,10 @@ class GeneratorLost:
 
 @dataclass(frozen=True)
 class WrittenByOthers:
-    """A Secret or ConfigMap is replaced, and has values that the program has never declared."""
+    """A Secret or ConfigMap goes, and has values that the program has never declared."""
 
+    # False if it is deleted for good.
+    is_replaced: bool
     # The field managers that have written them, if the object says.
     managers: tuple[str, ...] = ()
 
@@ -421,7 +425,7 @@ Cause = (
     | DroppedByChart
     | HookRuns
     | AdoptedByHelm
-    | DrawnAnew
+    | RegeneratedByChart
     | KeyDeleted
     | GeneratorLost
     | WrittenByOthers

@@ -208,8 +208,8 @@ class KeyRemoval:
     cause: Cause
     # The names of the keys, or None for all that the holder has.
     names: frozenset[str] | None = None
-    # If there are any texts here, only the keys whose value contains one of them are meant.
-    containing: tuple[str, ...] = ()
+    # A generator's value, in each encoding. If set, only the keys that contain it are removed.
+    generated: tuple[str, ...] = ()
     # Returns the texts that exist after the update. A value that is among them is not lost.
     copies: Callable[[], Sequence[str]] = tuple
     # The manifests of the objects in the same Release, which may read the keys.
@@ -220,11 +220,12 @@ class KeyRemoval:
 
 @dataclass(frozen=True, repr=False)
 class Recreation:
-    """A Secret or a ConfigMap is replaced, and the new one has only what the program declares."""
+    """A Secret or a ConfigMap is deleted, or replaced by one with only the declared data."""
 
     holder: KubeObject
     declared_before: Props
-    declared: Props
+    # None if it does not come back.
+    declared: Props | None
 
 
 @dataclass(frozen=True)
@@ -259,6 +260,8 @@ class HelmDeploy:
     provider_config: Props
     # Given an object, returns the other entries that have it and that this run may yet delete.
     departing_entries: Callable[[ObjectRef], list[KubeObject]]
+    # The Secrets that the program has declared so far. They may have copies of its keys.
+    secrets: Sequence[Proposed] = ()
     # The Release that this one replaces.
     predecessor: KubeObject | None = None
     # True if that Release is uninstalled first.

@@ -23,16 +23,18 @@ class KeyHolders:
 
     @cached_property
     def secrets(self) -> frozenset[Entry]:
-        """The Secrets that a workload with a claim reads, or that are handed to what runs one."""
+        """The Secrets that a workload with a claim reads, or a Release or an operator is given."""
         found = set()
         for entry in self.inventory.state.by_urn.values():
             is_own_secret = entry.kind == SECRET and self.inventory.owns_object(entry)
-            if is_own_secret and (self._is_read(entry) or self._is_handed_over(entry)):
+            if is_own_secret and (
+                self._is_read(entry) or self._is_named_by_release_or_operator(entry)
+            ):
                 found.add(entry)
         return frozenset(found)
 
     @cached_property
-    def of_charts(self) -> frozenset[Entry]:
+    def rendered_by_charts(self) -> frozenset[Entry]:
         """The holders that a Chart renders. It does that anew in every run."""
         found = set()
         for entry in self.inventory.state.by_urn.values():
@@ -82,7 +84,7 @@ class KeyHolders:
         return found
 
     @cached_property
-    def lost_with_entry(self) -> frozenset[Entry]:
+    def deletion_may_lose_a_key(self) -> frozenset[Entry]:
         """The entries whose deletion may delete the only copy of a key."""
         found = set(self.secrets)
         found.update(each for each in self.generators if self.holders_fed_by(each))
@@ -100,11 +102,11 @@ class KeyHolders:
     def _is_read(self, holder: Entry) -> bool:
         for workload in self.inventory.claim_workloads:
             is_beside = workload.ref.namespace == holder.ref.namespace
-            if is_beside and any(keys.references_to(workload.inputs, holder.ref)):
+            if is_beside and keys.references_to(workload.inputs, holder.ref):
                 return True
         return False
 
-    def _is_handed_over(self, secret: Entry) -> bool:
+    def _is_named_by_release_or_operator(self, secret: Entry) -> bool:
         """True if a Release's values or an operator's resource name the Secret."""
         return (secret.ref.namespace, secret.ref.name) in self._named_by_deployers
 

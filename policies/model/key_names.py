@@ -1,17 +1,18 @@
 """Guesses from its names whether stored data depends on a key.
 
-An application takes a new session secret in its stride. But its database does not learn a new
-password, and cannot read what was encrypted with the old key. Only the names tell these apart.
+A new session secret only logs users out. But a database does not learn a new password, and nothing
+can read what was encrypted with a lost key. Only the names tell these apart.
 """
 
 import re
-from collections.abc import Sequence
+from enum import Enum, auto
 
 from .values import plain_text
 
 # These whole words mark a key that is cheap to change, whatever else its name says.
 _CHEAP_WORDS = frozenset(
     [
+        "basic",
         "cert",
         "cookie",
         "crt",
@@ -29,31 +30,42 @@ _CHEAP_WORDS = frozenset(
 _COSTLY_WORD = re.compile(r"pass|pwd|(?<!letsen)crypt|fernet|master.?key|unseal", re.IGNORECASE)
 # Without a costly word, these mark a credential that its issuer can issue again.
 _ISSUED = re.compile(r"token|api.?key|access.?key|secret$", re.IGNORECASE)
-# These begin a PEM file and a bcrypt hash. A chart salts a hash anew, for the same password.
-_CERTIFICATE_OR_HASH = re.compile(r"-----BEGIN |\$2[abxy]\$\d\d\$")
+# A PEM block, or a bcrypt hash with its user's name. A chart salts a hash anew in each render.
+_CERTIFICATE_OR_HASH = re.compile(
+    r"-----BEGIN [A-Z ]+-----[^-]*-----END [A-Z ]+-----|^([^:\s]+:)?\$2[abxy]\$\S+$", re.MULTILINE
+)
+_COMMENT = re.compile(r"^#.*", re.MULTILINE)
+
+
+class Worth(Enum):
+    """What the names of a key say about it."""
+
+    NEEDED_BY_DATA = auto()
+    CHEAP = auto()
+    UNCLEAR = auto()
 
 
 def is_certificate_or_hash(value: str) -> bool:
-    return _CERTIFICATE_OR_HASH.search(value) is not None
+    """True if a value has nothing but PEM blocks or bcrypt hashes, and perhaps comments."""
+    rest, count = _CERTIFICATE_OR_HASH.subn("", plain_text(value))
+    return count > 0 and not _COMMENT.sub("", rest).strip()
 
 
-def is_costly(names: Sequence[str]) -> bool | None:
-    """True if data may depend on a key with these names, and false if it is cheap to change.
+def worth_of(*names: str) -> Worth:
+    """Returns what a key's name says, together with that of a variable which it is read into.
 
-    Returns None if the names say neither. `POSTGRES_PASSWORD` and `secretKey` are costly.
-    `SMTP_PASSWORD`, `api-token` and `JOBSERVICE_SECRET` are cheap.
+    Data needs `POSTGRES_PASSWORD` and `secretKey`. `SMTP_PASSWORD` and `api-token` are cheap.
     """
-    names = [plain_text(name) for name in names]
     words = {word for name in names for word in _words_of(name)}
     if words & _CHEAP_WORDS:
-        return False
+        return Worth.CHEAP
     if any(_COSTLY_WORD.search(name) for name in names):
-        return True
+        return Worth.NEEDED_BY_DATA
     if any(_ISSUED.search(name) for name in names):
-        return False
+        return Worth.CHEAP
     if any(word.endswith("key") for word in words):
-        return True
-    return None
+        return Worth.NEEDED_BY_DATA
+    return Worth.UNCLEAR
 
 
 def _words_of(name: str) -> list[str]:

@@ -56,8 +56,18 @@ class Key:
     value: Value = field(repr=False)
 
 
+@dataclass(frozen=True)
+class Reference:
+    """One place where a workload reads from a holder."""
+
+    # Empty if it reads all the keys.
+    key: str = ""
+    # Empty if it reads a file, or all the keys.
+    variable: str = ""
+
+
 def keys_of(manifest: Props) -> dict[str, Key]:
-    """Returns a holder's keys by name. It has none if they are all hidden; see `hides_keys`."""
+    """Returns a holder's keys by name. It has none if they are all hidden; see `hides_names`."""
     kind = manifest_kind(manifest)
     if kind in WORKLOADS:
         return {key.place.name: key for key in _literal_variables(manifest)}
@@ -86,33 +96,24 @@ def changed(before: Props, after: Props) -> frozenset[str]:
     return frozenset(found)
 
 
+def hides_names(manifest: Props) -> bool:
+    """True if all the data of a Secret or a ConfigMap is unknown or encrypted, names included."""
+    data_fields = _DATA_FIELDS.get(manifest_kind(manifest), {})
+    return any(isinstance(manifest.get(name), Placeholder) for name in data_fields)
+
+
 def hides_keys(manifest: Props) -> bool:
-    """True if a key of the holder is unknown or encrypted."""
-    data = [manifest.get(name) for name in _DATA_FIELDS.get(manifest_kind(manifest), {})]
-    values = [*data, *values_of(manifest).values()]
-    return any(isinstance(value, Placeholder) for value in values)
+    """True if any key of the holder is unknown or encrypted."""
+    values = values_of(manifest).values()
+    return hides_names(manifest) or any(isinstance(value, Placeholder) for value in values)
 
 
-def variables_for(workload: Props, holder: ObjectRef, key_name: str) -> list[str] | None:
-    """Returns the variables as which a workload reads a key, or None if it does not read the key.
-
-    The list is empty if it reads the key as a file, or with all the others of its holder.
-    """
-    variables = []
-    is_read = False
-    for wanted, variable in references_to(workload, holder):
-        if wanted in (key_name, ""):
-            is_read = True
-            if variable:
-                variables.append(variable)
-    return variables if is_read else None
+def references_to(workload: Props, holder: ObjectRef) -> list[Reference]:
+    """Returns each place where a workload reads from a Secret or a ConfigMap."""
+    return list(_references_to(workload, holder))
 
 
-def references_to(workload: Props, holder: ObjectRef) -> Iterator[tuple[str, str]]:
-    """Yields the key and the variable of each reference that a workload makes to a holder.
-
-    The key is empty if the workload reads them all, and the variable is empty for a file.
-    """
+def _references_to(workload: Props, holder: ObjectRef) -> Iterator[Reference]:
     if holder.kind not in _REFERENCES:
         return
     for_one, for_all, in_volume = _REFERENCES[holder.kind]
@@ -120,16 +121,17 @@ def references_to(workload: Props, holder: ObjectRef) -> Iterator[tuple[str, str
     for container in (each for key in CONTAINER_KEYS for each in list_at(pod, key)):
         for variable in list_at(container, "env"):
             if get(variable, "valueFrom", for_one, "name") == holder.name:
-                yield text_at(variable, "valueFrom", for_one, "key"), text_at(variable, "name")
+                key = text_at(variable, "valueFrom", for_one, "key")
+                yield Reference(key, text_at(variable, "name"))
         for source in list_at(container, "envFrom"):
             if get(source, for_all, "name") == holder.name:
-                yield "", ""
+                yield Reference()
     for volume in list_at(pod, "volumes"):
         for source in (volume, *list_at(volume, "projected", "sources")):
             files = map_at(source, in_volume)
             if holder.name in (files.get("name"), files.get("secretName")):
                 for item in list_at(files, "items") or [{}]:
-                    yield text_at(item, "key"), ""
+                    yield Reference(text_at(item, "key"))
 
 
 def texts_in(props: Value) -> Iterator[str]:

@@ -21,6 +21,8 @@ CLAIM_SIZE: Path = ("spec", "resources", "requests", "storage")
 HELM_POLICY: Path = ("metadata", "annotations", "helm.sh/resource-policy")
 # The annotation with which a resource chooses its field manager.
 FIXED_MANAGER: Path = ("metadata", "annotations", "pulumi.com/patchFieldManager")
+# `k8s-guard move` gives a volume this annotation, with the claim that its data has come from.
+MOVED_FROM = "k8s-guard/moved-from"
 # The control plane fills in a Secret of this type.
 SERVICE_ACCOUNT_TOKEN = "kubernetes.io/service-account-token"
 

@@ -8,7 +8,7 @@ import yaml
 
 from ..model.answers import Hook
 from ..model.inventory import matters_though_unguarded
-from ..model.key_names import is_costly
+from ..model.key_names import Worth, worth_of
 from ..model.kinds import CONFIG_MAP, CRD, HELM_POLICY, SECRET, Kind, manifest_kind
 from ..model.mounts import WORKLOADS
 from ..model.values import Props, Value, get, list_at, map_at, put, text_at
@@ -119,7 +119,7 @@ class Decoder:
 
 def _has_key_like_item(config_map: str) -> bool:
     """True if a ConfigMap may have a key. Most have only settings, and some are very large."""
-    return any(is_costly([name]) for name in _ITEM_NAME.findall(config_map))
+    return any(worth_of(name) is Worth.NEEDED_BY_DATA for name in _ITEM_NAME.findall(config_map))
 
 
 def _with_nulls(value: Value, original: Value) -> Value:

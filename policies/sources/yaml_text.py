@@ -1,5 +1,6 @@
 """Reads YAML with libyaml, from which the parser of Pulumi, kubectl and Helm was ported."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -33,4 +34,5 @@ def load_map(text: str) -> Props | None:
         document = load_first(plain_text(text).encode()) or {}
     except (yaml.YAMLError, ValueError):
         return None
-    return document if isinstance(document, dict) else None
+    # This turns a key such as a port number into text, as Helm does.
+    return json.loads(json.dumps(document, default=str)) if isinstance(document, dict) else None

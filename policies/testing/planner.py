@@ -100,7 +100,10 @@ class Planner:
         entries = self._inventory.state.resources
         if delete_first or any(old.urn in entry.replace_with for entry in entries):
             return PlannedStep(replaces=True, fields=fields, delete_first=delete_first)
-        if old in self._inventory.watched or old in self._progress.key_holders.lost_with_entry:
+        if (
+            old in self._inventory.watched
+            or old in self._progress.key_holders.deletion_may_lose_a_key
+        ):
             self._unseen.append(f"Only its provider knows whether {old.label} is replaced.")
         return None
 

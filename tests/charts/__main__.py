@@ -63,6 +63,7 @@ def step(stack, stage):
     stack.workspace.env["RENDERED"] = str(rendered)
     rendered.unlink(missing_ok=True)
     keys = stack.keys()
+    mounted = stack.data_in_use()
     preview, update = stack.run(stage, "preview"), stack.run(stage, "up", "--skip-preview")
     said = {v.policy for o in (preview, update) for v in o.violations} - {"unpreviewed-update"}
     is_safe = not stack.lost(before) and preview.refused_by == update.refused_by
@@ -70,6 +71,8 @@ def step(stack, stage):
         update = stack.run(stage, "up", "--skip-preview", guarded=False)
     harm = [f"loses {name}" for name in stack.lost(before)] + ["fails"] * bool(update.code)
     harm += ["abandons claims"] * bool(in_use - stack.claims_in_use())
+    if not harm and mounted - stack.data_in_use():
+        harm.append("leaves a claim unmounted")
     # Whether a key that is lost mattered is for a reader to judge, so the row quotes the finding.
     about_keys = [
         v.message.splitlines()[0] for v in preview.violations if v.policy == "no-lost-keys"

@@ -100,7 +100,7 @@ def needs_secrets(inventory: Inventory) -> bool:
         if entry.pending_replacement and entry.kind in inventory.guarded_kinds:
             compared.append(entry)
     holders = KeyHolders(inventory)
-    compared += [*holders.secrets, *holders.of_charts, *holders.generators]
+    compared += [*holders.secrets, *holders.rendered_by_charts, *holders.generators]
     return any(has_encrypted([entry.inputs, entry.outputs]) for entry in compared)
 
 

@@ -9,11 +9,11 @@ from dataclasses import replace
 from functools import cache
 
 from ...model import keys
-from ...model.causes import Cause, DrawnAnew, GeneratorLost, InputUnknown, KeyDeleted
+from ...model.causes import Cause, GeneratorLost, InputUnknown, KeyDeleted, RegeneratedByChart
 from ...model.changes import KeyRemoval, object_of
 from ...model.errors import EncryptedError
 from ...model.key_holders import generated_values
-from ...model.kinds import RELEASE, SECRET
+from ...model.kinds import RELEASE, SECRET, is_chart_child
 from ...model.plan import EnginePlan
 from ...model.resources import Entry, Proposed
 from ...model.urn import name_of
@@ -45,52 +45,52 @@ def in_preview_result(
 
 
 def may_lose_a_key(progress: Progress, old: Entry, new: Proposed) -> bool:
-    """True if the edit of one resource drops a key, or is a Chart's and changes one."""
-    return (
-        bool(_dropped(progress, old, new)) or _changed_by_chart(progress, old, new) != frozenset()
-    )
+    """True if the edit of one resource drops a key that data may need, or a Chart changes one."""
+    drops_a_key = old in progress.key_holders.secrets and bool(_dropped(progress, old, new))
+    return drops_a_key or _chart_may_change_keys(progress, old, new)
 
 
 def needs_second_render(progress: Progress) -> bool:
-    """True if a Chart changes a key. Only a second preview shows whether it draws that anew."""
-    for urn, new in progress.key_proposals.items():
-        if _changed_by_chart(progress, progress.state.by_urn[urn], new) != frozenset():
-            return True
-    return False
+    """True if a Chart changes a key. Only a second preview shows whether the value is random."""
+    proposals = progress.key_proposals.items()
+    entries = progress.state.by_urn
+    return any(_chart_may_change_keys(progress, entries[urn], new) for urn, new in proposals)
 
 
 def rendered_keys(progress: Progress) -> dict[str, Props]:
     """Returns the keys that the Charts have rendered in this run, by URN and name."""
-    return {urn: keys.values_of(new.props) for urn, new in progress.key_proposals.items()}
+    proposals = progress.key_proposals.items()
+    return {urn: keys.values_of(new.props) for urn, new in proposals if is_chart_child(urn)}
 
 
 def _dropped(progress: Progress, old: Entry, new: Proposed) -> frozenset[str]:
     """Returns the keys that the program takes out of a Secret."""
-    if old not in progress.key_holders.secrets or not progress.targets.may_change(new.urn):
+    if old.kind != SECRET or not progress.targets.may_change(new.urn):
         return frozenset()
-    if keys.hides_keys(new.props):
+    if keys.hides_names(new.props):
         return frozenset()
     return frozenset(keys.values_of(old.inputs).keys() - keys.values_of(new.props).keys())
 
 
-def _changed_by_chart(progress: Progress, old: Entry, new: Proposed) -> frozenset[str] | None:
-    """Returns the keys that a Chart now renders with another value, or None if that is hidden."""
-    if old not in progress.key_holders.of_charts or not progress.targets.may_change(new.urn):
-        return frozenset()
+def _chart_may_change_keys(progress: Progress, old: Entry, new: Proposed) -> bool:
+    """True if a Chart renders a key with another value, or with one that cannot be compared."""
+    if old not in progress.key_holders.rendered_by_charts or not progress.targets.may_change(
+        new.urn
+    ):
+        return False
     if new.planned and not new.planned.replaces and not new.planned.fields:
-        return frozenset()
-    if keys.hides_keys(old.inputs) or keys.hides_keys(new.props):
-        return None
-    return keys.changed(old.inputs, new.props)
+        return False
+    is_hidden = keys.hides_keys(old.inputs) or keys.hides_keys(new.props)
+    return is_hidden or bool(keys.changed(old.inputs, new.props))
 
 
 def _of_holder(
     progress: Progress, old: Entry, removed: frozenset[str], plan: EnginePlan
 ) -> Iterator[KeyRemoval]:
     """Yields the keys that go with a Secret or a Release, or that an edit takes from a holder."""
-    reason = _why_deleted(progress, old, removed, plan)
-    if reason:
-        yield _removal(progress, old, KeyDeleted(reason))
+    deletion = _deletion(progress, old, removed, plan)
+    if deletion:
+        yield _removal(progress, old, deletion)
     new = progress.key_proposals.get(old.urn)
     if new is None:
         return
@@ -101,40 +101,43 @@ def _of_holder(
     yield from _drawn_by_chart(progress, old, new, plan)
 
 
-def _why_deleted(progress: Progress, old: Entry, removed: frozenset[str], plan: EnginePlan) -> str:
-    """Returns why a Secret or a Release goes with all its keys, or "" if it does not.
+def _deletion(
+    progress: Progress, old: Entry, removed: frozenset[str], plan: EnginePlan
+) -> KeyDeleted | None:
+    """Returns the cause if a Secret or a Release goes with all its keys.
 
-    A Secret that is replaced is left out, since the program spells out what takes its place.
+    A Secret that is replaced is left out, since the program says what takes its place.
     """
     if old.kind not in (SECRET, RELEASE):
-        return ""
-    if old.urn in removed:
+        return None
+    if old.urn in removed and is_chart_child(old.urn):
+        reason = "its Chart is gone, or no longer renders it"
+    elif old.urn in removed:
         reason = f'the program no longer declares "{name_of(old.urn)}"'
     elif old.kind == RELEASE and old.urn in progress.replaced:
         reason = f"{old.ref} is replaced"
     elif old.kind == RELEASE and old.urn in plan.replaced and old.urn not in progress.undecided:
         reason = f"the plan replaces {old.ref}"
     else:
-        return ""
-    step = DeleteStep(KeyDeleted(reason), removed=removed)
-    return reason if deletes_object(progress, old, step) else ""
+        return None
+    cause = KeyDeleted(reason)
+    return cause if deletes_object(progress, old, DeleteStep(cause, removed=removed)) else None
 
 
 def _drawn_by_chart(
     progress: Progress, old: Entry, new: Proposed, plan: EnginePlan
 ) -> Iterator[KeyRemoval]:
     """Yields the keys that a Chart draws anew. One that changes to a fixed value is a rotation."""
-    changed = _changed_by_chart(progress, old, new)
-    if changed == frozenset():
+    if not _chart_may_change_keys(progress, old, new):
         return
     if old.urn not in plan.second_render:
         cause = InputUnknown("what a second render of its chart gives")
-        yield replace(_removal(progress, old, cause), names=changed)
+        yield replace(_removal(progress, old, cause), names=keys.changed(old.inputs, new.props))
         return
     second = plan.second_render[old.urn]
     drawn = {name for name, value in keys.values_of(new.props).items() if second.get(name) != value}
     if drawn:
-        yield replace(_removal(progress, old, DrawnAnew()), names=frozenset(drawn))
+        yield replace(_removal(progress, old, RegeneratedByChart()), names=frozenset(drawn))
 
 
 def _of_generator(
@@ -157,7 +160,7 @@ def _of_generator(
         return
     cause = GeneratorLost(generator.urn, is_removed)
     for holder in holders:
-        yield replace(_removal(progress, holder, cause), containing=tuple(values))
+        yield replace(_removal(progress, holder, cause), generated=tuple(values))
 
 
 def _has_lost_its_value(progress: Progress, generator: Entry, result: Proposed) -> bool:

@@ -89,6 +89,8 @@ class Progress:
         self.created_kinds: set[Kind | None] = set()
         # What has been applied so far to the objects of each name, in any cluster.
         self.applied: dict[ObjectRef, list[Proposed]] = {}
+        # The Secrets that the program has declared so far.
+        self.secrets: list[Proposed] = []
         # These wait for the result of a preview.
         self.maybe_migrated: dict[str, Proposed] = {}
         self.remaining_claim_users: dict[str, Proposed] = {}
@@ -143,6 +145,9 @@ class Progress:
         if decision.maybe_migrated_from:
             self.maybe_migrated[decision.maybe_migrated_from] = new
 
+        if new.kind == SECRET:
+            self.secrets.append(new)
+
         old = self.state.match(new) or self.state.by_urn.get(decision.migrated_from)
         if old is None:
             self.created_kinds.add(new.kind)
@@ -153,7 +158,8 @@ class Progress:
         self.registered[old.urn] = new.urn
         if self.may_remount(old, new):
             self.remaining_claim_users[old.urn] = new
-        if old in self.key_holders.secrets or old in self.key_holders.of_charts:
+        is_own_secret = old.kind == SECRET and self.inventory.owns_object(old)
+        if is_own_secret or old in self.key_holders.rendered_by_charts:
             self.key_proposals[old.urn] = new
         if old.kind in (SECRET, CONFIG_MAP) and has_encrypted(old.inputs):
             self.encrypted_proposals[old.urn] = new

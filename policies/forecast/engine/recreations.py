@@ -1,4 +1,4 @@
-"""The replacement of a Secret or ConfigMap with a fixed name, into which others may have written.
+"""The deletion of a Secret or ConfigMap with a fixed name, into which others may have written.
 
 The provider replaces such an object whenever its data changes. It deletes the old one first, and
 with it whatever the program does not declare.
@@ -25,15 +25,20 @@ def at_resource(progress: Progress, world: World, new: Proposed) -> list[Recreat
     old = progress.state.match(new)
     if old is None or not _may_be_recreated(progress, old, new):
         return []
-    # An encrypted entry could pass for changed in every run. The result of a preview shows whether
-    # it is, so only an update that has had no preview has to read the object to find out.
+    # Encrypted inputs cannot be compared. So a preview waits for its result, and only an update
+    # that has had no preview reads the live object.
     if has_encrypted(old.inputs) and (progress.run.preview or progress.was_previewed):
         return []
     return _if_replaced(progress, world, old, new)
 
 
-def in_preview_result(progress: Progress, world: World, results: Results) -> Iterator[Recreation]:
-    """Yields the recreations of the encrypted entries for which the result shows a step."""
+def in_preview_result(
+    progress: Progress, world: World, results: Results, removed: frozenset[str]
+) -> Iterator[Recreation]:
+    """Yields the objects that have left the program, and the encrypted ones that show a step."""
+    for old in progress.state.entries(sorted(removed)):
+        if _may_have_foreign_values(progress, old):
+            yield Recreation(object_of(old, progress.provider_config_for(old)), old.inputs, None)
     for urn, new in progress.encrypted_proposals.items():
         old = progress.state.by_urn[urn]
         has_a_step = urn in results and _writes(results[urn].props) != _writes(old.outputs)
@@ -42,12 +47,15 @@ def in_preview_result(progress: Progress, world: World, results: Results) -> Ite
 
 
 def _may_be_recreated(progress: Progress, old: Entry, new: Proposed) -> bool:
+    return _may_have_foreign_values(progress, old) and progress.targets.may_change(new.urn)
+
+
+def _may_have_foreign_values(progress: Progress, old: Entry) -> bool:
+    """True for a Secret or ConfigMap that others can find by its name, and that is not retained."""
     # Only the cluster shows what others have written.
     if old.kind not in (SECRET, CONFIG_MAP) or progress.run.offline:
         return False
-    if not progress.targets.may_change(new.urn) or not deletes_object(progress, old):
-        return False
-    return not is_auto_named(old.urn, old.inputs)
+    return deletes_object(progress, old) and not is_auto_named(old.urn, old.inputs)
 
 
 def _if_replaced(progress: Progress, world: World, old: Entry, new: Proposed) -> list[Recreation]:

@@ -65,7 +65,7 @@ def changes_in_result(
     if is_preview:
         yield from remounts.in_preview_result(progress, world, results, removed)
         yield from key_removals.in_preview_result(progress, results, removed, plan)
-        yield from recreations.in_preview_result(progress, world, results)
+        yield from recreations.in_preview_result(progress, world, results, removed)
 
 
 def _settle_migrations(

@@ -92,7 +92,7 @@ def helm_deploy(
                 found.append(object_of(entry, progress.provider_config_for(entry)))
         return found
 
-    return HelmDeploy(old, new, provider_config, departing_entries)
+    return HelmDeploy(old, new, provider_config, departing_entries, progress.secrets)
 
 
 def may_yet_be_deleted(progress: Progress, entry: Entry) -> bool:

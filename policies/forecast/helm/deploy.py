@@ -1,6 +1,7 @@
 """What installing or upgrading a Release does to guarded objects, its own or not."""
 
 from dataclasses import replace
+from functools import partial
 
 from ...model.answers import Render, RenderRequest, Unreadable
 from ...model.causes import InputUnknown, RenderFailed, RenderIncomplete
@@ -62,7 +63,10 @@ def changes_of_deploy(
     changes = _changes_of_render(release, deploy, records, render)
     # Without `lookup`, a chart that keeps its keys seems to draw them anew.
     if records and not render.assumptions:
-        changes += _key_removals(run, release, request, records, render)
+        copies = [*run.stack_config.values(), *texts_in(request.values)]
+        copies += [text for secret in deploy.secrets for text in texts_in(secret.props)]
+        render_again = partial(_render_again, release, request)
+        changes += keys.removals_of_upgrade(release, records.deployed, render, render_again, copies)
     release_changes = replace(release_changes, changes=tuple(changes))
 
     touches_data = release_object.parts or any(
@@ -157,22 +161,18 @@ def _changes_of_render(
         )
     if deploy.predecessor:
         old_release = Release.of_object(release.inventory, release.world, deploy.predecessor)
-        changes += successors.remounts_of_reinstall(old_release, release, render.objects)
+        changes += successors.remounts_of_reinstall(
+            old_release, old_release.deployed_objects(), release, render.objects
+        )
     added = {ref: each for ref, each in release.guarded(render.objects).items() if ref not in own}
     changes += manifest.changes_to_added(release, added, deploy)
     changes += _removals_by_hooks(release, deploy.new.props, records, render)
     return changes
 
 
-def _key_removals(
-    run: Run, release: Release, request: RenderRequest, records: Records, render: Render
-) -> list[KeyRemoval]:
-    def render_again() -> Render | None:
-        answer = release.world.render(release.provider_config, request)
-        return None if isinstance(answer, Unreadable) else answer.value
-
-    copies = [*run.stack_config.values(), *texts_in(request.values)]
-    return keys.removals_of_upgrade(release, records.deployed, render, render_again, copies)
+def _render_again(release: Release, request: RenderRequest) -> Render | None:
+    answer = release.world.render(release.provider_config, request)
+    return None if isinstance(answer, Unreadable) else answer.value
 
 
 def _removals_by_hooks(

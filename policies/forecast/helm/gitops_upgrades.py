@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ...model import gitops, paths
 from ...model.answers import Found, Render, RenderRequest
+from ...model.causes import DroppedByChart
 from ...model.changes import (
     Edit,
     KubeObject,
@@ -17,7 +18,7 @@ from ...model.changes import (
     object_of,
 )
 from ...model.differences import changed_values
-from ...model.effects import Upgrade
+from ...model.effects import Fate, Upgrade
 from ...model.inventory import Inventory
 from ...model.kinds import CLAIM, RELEASE, RELEASE_TYPE, ObjectRef
 from ...model.resources import Entry
@@ -45,8 +46,8 @@ def changes_of_edit(
         inventory, world, edit.target, edit.declared_before, edit.declared
     ):
         # `forecast/objects/deployers.py` judges the edits that delete the whole release.
-        is_reinstalled = old.namespace != new.namespace or (old.name != new.name and _prunes(edit))
-        if old == new or is_reinstalled:
+        is_moved = (old.namespace, old.name) != (new.namespace, new.name)
+        if old == new or (is_moved and _prunes(edit)):
             continue
         upgrade = _describe(old, new)
         rendered = _by_rendering(inventory, world, edit, old, new)
@@ -75,7 +76,7 @@ def _by_rendering(
     if target.provider_config is None or gitops.is_remote(edit.declared):
         return None
     release = Release(inventory, world, _as_entry(target, old), target.provider_config)
-    # A release that has no claim is not worth a download.
+    # Without a claim in its namespace, the chart is not worth a download.
     claims = world.list_objects(target, "v1", CLAIM.name, old.namespace, Risk.NONE)
     if claims == ():
         return ReleaseChanges(object_of(release.entry))
@@ -84,12 +85,19 @@ def _by_rendering(
     if before is None or after is None:
         return None
 
-    changes: list[Edit | Removal | Remount] = []
+    if old.namespace != new.namespace:
+        moved = replace(release, entry=_as_entry(target, new))
+        remounts = successors.remounts_of_reinstall(release, before.objects, moved, after.objects)
+        return ReleaseChanges(object_of(release.entry), tuple(remounts))
+
     own = release.guarded(before.objects)
-    for change in manifest.changes_to_own(release, own, after, is_forced=False):
-        if isinstance(change, Removal):
-            change = replace(change, targets=_pruned(world, edit, change.targets))
-        changes.append(change)
+    changes: list[Edit | Removal | Remount] = []
+    if target.ref.kind == gitops.APPLICATION:
+        rendered = release.by_ref(after.objects)
+        dropped = release.parts({ref: each for ref, each in own.items() if ref not in rendered})
+        changes.append(_pruning_by_argo(world, edit, dropped))
+        own = {ref: each for ref, each in own.items() if ref in rendered}
+    changes += manifest.changes_to_own(release, own, after, is_forced=False)
     changes += successors.remounts_of_upgrade(release, before.objects, after.objects)
     return ReleaseChanges(object_of(release.entry), tuple(changes))
 
@@ -133,14 +141,13 @@ def _prunes(edit: Edit) -> bool:
     return get(edit.declared, *paths.parse(gitops.ARGO_PRUNE)) is True
 
 
-def _pruned(world: World, edit: Edit, dropped: tuple[KubeObject, ...]) -> tuple[KubeObject, ...]:
-    """Returns those of the objects that the chart drops which the deployer then deletes."""
-    if not _prunes(edit):
-        return ()
-    if edit.target.ref.kind == gitops.HELM_RELEASE:
-        return dropped
-    return tuple(
-        item
-        for item in dropped
-        if "Prune=false" not in gitops.sync_options(world.current(item, Risk.NONE) or {})
-    )
+def _pruning_by_argo(world: World, edit: Edit, dropped: tuple[KubeObject, ...]) -> Removal:
+    """Returns the removal of those dropped objects that Argo CD deletes.
+
+    Only `Prune=false` spares one. Helm's `keep` counts only when the Application itself is deleted.
+    """
+    pruned = []
+    for item in dropped if _prunes(edit) else ():
+        if "Prune=false" not in gitops.sync_options(world.current(item, Risk.NONE) or {}):
+            pruned.append(item)
+    return Removal(Fate.DELETED, DroppedByChart(by_argo=True), tuple(pruned))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...model import keys
 from ...model.answers import Render, Revision
-from ...model.causes import DrawnAnew, KeyDeleted
+from ...model.causes import KeyDeleted, RegeneratedByChart
 from ...model.changes import KeyRemoval
 from ...model.kinds import SECRET, outlives_uninstall
 from . import hooks
@@ -52,7 +52,7 @@ def removals_inside(release: Release, whole: KeyRemoval) -> list[KeyRemoval]:
         return [*whole.copies(), *_texts_of_values(deployed)]
 
     removals = []
-    if whole.containing:
+    if whole.generated:
         for ref, manifest in _holders(release, deployed).items():
             removals.append(replace(whole, holder=release.part(ref, manifest)))
     else:
@@ -84,7 +84,9 @@ def _drawn(
         second_values = keys.values_of(second.get(ref, {}))
         drawn = {name for name in names if second_values.get(name) != first_values[name]}
         if drawn:
-            yield KeyRemoval(release.part(ref, holders[ref]), DrawnAnew(), frozenset(drawn))
+            yield KeyRemoval(
+                release.part(ref, holders[ref]), RegeneratedByChart(), frozenset(drawn)
+            )
 
 
 def _holders(release: Release, revision: Revision) -> Manifests:

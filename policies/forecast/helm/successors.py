@@ -33,9 +33,11 @@ def remounts_of_upgrade(
     return remounts
 
 
-def remounts_of_reinstall(old: Release, new: Release, rendered: Iterable[Props]) -> list[Remount]:
+def remounts_of_reinstall(
+    old: Release, deployed: Iterable[Props], new: Release, rendered: Iterable[Props]
+) -> list[Remount]:
     """Returns the remounts when a Release is replaced, and the new one renders `rendered`."""
-    return _pair_up(_claim_users(old, old.deployed_objects()), _as_successors(new, rendered))
+    return _pair_up(_claim_users(old, deployed), _as_successors(new, rendered))
 
 
 def remounts_of_succession(

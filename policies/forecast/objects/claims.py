@@ -90,7 +90,9 @@ def _was_grown_outside(claim: Comparison, live_size: Value) -> bool:
     if not managers:
         return False
     own_manager = text_at(claim.edit.declared, *FIXED_MANAGER) or "pulumi"
-    return not any(manager.startswith(("pulumi", own_manager)) for manager in managers)
+    # Helm and Argo CD apply a chart on the program's behalf.
+    own_prefixes = ("pulumi", own_manager, "helm", "argocd")
+    return not any(manager.startswith(own_prefixes) for manager in managers)
 
 
 def _immutable_field_effects(claim: Comparison) -> Iterator[Effect]:

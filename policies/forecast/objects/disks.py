@@ -1,4 +1,4 @@
-"""Whether the disk of a deleted claim goes too. This only adds to a message."""
+"""What becomes of the disk of a deleted claim."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...model.changes import KubeObject
 from ...model.effects import DiskFate, Effect, Fate
 from ...model.inventory import Inventory
-from ...model.kinds import CLAIM, VOLUME, ObjectRef, manifest_ref
+from ...model.kinds import CLAIM, MOVED_FROM, VOLUME, ObjectRef, manifest_ref
 from ...model.values import Props, get, text_at
 from ...model.world import Risk, World
 from .cluster import Cluster
@@ -33,6 +33,13 @@ def with_disks(
         if claims:
             disks += _disks_of(cluster, claims)
     return replace(effect, disks=tuple(dict.fromkeys(disks)))
+
+
+def has_moved(cluster: Cluster, claim: ObjectRef) -> bool:
+    """True if `k8s-guard move` has given the data of a claim that is gone to another claim."""
+    volumes = replace(cluster, risk=Risk.NONE).items("v1", VOLUME.name, "")
+    name = "/".join((claim.namespace, claim.name))
+    return any(get(volume, "metadata", "annotations", MOVED_FROM) == name for volume in volumes)
 
 
 def _disks_of(cluster: Cluster, claims: Sequence[ObjectRef]) -> list[DiskFate]:

@@ -1,6 +1,13 @@
-"""What others have written into a Secret or ConfigMap that the program replaces.
+"""What others have written into a Secret or ConfigMap that the program replaces or removes.
 
-An example is `aws-auth`, to which EKS adds the role of each node group.
+An example is `aws-auth`, to which EKS adds the role of each node group. Say that its `mapRoles` has
+these lines:
+
+    before, as the program has declared it    admin
+    live                                      admin, nodes
+    after, as the program declares it now     admin, developers
+
+Then `nodes` is lost, since it is live and neither declaration has it.
 """
 
 from collections.abc import Mapping
@@ -23,13 +30,16 @@ _TIME_TO_THE_SECOND = len("2006-01-02T15:04:05")
 
 def effects_of_recreation(inventory: Inventory, world: World, change: Recreation) -> list[Effect]:
     """Returns one effect for the keys that have something of others in them, or none."""
-    live = world.current(change.holder, Risk.UNKNOWN_DATA)
+    is_replaced = change.declared is not None
+    # A removal must not need the cluster, which may be gone.
+    live = world.current(change.holder, Risk.UNKNOWN_DATA if is_replaced else Risk.NONE)
     if live is None or keys.hides_keys(live) or live.get("type") == SERVICE_ACCOUNT_TOKEN:
         return []
     writers = _other_writers(live, change)
     before = _written_by_the_program(change, live, writers)
-    after = keys.values_of(change.declared)
-    if keys.hides_keys(change.declared_before) and not _replaces(before, after, writers):
+    after = keys.values_of(change.declared or {})
+    may_be_unchanged = is_replaced and keys.hides_keys(change.declared_before)
+    if may_be_unchanged and not _replaces(before, after, writers):
         return []
 
     lost = []
@@ -40,7 +50,7 @@ def effects_of_recreation(inventory: Inventory, world: World, change: Recreation
         return []
     managers = sorted({writers[place.name] for place in lost if place.name in writers})
     stake = with_keys(stake_of(Cluster(inventory, world, change.holder), live), lost)
-    return [Effect(Fate.KEY_LOST, WrittenByOthers(tuple(managers)), (stake,))]
+    return [Effect(Fate.KEY_LOST, WrittenByOthers(is_replaced, tuple(managers)), (stake,))]
 
 
 def _other_writers(live: Props, change: Recreation) -> dict[str, str]:
@@ -49,7 +59,7 @@ def _other_writers(live: Props, change: Recreation) -> dict[str, str]:
     A write from before the resource joined the stack is left out. By importing the object, the
     program has taken those values over as its own.
     """
-    own_prefixes = ("pulumi", text_at(change.declared, *FIXED_MANAGER) or "pulumi")
+    own_prefixes = ("pulumi", text_at(change.declared_before, *FIXED_MANAGER) or "pulumi")
     entry = change.holder.entry
     joined = entry.created[:_TIME_TO_THE_SECOND] if entry else ""
     own_names = set()
@@ -92,6 +102,7 @@ def _has_foreign_part(live: Value, before: Value, after: Value) -> bool:
     if not isinstance(live, str) or is_certificate_or_hash(live):
         return False
     live_lines = _lines(live)
+    # If the program changes a one-line value, it means to overwrite whatever is there.
     is_rotation = len(live_lines) == 1 and None not in (before, after) and before != after
     return not is_rotation and bool(live_lines - _lines(before) - _lines(after))
 

@@ -8,17 +8,19 @@ from dataclasses import replace
 from ...model import gitops, paths
 from ...model.causes import SpecChanged
 from ...model.changes import UnrenderedUpgrade
+from ...model.differences import up_to_secret
 from ...model.disk_hints import asks_for_storage
 from ...model.effects import Effect, Fate
 from ...model.inventory import Inventory
-from ...model.kinds import CLAIM, CLAIM_KEYS, manifest_ref
-from ...model.values import Props, leaves, map_at, values_under
+from ...model.kinds import CLAIM, CLAIM_KEYS, CLAIM_SIZE, manifest_ref
+from ...model.values import Props, get, leaves, map_at, values_under
 from ...model.world import Risk, World
 from . import operated
+from .claims import is_smaller
 from .cluster import Cluster
 from .comparison import Comparison
 from .stakes import stake_of
-from .storage_guesses import value_changes
+from .storage_guesses import first_sizes, value_changes
 
 _ROUTE = (
     "keep it as it was. The pack could not render this chart, so compare its old and new objects "
@@ -31,19 +33,25 @@ def effects_of_upgrade(
 ) -> list[Effect]:
     """Returns one effect for all the values that look harmful, or none."""
     edits = value_changes(change.old_values, change.new_values)
-    if not edits:
+    new_sizes = first_sizes(change.old_values, change.new_values)
+    if not edits and not new_sizes:
         return []
     target = change.edit.target
     cluster = Cluster(inventory, world, target, Risk.NONE)
     claims = _claims_of_release(cluster, change)
     # Without the cluster, the values have to tell whether the release has claims.
     has_claims = asks_for_storage(change.old_values) if claims is None else bool(claims)
-    if not has_claims:
+    # Until now such a disk has had the chart's default size, which only the claims show.
+    live_sizes = [get(claim, *CLAIM_SIZE) for claim in claims or []]
+    for size in new_sizes:
+        if live_sizes and all(is_smaller(size.new, live) for live in live_sizes):
+            edits.append(size)
+    if not has_claims or not edits:
         return []
 
     first = edits[0]
     cause = SpecChanged(
-        path=("values", *first.path),
+        path=("values", *up_to_secret(first.path, [change.old_values, change.new_values])),
         names=(),
         old=first.old,
         new=first.new,

@@ -70,7 +70,7 @@ class Losses:
         own, unknown_to_state = live_claims.of_container(cluster, current, own, along, is_deleted)
         is_removed = isinstance(self.removal.cause, RemovedFromProgram)
         if kind == NAMESPACE and is_removed and not along and not own.live_claims:
-            own = namespaces.spared_if_empty(cluster, current, own, is_deleted)
+            own = namespaces.harmless_if_empty(cluster, current, own, is_deleted)
         deployed = self._deployed_by(item, current, ancestors)
         return [*self._with_parts(own, deployed, ancestors), *along, *unknown_to_state]
 

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 
 from ...model import key_names, keys
 from ...model.answers import Gone
-from ...model.causes import DrawnAnew, InputUnknown, KeyDeleted
+from ...model.causes import InputUnknown, KeyDeleted
 from ...model.changes import KeyRemoval
 from ...model.effects import Effect, Fate, ListedClaim
 from ...model.inventory import Inventory
+from ...model.key_names import Worth
 from ...model.keys import Key
 from ...model.kinds import CLAIM, SECRET, ObjectRef, in_namespace, manifest_ref
 from ...model.mounts import WORKLOADS, mounts_a_claim, mounts_of
 from ...model.values import Props
 from ...model.world import Risk, World
+from . import disks
 from .cluster import Cluster
 from .stakes import stake_of, with_keys
 
@@ -32,7 +34,9 @@ def effects_of_key_removal(inventory: Inventory, world: World, removal: KeyRemov
     cluster = Cluster(inventory, world, removal.holder)
     known = removal.holder.last_known
     # The known manifest shows which values were generated, so most holders need no read.
-    if removal.containing and not any(_is_meant(removal, k) for k in keys.keys_of(known).values()):
+    if removal.generated and not any(
+        _is_removed_key(removal, k) for k in keys.keys_of(known).values()
+    ):
         return []
     readers = _readers(cluster, removal)
     if not readers:
@@ -60,49 +64,45 @@ def effects_of_key_removal(inventory: Inventory, world: World, removal: KeyRemov
     return [Effect(Fate.KEY_LOST, removal.cause, (stake,))]
 
 
-def _is_meant(removal: KeyRemoval, key: Key) -> bool:
+def _is_removed_key(removal: KeyRemoval, key: Key) -> bool:
     """True if the removal is about this key, and the key has a value that can be seen."""
     if not isinstance(key.value, str) or not key.value.strip():
         return False
-    if removal.containing:
-        return any(keys.occurs_in(text, [key.value]) for text in removal.containing)
+    if removal.generated:
+        return any(keys.occurs_in(text, [key.value]) for text in removal.generated)
     return removal.names is None or key.place.name in removal.names
 
 
 def _is_lost(removal: KeyRemoval, key: Key, readers: Sequence[_Reader]) -> bool:
-    """True if the key goes, is read, is costly to change, and has no copy in the stack."""
-    if not _is_meant(removal, key) or key_names.is_certificate_or_hash(key.value):
+    """True if the key goes, is needed by a reader's data, and has no copy in the stack."""
+    if not _is_removed_key(removal, key) or key_names.is_certificate_or_hash(key.value):
         return False
     holder = removal.holder.ref
-    names = [key.place.name]
-    is_read = holder.kind in WORKLOADS
+    # A workload reads its own variables.
+    references = [keys.Reference()] if holder.kind in WORKLOADS else []
     for reader in readers:
-        variables = keys.variables_for(reader.manifest, holder, key.place.name)
-        if variables is not None:
-            is_read = True
-            names += variables
-    return (
-        is_read and _is_costly(removal, names) and not keys.occurs_in(key.value, removal.copies())
-    )
+        references += keys.references_to(reader.manifest, holder)
+    name = key.place.name
+    variables = {each.variable for each in references if each.key in (name, "")}
+    is_needed = any(_is_needed_by_data(removal, name, variable) for variable in variables)
+    return is_needed and not keys.occurs_in(key.value, removal.copies())
 
 
-def _is_costly(removal: KeyRemoval, names: Sequence[str]) -> bool:
-    """True if data may depend on a key with these names.
+def _is_needed_by_data(removal: KeyRemoval, key_name: str, variable: str) -> bool:
+    """True if data may depend on a key that is read into this variable.
 
-    If they do not say, a random value in a Secret counts, since it can only be meant as a key.
+    If no name says, a random value in a Secret counts, since it can only be meant as a key.
     Anything else is taken for a setting.
     """
-    verdict = key_names.is_costly(names)
-    if verdict is not None:
-        return verdict
     holder = removal.holder
-    if holder.ref.kind != SECRET:
-        return False
-    # A Secret with one key is often named for it. The word "secret" there says nothing.
-    verdict = key_names.is_costly([holder.ref.name.replace("secret", "")])
-    if verdict is not None and len(keys.keys_of(holder.last_known)) <= 1:
-        return verdict
-    return isinstance(removal.cause, DrawnAnew | InputUnknown) or bool(removal.containing)
+    is_in_secret = holder.ref.kind == SECRET
+    worth = key_names.worth_of(key_name, variable)
+    if worth is Worth.UNCLEAR and is_in_secret and len(keys.keys_of(holder.last_known)) <= 1:
+        # A Secret with one key is often named for it. The word "secret" there says nothing.
+        worth = key_names.worth_of(holder.ref.name.replace("secret", ""))
+    if worth is Worth.UNCLEAR:
+        return is_in_secret and not isinstance(removal.cause, KeyDeleted)
+    return worth is Worth.NEEDED_BY_DATA
 
 
 def _readers(cluster: Cluster, removal: KeyRemoval) -> list[_Reader]:
@@ -114,7 +114,7 @@ def _readers(cluster: Cluster, removal: KeyRemoval) -> list[_Reader]:
         workloads = _workloads_beside(cluster, removal)
     readers = []
     for ref, manifest in workloads.items():
-        if ref == holder or any(keys.references_to(manifest, holder)):
+        if ref == holder or keys.references_to(manifest, holder):
             claims = _existing_claims(cluster, manifest)
             if claims:
                 readers.append(_Reader(ref, manifest, claims))
@@ -131,7 +131,7 @@ def _workloads_beside(cluster: Cluster, removal: KeyRemoval) -> dict[ObjectRef, 
     for entry in cluster.inventory.state.by_urn.values():
         if entry in cluster.inventory.claim_workloads and cluster.may_have(entry):
             manifests.append(entry.outputs)
-    is_read = any(any(keys.references_to(manifest, holder)) for manifest in manifests)
+    is_read = any(keys.references_to(manifest, holder) for manifest in manifests)
     risk = Risk.UNLIKELY_LOSS if removal.is_probably_read and not is_read else Risk.NONE
     for kind in ("Deployment", "StatefulSet"):
         manifests += replace(cluster, risk=risk).items("apps/v1", kind, holder.namespace)
@@ -145,7 +145,7 @@ def _workloads_beside(cluster: Cluster, removal: KeyRemoval) -> dict[ObjectRef, 
 
 
 def _existing_claims(cluster: Cluster, workload: Props) -> tuple[ObjectRef, ...]:
-    """Returns a workload's claims, except those that are proved to be gone.
+    """Returns a workload's claims, except those whose data is proved to be gone.
 
     Of a StatefulSet, these are the claims of its first replica.
     """
@@ -154,7 +154,8 @@ def _existing_claims(cluster: Cluster, workload: Props) -> tuple[ObjectRef, ...]
     claims = []
     for name in names:
         ref = ObjectRef(CLAIM, item.ref.namespace, name)
-        if not isinstance(cluster.world.read(item.provider_config, "v1", ref), Gone):
+        is_gone = isinstance(cluster.world.read(item.provider_config, "v1", ref), Gone)
+        if not is_gone or disks.has_moved(cluster, ref):
             claims.append(ref)
     return tuple(claims)
 

@@ -25,7 +25,7 @@ from .cluster import Cluster
 _HELM_RECORD = "helm.sh/release.v1"
 
 
-def spared_if_empty(
+def harmless_if_empty(
     cluster: Cluster, current: Props, own: Stake, is_deleted: Callable[[ObjectRef], bool]
 ) -> Stake:
     """Returns the stake of a Namespace in which no data was found. It has no harm if it is empty.
@@ -40,7 +40,7 @@ def spared_if_empty(
         return own
     match cluster.world.list_namespace(config, own.ref.name):
         case Found(objects):
-            worth = [manifest_ref(each) for each in objects if _has_worth(each, is_deleted)]
+            worth = [manifest_ref(each) for each in objects if _would_be_lost(each, is_deleted)]
         case Unreadable(is_fault=True):
             return replace(own, facts=(*own.facts, "its objects could not be listed"))
         case _:
@@ -51,12 +51,12 @@ def spared_if_empty(
     return replace(own, facts=(*own.facts, f"has {worth[0].kind.name} {worth[0].name}{more}"))
 
 
-def _has_worth(manifest: Props, is_deleted: Callable[[ObjectRef], bool]) -> bool:
+def _would_be_lost(manifest: Props, is_deleted: Callable[[ObjectRef], bool]) -> bool:
     """True if only the deletion of the Namespace takes an object, and nothing makes it again."""
     ref = manifest_ref(manifest)
     if get(manifest, "metadata", "deletionTimestamp"):
         return False
-    # The owner is in the list too, and is judged in its place.
+    # Its owner makes it again, or is in the Namespace too and is judged in its place.
     if get(manifest, "metadata", "ownerReferences"):
         return False
     if ref.kind == CLAIM or get(manifest, *HELM_POLICY):
@@ -64,9 +64,9 @@ def _has_worth(manifest: Props, is_deleted: Callable[[ObjectRef], bool]) -> bool
     if manifest.get("type") == _HELM_RECORD:
         release = text_at(manifest, "metadata", "labels", "name")
         return not is_deleted(ObjectRef(RELEASE, ref.namespace, release))
-    # An uninstall leaves the Jobs of its hooks behind.
-    is_spent_hook = bool(get(manifest, *HELM_HOOK)) and ref.kind != SECRET
-    return not (is_deleted(ref) or is_spent_hook or _is_issued_by_the_cluster(manifest))
+    # An uninstall leaves the objects of its hooks behind. Of those, a Secret may have a key.
+    is_leftover_hook = bool(get(manifest, *HELM_HOOK)) and ref.kind != SECRET
+    return not (is_deleted(ref) or is_leftover_hook or _is_issued_by_the_cluster(manifest))
 
 
 def _is_issued_by_the_cluster(manifest: Props) -> bool:

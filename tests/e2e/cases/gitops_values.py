@@ -50,6 +50,15 @@ def flux_values_change_the_class(s):
     flux(s, {"persistence": {"storageClass": s.edit("fast", "slow")}})
 
 
+def is_not_said_to_have_grown(stack):
+    assert "grown outside" not in stack.messages
+
+
+@case(refused("from 10Gi to 5Gi"), prepare=installed, route=is_not_said_to_have_grown)
+def flux_values_shrink_the_claim(s):
+    flux(s, s.edit(None, {"persistence": {"size": "5Gi"}}))
+
+
 @case(allow(), prepare=installed)
 def flux_version_and_values_are_harmless(s):
     flux(s, {"persistence": {"size": s.edit("10Gi", "20Gi")}}, s.edit("1.0.0", "1.1.0"))

@@ -72,7 +72,7 @@ def save_and_pin(stack):
 
 # A Release
 
-DRAWS = loses("/keys would lose the value in use of ENCRYPTION_KEY", "read by Deployment")
+DRAWS = loses("/keys would lose the current value of ENCRYPTION_KEY", "read by Deployment")
 
 
 @case(DRAWS, old=True, route=save_and_pin, helm=True)
@@ -85,7 +85,7 @@ def release_draws_a_key_in_a_hook(s):
     s.own_release(templates(annotated(secret_template(DRAWN), hook("pre-install,pre-upgrade"))))
 
 
-@case(loses("Deployment", "the value in use of DB_PASSWORD"), route=save_and_pin, helm=True)
+@case(loses("Deployment", "the current value of DB_PASSWORD"), route=save_and_pin, helm=True)
 def release_draws_a_variable_of_its_workload(s):
     chart = templates("", env=[{"name": "DB_PASSWORD", "value": DRAWN}])
     s.own_release(chart, values={"key": pinned(s)})
@@ -184,7 +184,7 @@ def database(s, reads="keys", **options):
     )
 
 
-@case(loses("stays on data"), old=True, route=save_and_pin)
+@case(loses("/data stays and may need"), old=True, route=save_and_pin)
 def secret_removed_while_its_database_stays(s):
     database(s)
     if s.stage != 1:
@@ -309,6 +309,19 @@ def aws_auth_is_replaced_with_an_entry_of_the_cloud(s):
 @case(loses("eks has written"), prepare=writes_and_refreshes)
 def aws_auth_is_replaced_after_a_refresh(s):
     aws_auth(s, ADMIN)
+
+
+@case(
+    loses("Pulumi deletes what eks has written", "set retain_on_delete=True on ConfigMap"),
+    prepare=writes("configmap", "aws-auth", "mapRoles", ADMIN + NODES),
+)
+def aws_auth_becomes_a_patch(s):
+    if not s.stage:
+        aws_auth(s, ADMIN)
+        return
+    k8s.core.v1.ConfigMapPatch(
+        s.named("patch"), metadata=s.metadata("aws-auth"), data={"mapUsers": "a"}, opts=s.options()
+    )
 
 
 @case(allow())

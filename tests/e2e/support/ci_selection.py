@@ -47,8 +47,11 @@ CAUSES = {
     c.DroppedByChart: ("release_version_renames_the_claim-old-cli", "no longer renders it"),
     c.HookRuns: ("mounted_claim_is_a_hook_of_every_upgrade", "deletes it to run the hook"),
     c.AdoptedByHelm: ("new_release_takes_over_a_claim_of_the_stack", "the Release takes it over"),
-    c.DrawnAnew: ("chart_draws_a_password_in_every_run", "draws a new value in each render"),
-    c.KeyDeleted: ("secret_removed_while_its_database_stays", "the value in use of password"),
+    c.RegeneratedByChart: (
+        "chart_draws_a_password_in_every_run",
+        "a new random value in each render",
+    ),
+    c.KeyDeleted: ("secret_removed_while_its_database_stays", "the current value of password"),
     c.GeneratorLost: ("generated_password_is_replaced", "has generated the value"),
     c.WrittenByOthers: ("aws_auth_is_replaced_with_an_entry_of_the_cloud", "eks has written"),
     c.InputUnknown: ("kubeconfig_unknown_then_the_same", "is not known yet"),

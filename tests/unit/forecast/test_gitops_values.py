@@ -4,7 +4,7 @@ import pytest
 
 from policies.forecast.objects.storage_guesses import value_changes
 from policies.model.answers import Unreadable
-from policies.model.values import mark_secret
+from policies.model.values import mark_secret, merge
 from tests.support.builders import (
     FakeCluster,
     claim,
@@ -36,6 +36,9 @@ REFUSED = ["no-helm-data-loss"]
         ({}, {"kind": "StatefulSet"}),
         ({"useStatefulSet": False}, {"useStatefulSet": True}),
         ({}, {"fullnameOverride": "db"}),
+        ({}, {"persistence": {"enabled": True, "existingClaim": "other"}}),
+        ({"persistence": {"a": {"enabled": True}}}, {"persistence": {"a": {"enabled": False}}}),
+        ({"persistence": {"config": ON}}, {"persistence": {"data": ON}}),
     ],
 )
 def test_values_that_look_harmful(before, after):
@@ -124,3 +127,36 @@ def test_a_release_that_takes_ownership_adopts_any_object(takes_ownership, polic
     rendered = (stateful_set(replicas=1, retention=retention)["inputs"],)
     new = release(holds=(), takeOwnership=takes_ownership)
     assert judge([], new, cluster=FakeCluster(live=live, rendered=rendered)).policies == policies
+
+
+def test_another_namespace_without_pruning_starts_empty():
+    before = application(parameter("true"), prune=False)
+    moved = {"spec": {"destination": {"namespace": "store"}}}
+    after = before | {"inputs": merge(before["inputs"], moved)}
+
+    def without_namespaces(request):
+        return [each | {"metadata": {"name": each["metadata"]["name"]}} for each in chart(request)]
+
+    cluster = FakeCluster(live={"db": live_claim("db")}, rendered=without_namespaces)
+    assert judge(before, after, cluster=cluster).policies == ["abandoned-data"]
+
+
+def test_a_number_may_be_a_key_of_the_values():
+    edit = (application({"values": f"tcp: {{5432: a}}\nnameOverride: {each}"}) for each in "ab")
+    assert judge(*edit, cluster=FakeCluster(down="liveCluster is off")).findings == []
+
+
+def test_helms_keep_does_not_stop_argo_cd_from_pruning():
+    kept = merge(
+        live_claim("db"), {"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}}
+    )
+    report = turn_off({"db": kept})
+    assert report.policies == REFUSED
+    assert "db argocd.argoproj.io/sync-options=Prune=false" in report.text
+
+
+@pytest.mark.parametrize(("size", "policies"), [("5Gi", REFUSED), ("10Gi", [])])
+def test_a_first_size_is_compared_with_the_live_claims(size, policies):
+    cluster = FakeCluster(live={"db": live_claim("db")}, rendered=Unreadable("not found"))
+    sized = application({"valuesObject": {"persistence": {"size": size}}})
+    assert judge(application({}), sized, cluster=cluster).policies == policies

@@ -5,9 +5,9 @@ import base64
 import pytest
 
 from policies.forecast.engine.diff import needs_secrets
-from policies.model import key_names
+from policies.model.key_names import Worth, is_certificate_or_hash, worth_of
 from policies.model.plan import EnginePlan
-from policies.model.values import ENCRYPTED, mark_secret, merge
+from policies.model.values import ENCRYPTED, UNKNOWN, mark_secret, merge
 from tests.e2e.cases.keys import app_spec
 from tests.support.builders import (
     FakeCluster,
@@ -22,6 +22,7 @@ from tests.support.builders import (
 )
 
 VALUE = "canary-of-the-database"
+PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 REFUSED = ["no-lost-keys"]
 
 
@@ -51,22 +52,22 @@ DATABASE = [claim(), app()]
 @pytest.mark.parametrize(
     ("name", "verdict"),
     [
-        ("POSTGRES_PASSWORD", True),
-        ("N8N_ENCRYPTION_KEY", True),
-        ("secretKey", True),
-        ("fernet-key", True),
-        ("TOKEN_ENCRYPTION_KEY", True),
-        ("CSRF_KEY", False),
-        ("smtpPassword", False),
-        ("JOBSERVICE_SECRET", False),
-        ("REGISTRY_HTPASSWD", False),
-        ("AWS_SECRET_ACCESS_KEY", False),
-        ("letsencrypt-email", None),
-        ("username", None),
+        ("POSTGRES_PASSWORD", Worth.NEEDED_BY_DATA),
+        ("N8N_ENCRYPTION_KEY", Worth.NEEDED_BY_DATA),
+        ("secretKey", Worth.NEEDED_BY_DATA),
+        ("fernet-key", Worth.NEEDED_BY_DATA),
+        ("TOKEN_ENCRYPTION_KEY", Worth.NEEDED_BY_DATA),
+        ("CSRF_KEY", Worth.CHEAP),
+        ("smtpPassword", Worth.CHEAP),
+        ("JOBSERVICE_SECRET", Worth.CHEAP),
+        ("REGISTRY_HTPASSWD", Worth.CHEAP),
+        ("AWS_SECRET_ACCESS_KEY", Worth.CHEAP),
+        ("letsencrypt-email", Worth.UNCLEAR),
+        ("username", Worth.UNCLEAR),
     ],
 )
 def test_what_a_name_says(name, verdict):
-    assert key_names.is_costly([name]) is verdict
+    assert worth_of(name) is verdict
 
 
 def variable(name, key):
@@ -155,9 +156,9 @@ def test_a_second_preview_tells_a_drawn_key_of_a_chart_from_a_rotation(second, p
     assert [f.policy for f in verdicts.result(results, plan)] == policies
 
 
-@pytest.mark.parametrize("after", [VALUE, "-----BEGIN CERTIFICATE-----b"])
+@pytest.mark.parametrize("after", [VALUE, PEM])
 def test_an_unchanged_key_or_a_certificate_of_a_chart_needs_no_second_preview(after):
-    before = after.replace("-----b", "-----a")
+    before = after.replace("AAAA", "BBBB")
     verdicts = judge_of([*DATABASE, in_chart(secret({"password": before}))])
     _, results = register(verdicts, [*DATABASE, in_chart(secret({"password": after}))])
     assert not verdicts.needs_plan(results)
@@ -223,7 +224,7 @@ def having(entry, **data):
         ({"value": "- a: 1\n  b: 2\n- a: 3"}, REFUSED),
         ({"theirs": "x"}, REFUSED),
         ({"value": '- b: "2"\n  a: 1\n'}, []),
-        ({"ca.crt": "-----BEGIN CERTIFICATE-----"}, []),
+        ({"ca.crt": PEM}, []),
     ],
 )
 def test_what_others_have_written_into_a_config_map(live, policies):
@@ -240,3 +241,39 @@ def test_an_unchanged_config_map_is_not_read():
     cluster = having(config_map(), theirs="x")
     assert judge(config_map(), config_map(), cluster=cluster).findings == []
     assert cluster.calls == 0
+
+
+def test_a_file_is_not_a_certificate_for_having_one_in_it():
+    assert is_certificate_or_hash(f"# A comment\n{PEM}{PEM}")
+    assert is_certificate_or_hash("admin:$2a$10$salt")
+    assert not is_certificate_or_hash(f"encryption_key: abc\nrsa: {PEM}")
+
+
+@pytest.mark.parametrize(
+    ("key", "names", "policies"),
+    [
+        ("password", ["METRICS_PASSWORD", "POSTGRES_PASSWORD"], REFUSED),
+        ("password", ["SMTP_PASSWORD"], []),
+        ("secret", ["CORE_SECRET", "BASIC_AUTH_PASS"], []),
+    ],
+)
+def test_each_variable_is_judged_by_itself(key, names, policies):
+    stays = [claim(), app(env=[variable(name, key)["env"][0] for name in names])]
+    assert judge([*stays, secret({key: VALUE})], stays).policies == policies
+
+
+def test_an_unknown_value_does_not_hide_that_another_key_is_dropped():
+    assert judge([*DATABASE, secret()], [*DATABASE, secret({"new": UNKNOWN})]).policies == REFUSED
+
+
+def test_a_key_that_is_dropped_may_have_a_reader_in_another_stack():
+    cluster = FakeCluster(live={"app": app()["outputs"], "orders": claim()["outputs"]})
+    assert judge(secret(), secret({"user": "a"}), cluster=cluster).policies == REFUSED
+
+
+@pytest.mark.parametrize(("value", "policies"), [(VALUE, []), ("another", REFUSED)])
+def test_a_charts_key_may_move_into_a_secret_of_the_stack(value, policies):
+    cluster = FakeCluster(manifest=(app()["outputs"], secret()["outputs"]), rendered=())
+    own = secret({"password": value}, name="own")
+    edit = ([claim(), release("1", holds=())], [claim(), own, release("2", holds=())])
+    assert judge(*edit, cluster=cluster).policies == policies

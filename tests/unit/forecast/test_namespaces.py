@@ -18,7 +18,10 @@ def remove(cluster, config=None, entry=None):
 @pytest.mark.parametrize(
     "found",
     [
-        live("ConfigMap", {"data": {"ca.crt": "-----BEGIN CERTIFICATE-----"}}),
+        live(
+            "ConfigMap",
+            {"data": {"ca.crt": "-----BEGIN CERTIFICATE----- -----END CERTIFICATE-----"}},
+        ),
         live("Secret", {"type": "kubernetes.io/service-account-token"}),
         live("Pod", {"metadata": {"ownerReferences": [{"kind": "ReplicaSet"}]}}),
         live("Job", {"metadata": {"annotations": {"helm.sh/hook": "post-install"}}}, "batch/v1"),
