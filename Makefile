@@ -3,7 +3,7 @@ BIN := venv/bin
 # More arguments, as in: make e2e ARGS="--unguarded -k claim"
 ARGS ?=
 
-.PHONY: install demo lint test tools e2e soak bench charts
+.PHONY: install demo lint test tools e2e node soak bench charts
 
 install: venv/requirements.installed
 
@@ -23,6 +23,9 @@ tools: venv/requirements-dev.installed
 
 e2e: tools
 	$(BIN)/pytest tests/e2e -n 2 --dist loadgroup $(ARGS)
+
+node: venv/requirements-dev.installed
+	$(BIN)/python -m tests.node $(ARGS)
 
 soak: tools
 	$(BIN)/python -m tests.soak $(ARGS)

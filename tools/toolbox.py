@@ -1,6 +1,6 @@
 """The programs that the demo and the tests run: from PATH if they are there, else from a cache.
 
-`python -m tools.toolbox` fetches and builds all of them ahead of the end-to-end tests.
+`python -m tools.toolbox` fetches and builds those of the end-to-end tests ahead of time.
 """
 
 import hashlib
@@ -18,11 +18,19 @@ OLD_CLI = "3.125.0"
 NEW_CLI = "3.277.0"
 PROVIDER = "4.25.0"
 OPERATOR = "0.94.2"
+PROVISIONER = "0.0.37"
 _GO = Path(__file__).parent / "go"
 _NODE = Path(__file__).parent / "node"
 _PROVIDER_MODULE = "github.com/pulumi/pulumi-kubernetes/provider/v4"
 _OPERATOR_MODULE = "github.com/prometheus-operator/prometheus-operator"
-_KUBERNETES_PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
+_KUBERNETES_PROGRAMS = (
+    "etcd",
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kube-scheduler",
+    "kubelet",
+    "kubectl",
+)
 _CONDA_PACKAGES = {"helm": "kubernetes-helm=3", "node": "nodejs=22"}
 _INSTALL_PULUMI = "the Pulumi CLI (https://www.pulumi.com/docs/install/)"
 
@@ -101,6 +109,31 @@ def _from_conda(
         _run(f"Fetching {name} into {prefix}", [*create, "-c", "conda-forge", *flags, *packages])
         completion_marker.touch()
     return prefix / "bin"
+
+
+def _from_debian(name: str, packages: Sequence[str]) -> Path:
+    """Returns a cached folder with the files of these Debian packages, which are not installed.
+
+    Their dependencies are not fetched. A change to `packages` leads to a new folder.
+    """
+    digest = hashlib.sha256(" ".join(packages).encode()).hexdigest()[:8]
+    folder = _cache_folder() / f"{name}-{digest}"
+    if folder.exists():
+        return folder
+    if not shutil.which("apt-get"):
+        raise MissingToolError(f"Fetching {name} needs Debian's apt-get.")
+    with tempfile.TemporaryDirectory(dir=_cache_folder()) as scratch:
+        try:
+            _run(
+                f"Fetching {name} into {folder}", ["apt-get", "download", *packages], Path(scratch)
+            )
+        except MissingToolError as error:
+            raise MissingToolError(f"{error}Try `apt-get update` first.") from None
+        unpacked = Path(scratch, "unpacked")
+        for archive in sorted(Path(scratch).glob("*.deb")):
+            subprocess.run(["dpkg-deb", "--extract", archive, unpacked], check=True)
+        unpacked.rename(folder)
+    return folder
 
 
 def _download_go_module(module: str, build: Path) -> Path:
@@ -204,6 +237,41 @@ def operator() -> Path:
         package=f"{_OPERATOR_MODULE}/cmd/operator",
         version_assignment=f"github.com/prometheus/common/version.Version={OPERATOR}",
     )
+
+
+def provisioner() -> Path:
+    """Returns a folder with `local-path-provisioner`."""
+    return _go_build(
+        name="provisioner",
+        program="local-path-provisioner",
+        package="github.com/rancher/local-path-provisioner",
+        version_assignment=f"main.VERSION=v{PROVISIONER}",
+    )
+
+
+def container_runtime() -> Path:
+    """Returns the root of a file tree with containerd, runc and the CNI plugins."""
+    return _from_debian("container-runtime", ["containerd", "runc", "containernetworking-plugins"])
+
+
+def busybox() -> Path:
+    """Returns the path of a busybox that needs no libraries."""
+    return _from_debian("busybox", ["busybox-static"]) / "bin" / "busybox"
+
+
+def debian_userland() -> Path:
+    """Returns the root of a file tree with Debian's shells and file tools, and their libraries."""
+    programs = ["bash", "dash", "coreutils", "findutils", "diffutils", "tar", "grep", "sed"]
+    libraries = [
+        "libc6",
+        "libacl1",
+        "libattr1",
+        "libgmp10",
+        "libpcre2-8-0",
+        "libselinux1",
+        "libtinfo6",
+    ]
+    return _from_debian("debian-userland", [*programs, *libraries])
 
 
 def program(name: str) -> str:

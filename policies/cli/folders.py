@@ -28,7 +28,9 @@ def write_bundle(folder: Path) -> None:
     """Copies the files that `pulumi policy publish` needs into a new or empty folder."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise GuardError(f"{folder} exists, and is not an empty folder.")
-    unused = shutil.ignore_patterns("cli", "lock", "testing", "data", "__pycache__", "py.typed")
+    unused = shutil.ignore_patterns(
+        "cli", "lock", "moving", "testing", "data", "__pycache__", "py.typed"
+    )
     shutil.copytree(_PACKAGE, folder / "policies", ignore=unused)
     for name in (_MANIFEST, "__main__.py", "requirements.txt"):
         shutil.copyfile(_TOP_LEVEL / name, folder / name)

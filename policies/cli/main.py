@@ -22,7 +22,7 @@ from ..sources import files, project
 from ..sources.report_file import VARIABLE, ReportFile
 from ..verdict.config import Config
 from ..verdict.settings import nearest
-from . import audit, check, folders, inputs, with_pack
+from . import audit, check, folders, inputs, move, with_pack
 
 PASSED = 0
 REFUSED = 1
@@ -197,6 +197,12 @@ def _parser() -> argparse.ArgumentParser:
         "--allow", metavar="USER", action="append", default=[], help="a user that it never denies"
     )
     _add_config_flag(command)
+
+    command = add_command("move", move.move, "take a claim's data to another name, class or size")
+    move.add_move_arguments(command)
+
+    command = add_command("restore", move.restore, "give a Released volume back to its claim")
+    move.add_restore_arguments(command)
 
     command = add_command("explain", _explain, "print a policy's page")
     command.add_argument("policy", metavar="POLICY", nargs="?", help=", ".join(POLICIES))

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ..model.causes import InputUnknown, PatchRemoved, RemovedFromProgram
-from ..model.changes import Change, Edit, ReleaseChanges
+from ..model.changes import Change, Edit, KubeObject, ReleaseChanges
 from ..model.effects import Effect, Upgrade
 from ..model.errors import EncryptedError
 from ..model.inventory import Inventory
+from ..model.kinds import CLAIM, STATEFUL_SET, in_namespace, manifest_ref
 from ..model.plan import EnginePlan, PreviewNotes
 from ..model.resources import Proposed
 from ..model.run import Run
@@ -27,6 +28,7 @@ from .engine.decide import decide
 from .engine.progress import Decision, Progress
 from .helm.expand import object_changes
 from .objects.effects import effects_of
+from .objects.released import ReleasedVolumes
 from .safeguards import Safeguards
 
 
@@ -48,6 +50,7 @@ class Forecast:
         self._run = run
         self._world = world
         self._progress = Progress(inventory, run)
+        self._released = ReleasedVolumes(world)
         self.safeguards = Safeguards(self._progress, world)
         # Every read that has failed so far.
         self.failed_reads: list[FailedRead] = []
@@ -61,7 +64,7 @@ class Forecast:
         self._progress.record_helm_edits(new, evaluation.helm_edits)
         self.safeguards.record(new, evaluation.effects)
         self.failed_reads += evaluation.failed_reads
-        return evaluation.effects
+        return [*evaluation.effects, *self._beside_released_volumes(new, decision)]
 
     def try_resource(self, new: Proposed) -> list[Effect]:
         """Returns the effects that a resource would have. This remembers nothing."""
@@ -105,6 +108,15 @@ class Forecast:
     def learn_from_preview(self, notes: PreviewNotes) -> None:
         self._progress.record_preview(notes)
 
+    def _beside_released_volumes(self, new: Proposed, decision: Decision) -> list[Effect]:
+        """Returns the effects of a claim or a StatefulSet that the run creates."""
+        is_new = self.inventory.state.match(new) is None or decision.replacement is not None
+        if not is_new or new.kind not in (CLAIM, STATEFUL_SET) or new.is_patch:
+            return []
+        ref = in_namespace(manifest_ref(new.props), "default")
+        item = KubeObject(new.urn, ref, None, new.props, new.provider_config)
+        return self._released.effects_of_create(item)
+
     def _forget_failed_reads(self) -> None:
         """Drops the failed reads that an earlier call has left behind, if it raised."""
         self._world.take_failed_reads()
@@ -131,17 +143,20 @@ class Forecast:
         """Passes changes through `helm` and `objects`."""
         effects: list[Effect] = []
         helm_edits: list[Edit] = []
+        advice: list[Effect] = []
         upgrade = None
         for change in changes:
             for each in object_changes(self.inventory, self._run, self._world, change):
                 effects += effects_of(self.inventory, self._world, each)
                 if isinstance(each, ReleaseChanges):
                     helm_edits += [inner for inner in each.changes if isinstance(inner, Edit)]
+                    for added in each.added:
+                        advice += self._released.effects_of_create(added)
                     if each.upgrade and not each.upgrade.is_install and not in_result:
                         upgrade = each.upgrade
         failures = self._world.take_failed_reads()
         effects = self._with_failed_reads(effects, failures, upgrade, in_result=in_result)
-        return _Evaluation(effects, failures, helm_edits)
+        return _Evaluation([*effects, *advice], failures, helm_edits)
 
     def _with_failed_reads(
         self,

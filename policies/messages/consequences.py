@@ -115,8 +115,7 @@ def _live_claim_lines(effect: Effect) -> list[str]:
 
 def _disk_lines(effect: Effect) -> list[str]:
     """Returns the lines that say which of the deleted claims' disks stay, and which go."""
-    reported = {claim for stake in effect.stakes for claim in stake.deleted_claims}
-    disks = [disk for disk in effect.disks if disk.claim in reported]
+    disks = effect.reported_disks
     staying = [disk for disk in disks if disk.stays]
     others = [disk for disk in disks if not disk.stays]
     lines = []
@@ -174,6 +173,8 @@ def _format_fate(effect: Effect, tense: Tense) -> str:
         return "may be deleted by this change"
     if effect.fate is Fate.SHRUNK:
         return _format_shrinking(stake)
+    if effect.fate is Fate.STARTS_EMPTY:
+        return "would start empty"
     if effect.fate is Fate.REJECTED:
         return "cannot take this change, which fails the update midway"
     if effect.fate is Fate.REATTACHED:

@@ -75,6 +75,8 @@ def explain(effect: Effect, language: Language) -> Explanation:  # noqa: C901
             return cluster.volume_rebound(cause)
         case causes.VolumeReclaimed():
             return cluster.volume_reclaimed(cause)
+        case causes.VolumeLeftBehind():
+            return mounts.volume_left_behind(cause, effect)
         case causes.LockLifted():
             return cluster.lock_lifted(cause, language)
 

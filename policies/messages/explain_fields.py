@@ -35,6 +35,10 @@ def _procedure_for_field(
 ) -> list[str]:
     """Returns the steps that make the change and keep the data. Most fields have none."""
     kind = effect.stakes[0].ref.kind
+    # A field that was not set may only be spelling out what the claim already has.
+    is_spelled_out = cause.old is None and kind == CLAIM and effect.fate is Fate.REPLACED
+    if effect.moves and not is_spelled_out:
+        return procedures.move_then_deploy(KEEP_THE_DATA, effect)
     if kind == STATEFUL_SET and effect.fate in (Fate.REATTACHED, Fate.REJECTED):
         # A path that ends at the list itself means that the templates' names change.
         is_inside_a_template = cause.path[:2] == _TEMPLATES and len(cause.path) > len(_TEMPLATES)
@@ -89,6 +93,9 @@ def size_reduced(cause: causes.SizeReduced, effect: Effect) -> Explanation:
         sentence += ". It was grown outside Pulumi"
 
     kind = effect.stakes[0].ref.kind
+    if effect.moves and not cause.grown_outside:
+        heading = f"{KEEP_THE_DATA} ask for {old_size} or more. Or, for a smaller disk,"
+        return Explanation(sentence, Route(procedure=procedures.move_then_deploy(heading, effect)))
     if kind == CLAIM and not cause.grown_outside:
         heading = f"{KEEP_THE_DATA} ask for {old_size} or more. Or, for a smaller disk:"
         procedure = procedures.second_claim(heading, effect, f"a second claim of {new_size}")

@@ -4,6 +4,7 @@ from ..model import causes
 from ..model.effects import Effect
 from ..model.kinds import STATEFUL_SET
 from ..model.values import format_value
+from . import move_commands
 from .explanation import Explanation, Route
 
 
@@ -57,3 +58,13 @@ def superseded(cause: causes.Superseded, effect: Effect) -> Explanation:
         "approve this."
     )
     return Explanation(sentence, Route(advice))
+
+
+def volume_left_behind(cause: causes.VolumeLeftBehind, effect: Effect) -> Explanation:
+    volume = format_value(cause.volume)
+    sentence = f"an earlier claim of that name has left its data on the Released volume {volume}"
+    hints = [
+        "To get that data back, run this after the update:",
+        f"  {move_commands.restore(effect.stakes[0].ref)}",
+    ]
+    return Explanation(sentence, Route(hints=hints))

@@ -1,10 +1,11 @@
 """Sentences and routes for a resource that the program renames, moves or no longer declares."""
 
 from ..model import causes
-from ..model.effects import Effect
+from ..model.effects import Effect, Stake, WantedMove
+from ..model.kinds import CLAIM
 from ..model.urn import name_of, renaming
 from ..model.values import format_value
-from . import procedures
+from . import move_commands, procedures
 from .explanation import KEEP_THE_DATA, Explanation, Route
 from .languages import Language
 from .text import quote_for_shell
@@ -75,8 +76,20 @@ def removed_from_program(
         )
     elif cause.component:
         hints.append(_alias_the_component(cause.component, language))
+    if effect.stakes[0].ref.kind == CLAIM and not procedures.generating_component(cause.urn):
+        hints += _to_another_stack(effect.stakes[0])
     hints.append(_DEPLOY_THE_VALUE_FIRST)
     return Explanation(sentence, Route(procedure=procedure, hints=hints))
+
+
+def _to_another_stack(claim: Stake) -> list[str]:
+    """Returns the lines that hand a claim to another stack, in which it may have another place."""
+    urn = quote_for_shell(claim.urn)
+    move = move_commands.move(WantedMove((claim.ref,)))
+    return [
+        f"To hand it to another stack: pulumi state move --dest <stack> {urn}",
+        f"If it gets another namespace there, first run: {move} --to <namespace>",
+    ]
 
 
 def _alias_the_component(urn: str, language: Language) -> str:

@@ -88,6 +88,7 @@ def _effect_lines(effect: Effect, ruling: Ruling, language: Language) -> list[st
     elif not ruling.done:
         lines += route_lines(effect, explanation.route)
         if approval and not effect.is_rejected:
+            lines += _how_to_keep_the_disks_lines(effect)
             lines += _how_to_approve_lines(approval)
 
     if approval and effect.locked and not ruling.done:
@@ -95,7 +96,7 @@ def _effect_lines(effect: Effect, ruling: Ruling, language: Language) -> list[st
     goes_ahead = is_approved or effect.fate is Fate.REATTACHED
     if goes_ahead and ruling.has_dry_run:
         lines += failing_preview_lines(effect)
-    return _with_notes_on_kubectl(lines, effect)
+    return _with_notes_on_commands(lines, effect)
 
 
 def _caveat_lines(effect: Effect, language: Language) -> list[str]:
@@ -107,6 +108,15 @@ def _caveat_lines(effect: Effect, language: Language) -> list[str]:
         else:
             lines.append(f"The render may be wrong: {sentence}.")
     return lines
+
+
+def _how_to_keep_the_disks_lines(effect: Effect) -> list[str]:
+    """Returns the command after which `k8s-guard restore` can undo the loss of the claims."""
+    going = [disk for disk in effect.reported_disks if disk.volume and not disk.stays]
+    if not going:
+        return []
+    commands = [f"  {command}" for command in kubectl.retain(going)]
+    return ["Before you approve, keep the disk, so that the loss can be undone:", *commands]
 
 
 def _how_to_approve_lines(approval: Approval) -> list[str]:
@@ -135,13 +145,14 @@ def _how_to_unlock_lines(effect: Effect) -> list[str]:
     return lines
 
 
-def _with_notes_on_kubectl(lines: list[str], effect: Effect) -> list[str]:
-    """Adds, after the last kubectl command, what the user must know to run the commands."""
-    commands = [line for line in lines if line.startswith("  kubectl ")]
+def _with_notes_on_commands(lines: list[str], effect: Effect) -> list[str]:
+    """Adds, after the last command, what the user must know to run the commands."""
+    commands = [line for line in lines if line.startswith(("  kubectl ", "  k8s-guard "))]
     if not commands:
         return lines
     notes = []
-    if not effect.stakes[0].cluster.kubectl_flags:
+    has_kubectl = any(command.startswith("  kubectl ") for command in commands)
+    if has_kubectl and not effect.stakes[0].cluster.kubectl_flags:
         notes.append("Run kubectl on this stack's cluster: its provider shows no context.")
     if any(HIDDEN in command for command in commands):
         notes.append(f"Write the real value in place of each {HIDDEN}.")
@@ -212,4 +223,4 @@ def _outcome(effect: Effect) -> str:
         return "update fails"
     if effect.fate is Fate.KEY_LOST:
         return "loses key"
-    return effect.fate.name.lower()
+    return effect.fate.name.lower().replace("_", " ")

@@ -44,7 +44,7 @@ def format_audit(survey: Survey, name: str, colour: bool) -> str:
 
     paragraphs = [*report.blocks(colour), summary]
     if table:
-        paragraphs.insert(0, _format_table(table))
+        paragraphs.insert(0, format_table(table))
     return "\n\n".join(paragraphs)
 
 
@@ -98,7 +98,7 @@ def _safeguards(guarded: Guarded) -> list[str]:
     return names
 
 
-def _format_table(rows: Sequence[Sequence[str]]) -> str:
+def format_table(rows: Sequence[Sequence[str]]) -> str:
     """Returns the rows as plain text, in aligned columns."""
     widths = []
     for column in zip(*rows, strict=True):

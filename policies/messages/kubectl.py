@@ -7,7 +7,7 @@ import json
 from collections.abc import Sequence
 
 from ..model import lock, quantity
-from ..model.effects import ClusterId, Locked, Stake
+from ..model.effects import ClusterId, DiskFate, Locked, Stake
 from ..model.keys import KeyPlace
 from ..model.kinds import CLAIM, VOLUME, Kind, ObjectRef, is_custom
 from ..model.values import Props, Value
@@ -64,6 +64,15 @@ def reserve(volume: str, claim: Stake) -> list[str]:
     }
     patch = {"spec": {"persistentVolumeReclaimPolicy": "Retain", "claimRef": claim_ref}}
     return _patch(claim.cluster, [ObjectRef(VOLUME, "", volume)], patch)
+
+
+def retain(disks: Sequence[DiskFate]) -> list[str]:
+    """Returns the command that makes volumes outlive their claims: one for each cluster."""
+    commands = []
+    for cluster in dict.fromkeys(disk.cluster for disk in disks):
+        refs = [ObjectRef(VOLUME, "", disk.volume) for disk in disks if disk.cluster == cluster]
+        commands += _patch(cluster, refs, {"spec": {"persistentVolumeReclaimPolicy": "Retain"}})
+    return commands
 
 
 def print_key(holder: Stake, place: KeyPlace) -> str:

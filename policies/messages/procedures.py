@@ -8,7 +8,7 @@ from ..model.effects import Effect, Stake
 from ..model.kinds import CLAIM
 from ..model.urn import parent_type_of
 from ..model.values import format_value
-from . import kubectl
+from . import kubectl, move_commands
 from .explanation import KEEP_THE_DATA
 from .languages import Language
 from .text import listing, quote_for_shell
@@ -35,8 +35,17 @@ def stop_managing(heading: str, effect: Effect, language: Language) -> list[str]
     return numbered(heading, steps)
 
 
+def move_then_deploy(heading: str, effect: Effect) -> list[str]:
+    """Returns the commands that move the data to where the edit wants it."""
+    commands = [f"  {move_commands.move(wanted)}" for wanted in effect.moves]
+    return [
+        f"{heading} run this in the project's folder, and then deploy the same edit.",
+        *commands,
+    ]
+
+
 def copy_to_new_claims(heading: str, effect: Effect, language: Language) -> list[str]:
-    """Returns the steps to another name, namespace or cluster, to which no claim can move."""
+    """Returns the steps to another cluster, or to a place where `k8s-guard move` cannot go."""
     claims = _claim_names(effect)
     if not claims:
         return stop_managing(heading, effect, language)

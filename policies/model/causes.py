@@ -253,6 +253,13 @@ class Superseded:
 
 
 @dataclass(frozen=True)
+class VolumeLeftBehind:
+    """A new claim has the name of an earlier one, whose volume is still there as `Released`."""
+
+    volume: str
+
+
+@dataclass(frozen=True)
 class LockLifted:
     """The cluster's lock stops denying deletions."""
 
@@ -420,6 +427,7 @@ Cause = (
     | VolumeReclaimed
     | Unmounted
     | Superseded
+    | VolumeLeftBehind
     | LockLifted
     | PatchRemoved
     | DroppedByChart

@@ -239,6 +239,8 @@ class ReleaseChanges:
     # The fate under which that is reported for the Release as a whole.
     fate_if_incomplete: Fate = Fate.UNDECIDED
     upgrade: Upgrade | None = None
+    # The guarded objects that the release has not had before.
+    added: tuple[KubeObject, ...] = ()
 
 
 @dataclass(frozen=True, repr=False)

@@ -21,6 +21,8 @@ class Fate(Enum):
     REATTACHED = auto()
     # The data stays, and nothing sees it.
     ABANDONED = auto()
+    # A new claim gets an empty disk, though a volume that had a claim of its name is still there.
+    STARTS_EMPTY = auto()
     # The data stays, and the only copy of a key or password does not.
     KEY_LOST = auto()
     # The cluster stops refusing its deletion.
@@ -33,6 +35,8 @@ class Fate(Enum):
 
 # The fates under which no data is destroyed. Each has a policy of its own.
 DATA_STAYS = (Fate.ABANDONED, Fate.KEY_LOST, Fate.UNLOCKED)
+# The fates of which the pack only advises, whatever the level of their policy.
+ONLY_ADVISED = (Fate.REATTACHED, Fate.STARTS_EMPTY)
 
 
 class Harm(IntEnum):
@@ -129,10 +133,26 @@ class DiskFate:
     """What becomes of the disk of a claim that is deleted."""
 
     claim: ObjectRef
+    cluster: ClusterId
     # The claim's PersistentVolume. Empty if the volumes could not be read.
     volume: str = ""
     # True if that volume has the reclaim policy `Retain`.
     stays: bool = False
+
+
+@dataclass(frozen=True)
+class WantedMove:
+    """What an edit wants of some claims, and only a move of their data can do.
+
+    A field is empty where the edit leaves that as it is.
+    """
+
+    claims: tuple[ObjectRef, ...]
+    namespace: str = ""
+    name: str = ""
+    storage_class: str = ""
+    size: Value = None
+    access_modes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -176,6 +196,14 @@ class Effect:
     exempt: tuple[Stake, ...] = ()
     # The disks of the claims that are deleted.
     disks: tuple[DiskFate, ...] = ()
+    # The moves after which the same edit would lose nothing.
+    moves: tuple[WantedMove, ...] = ()
+
+    @property
+    def reported_disks(self) -> list[DiskFate]:
+        """The disks, without those of the claims that an exemption has taken out."""
+        claims = {claim for stake in self.stakes for claim in stake.deleted_claims}
+        return [disk for disk in self.disks if disk.claim in claims]
 
     @property
     def is_rejected(self) -> bool:

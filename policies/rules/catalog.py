@@ -127,7 +127,7 @@ POLICIES = {
 
 def policy_for(effect: Effect) -> Policy:
     """Returns the one policy that reports an effect."""
-    if effect.fate is Fate.ABANDONED:
+    if effect.fate in (Fate.ABANDONED, Fate.STARTS_EMPTY):
         return ABANDONED_DATA
     if effect.fate is Fate.KEY_LOST:
         return NO_LOST_KEYS

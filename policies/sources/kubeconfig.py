@@ -80,7 +80,7 @@ class Kubeconfigs:
         may_quote = is_own and not has_secret
         flags = []
         if may_quote and isinstance(kubeconfig, str):
-            file = _file_named(self.folder, kubeconfig)
+            file = file_named(self.folder, kubeconfig)
             if file:
                 flags += ["--kubeconfig", os.path.normpath(file)]
         if provider_config.get("context"):
@@ -102,7 +102,7 @@ class Kubeconfigs:
 
 def _parse(folder: Path, text: str) -> Props:
     """Parses the file that `text` names, or else `text` itself. kubectl reads JSON as YAML too."""
-    file = _file_named(folder, text)
+    file = file_named(folder, text)
     try:
         data = file.read_bytes() if file else text.encode()
         return map_at(yaml_text.load_first(data))
@@ -110,7 +110,7 @@ def _parse(folder: Path, text: str) -> Props:
         return {}
 
 
-def _file_named(folder: Path, text: str) -> Path | None:
+def file_named(folder: Path, text: str) -> Path | None:
     path = folder / os.path.expanduser(text)
     return path if os.path.isfile(path) else None
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 
-from ..model.effects import Effect, Fate, Stake
+from ..model.effects import ONLY_ADVISED, Effect, Fate, Stake
 from ..model.findings import Approval, Level, Ruling
 from ..model.notices import Failure, LostProvider, MisspeltKind, Notice, NotPreviewed, WrongSettings
 from ..rules.catalog import SETUP, policy_for
@@ -11,7 +11,7 @@ from ..rules.policy import Policy
 from .approvals import approval_id, digest, is_reason, outcome
 from .config import Config
 
-_NOT_APPROVABLE = (Fate.UNDECIDED, Fate.REATTACHED)
+_NOT_APPROVABLE = (Fate.UNDECIDED, *ONLY_ADVISED)
 
 
 @dataclass
@@ -66,7 +66,7 @@ class Rulings:
         if effect is None:
             return None
         policy = policy_for(effect)
-        can_refuse = effect.fate is not Fate.REATTACHED and not done
+        can_refuse = effect.fate not in ONLY_ADVISED and not done
         blocks = self.config.level(policy).blocks and can_refuse
 
         approval = None

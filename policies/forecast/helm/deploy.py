@@ -67,7 +67,9 @@ def changes_of_deploy(
         copies += [text for secret in deploy.secrets for text in texts_in(secret.props)]
         render_again = partial(_render_again, release, request)
         changes += keys.removals_of_upgrade(release, records.deployed, render, render_again, copies)
-    release_changes = replace(release_changes, changes=tuple(changes))
+    had = {part.ref for part in release_object.parts}
+    added = [part for part in release.parts(release.guarded(render.objects)) if part.ref not in had]
+    release_changes = replace(release_changes, changes=tuple(changes), added=tuple(added))
 
     touches_data = release_object.parts or any(
         not isinstance(each, Remount | KeyRemoval) for each in release_changes.changes

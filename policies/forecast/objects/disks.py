@@ -6,8 +6,9 @@ from dataclasses import replace
 from ...model.changes import KubeObject
 from ...model.effects import DiskFate, Effect, Fate
 from ...model.inventory import Inventory
-from ...model.kinds import CLAIM, MOVED_FROM, VOLUME, ObjectRef, manifest_ref
+from ...model.kinds import MOVED_FROM, VOLUME, ObjectRef, manifest_ref
 from ...model.values import Props, get, text_at
+from ...model.volumes import claim_of
 from ...model.world import Risk, World
 from .cluster import Cluster
 
@@ -49,6 +50,7 @@ def _disks_of(cluster: Cluster, claims: Sequence[ObjectRef]) -> list[DiskFate]:
         live = cluster.world.list_objects(cluster.item, "v1", VOLUME.name, "", Risk.NONE)
     volumes = _by_bound_claim(live) if live is not None else _in_the_state(cluster, claims)
 
+    cluster_id = cluster.world.cluster_id(cluster.provider_config)
     disks = []
     for claim in claims:
         if claim in volumes:
@@ -56,19 +58,15 @@ def _disks_of(cluster: Cluster, claims: Sequence[ObjectRef]) -> list[DiskFate]:
             # The state knows whether the name is a secret.
             entry = cluster.entry_of(ref)
             policy = get(volumes[claim], "spec", "persistentVolumeReclaimPolicy")
-            disks.append(DiskFate(claim, entry.ref.name if entry else ref.name, policy == "Retain"))
+            name = entry.ref.name if entry else ref.name
+            disks.append(DiskFate(claim, cluster_id, name, stays=policy == "Retain"))
         elif live is None:
-            disks.append(DiskFate(claim))
+            disks.append(DiskFate(claim, cluster_id))
     return disks
 
 
 def _by_bound_claim(volumes: Sequence[Props]) -> Mapping[ObjectRef, Props]:
-    found = {}
-    for volume in volumes:
-        if get(volume, "status", "phase") == "Bound":
-            namespace = text_at(volume, "spec", "claimRef", "namespace")
-            found[ObjectRef(CLAIM, namespace, text_at(volume, "spec", "claimRef", "name"))] = volume
-    return found
+    return {claim_of(each): each for each in volumes if get(each, "status", "phase") == "Bound"}
 
 
 def _in_the_state(cluster: Cluster, claims: Sequence[ObjectRef]) -> Mapping[ObjectRef, Props]:

@@ -13,6 +13,7 @@ from ...model.changes import (
     Remount,
     Removal,
     UnrenderedUpgrade,
+    object_of,
 )
 from ...model.effects import DATA_STAYS, Effect, Fate
 from ...model.inventory import Inventory
@@ -36,6 +37,7 @@ from .deployers import DEPLOYERS
 from .operator_types import SCALE_FIELDS
 from .stakes import stake_of
 from .table import KINDS, rules_of
+from .wanted_moves import with_moves
 
 
 def effects_of(inventory: Inventory, world: World, change: ObjectChange) -> list[Effect]:
@@ -70,6 +72,9 @@ def _of_removal(inventory: Inventory, world: World, removal: Removal) -> list[Ef
         effect = locks.with_denied_deletions(inventory, world, effect, objects)
         if not removal.is_done:
             effect = disks.with_disks(inventory, world, effect, objects)
+        replacement = removal.replacement
+        if replacement:
+            effect = with_moves(effect, object_of(replacement.old), replacement.new.props)
         effects.append(effect)
     return effects
 
@@ -162,7 +167,8 @@ def _by_rules_of_kind(inventory: Inventory, world: World, edit: Edit) -> list[Ef
     if edit.may_be_replaced:
         # Only a smaller size is harmful whichever way that turns out.
         effects = [effect for effect in effects if effect.fate is Fate.SHRUNK]
-    return [_naming_the_patch(edit, effect) for effect in effects]
+    live = replace(target, last_known=current)
+    return [_naming_the_patch(edit, with_moves(effect, live, edit.declared)) for effect in effects]
 
 
 def _risk_if_unread(edit: Edit) -> Risk:

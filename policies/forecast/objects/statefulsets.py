@@ -113,7 +113,9 @@ def claims_left_by_scale_down(manifest: Props, live_claims: Iterable[Props]) -> 
     """Returns the claims among `live_claims` that an earlier scale-down has left behind."""
     name = text_at(manifest, *_NAME)
     # Unlike an f-string, `join` gives the real text of a secret name.
-    prefixes = {"-".join((template, name)) for template in _by_name(get(manifest, *TEMPLATES))}
+    prefixes = {
+        "-".join((template, name)) for template in templates_by_name(get(manifest, *TEMPLATES))
+    }
     in_use = _ordinals_of(manifest)
     found = []
     for claim in live_claims:
@@ -130,13 +132,13 @@ def has_unknown_template_name(manifest: Props) -> bool:
 
 def finds_claims(old: Props, new: Props) -> bool:
     """True if a new StatefulSet with the old one's name has every claim template of the old one."""
-    old_names = set(_by_name(get(old, *TEMPLATES)))
+    old_names = set(templates_by_name(get(old, *TEMPLATES)))
     # A template whose name cannot be read matches no other template.
-    new_names = set(_by_name(get(new, *TEMPLATES))) - {""}
+    new_names = set(templates_by_name(get(new, *TEMPLATES))) - {""}
     return old_names <= new_names
 
 
-def _by_name(templates: Value) -> dict[str, Props]:
+def templates_by_name(templates: Value) -> dict[str, Props]:
     return {text_at(template, *_NAME): template for template in list_at(templates)}
 
 
@@ -159,7 +161,7 @@ def _claim_name(manifest: Props, template: Props, ordinal: int) -> Value:
     return copy_secret_marks(name, [*parts, get(manifest, *_FIRST_ORDINAL)])
 
 
-def _claim_names(manifest: Props, template: Props) -> list[str]:
+def claim_names(manifest: Props, template: Props) -> list[str]:
     """Returns the names of the claims that the present replicas have from one template."""
     ordinals = _ordinals_of(manifest)[:_MAX_ORDINALS]
     return [_claim_name(manifest, template, ordinal) for ordinal in ordinals]
@@ -202,8 +204,8 @@ def recreated_after_outside_delete(change: Comparison) -> Iterator[Effect]:
     new = change.edit.declared
     old_name = text_at(old, *_NAME)
     new_name = text_at(new, *_NAME)
-    old_template_names = list(_by_name(change.before(TEMPLATES)))
-    new_template_names = list(_by_name(change.after(TEMPLATES)))
+    old_template_names = list(templates_by_name(change.before(TEMPLATES)))
+    new_template_names = list(templates_by_name(change.after(TEMPLATES)))
     templates = list_at(old, *TEMPLATES)
 
     if new_name and new_name != old_name:
@@ -219,7 +221,7 @@ def recreated_after_outside_delete(change: Comparison) -> Iterator[Effect]:
 
     missed_claims: set[str] = set()
     for template in missed_templates:
-        missed_claims.update(_claim_names(old, template))
+        missed_claims.update(claim_names(old, template))
     live_claims = change.cluster.claims(change.stake.ref.namespace)
     if any(manifest_ref(claim).name in missed_claims for claim in live_claims):
         yield Effect(Fate.DELETED, cause, (replace(change.stake, leaves_claims=True),))
@@ -251,8 +253,8 @@ def _template_effects(change: Comparison, fate: Fate) -> Iterator[Effect]:
             grown_claims.append((_claims_to_grow(change, old_template), size.new))
 
     other_changes = list(_class_and_access_mode_changes(old_templates, new_templates))
-    old_names = list(_by_name(old_templates))
-    new_names = list(_by_name(new_templates))
+    old_names = list(templates_by_name(old_templates))
+    new_names = list(templates_by_name(new_templates))
     if is_rejected and set(old_names) != set(new_names):
         other_changes.append(FieldChanged(TEMPLATES, old_names, new_names))
 
@@ -270,7 +272,7 @@ def _kept_templates(
     old_templates: Value, new_templates: Value
 ) -> Iterator[tuple[Path, Props, Props]]:
     """Yields the new path, the old form and the new form of each template that keeps its name."""
-    old_by_name = _by_name(old_templates)
+    old_by_name = templates_by_name(old_templates)
     for index, new_template in enumerate(list_at(new_templates)):
         old_template = old_by_name.get(text_at(new_template, *_NAME))
         if old_template is not None:
@@ -310,7 +312,7 @@ def _claims_to_grow(change: Comparison, template: Props) -> tuple[str, ...]:
         with_only_this_template, cluster.claims(change.stake.ref.namespace)
     )
     unused_names = [claim.ref.name for claim in cluster.for_message(unused)]
-    return (*_claim_names(change.current, template), *unused_names)
+    return (*claim_names(change.current, template), *unused_names)
 
 
 # Changes to the replicas

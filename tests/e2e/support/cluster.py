@@ -87,7 +87,23 @@ class Cluster:
         return {"server": self.server, "ca": str(self.cert), "tokens": self.tokens}
 
     def start(self):
-        """Starts the servers of the control plane, and prepares the cluster for the tests."""
+        """Starts the control plane, with a stand-in for a storage driver."""
+        self._start_control_plane(
+            api_server_flags=["--disable-admission-plugins=ServiceAccount"],
+            manager_flags=[f"--controllers={CONTROLLERS}"],
+        )
+        for name in ("fast", "slow"):
+            default = {"storageclass.kubernetes.io/is-default-class": str(name == "fast").lower()}
+            body = {
+                "metadata": {"name": name, "annotations": default},
+                "provisioner": "example.com/tests",
+                "allowVolumeExpansion": True,
+            }
+            self.call("POST", "/apis/storage.k8s.io/v1/storageclasses", body)
+        threading.Thread(target=self._provision, daemon=True).start()
+
+    def _start_control_plane(self, api_server_flags, manager_flags):
+        """Starts etcd, the API server and the controller manager, and gives the users roles."""
         api, client, peer = self._ports
         etcd, peers = f"http://127.0.0.1:{client}", f"http://127.0.0.1:{peer}"
         (self.folder / "tokens.csv").write_text(
@@ -122,29 +138,20 @@ class Cluster:
             f"--service-account-signing-key-file={self.key}",
             "--service-account-issuer=https://localhost",
             "--service-cluster-ip-range=10.96.0.0/16",
-            "--disable-admission-plugins=ServiceAccount",
+            *api_server_flags,
         )
         wait_for(self._is_ready, f"the API server; see {self.folder}")
         self._spawn(
             "kube-controller-manager",
             f"--kubeconfig={self.kubeconfig}",
-            f"--controllers={CONTROLLERS}",
             "--leader-elect=false",
             "--secure-port=0",
             "--kube-api-qps=500",
             "--kube-api-burst=1000",
+            *manager_flags,
         )
-        for name in ("fast", "slow"):
-            default = {"storageclass.kubernetes.io/is-default-class": str(name == "fast").lower()}
-            body = {
-                "metadata": {"name": name, "annotations": default},
-                "provisioner": "example.com/tests",
-                "allowVolumeExpansion": True,
-            }
-            self.call("POST", "/apis/storage.k8s.io/v1/storageclasses", body)
         self._grant("reader", ["*"], ["*"])
         self._grant("no-claims", ["*"], ["things", "namespaces", "customresourcedefinitions"])
-        threading.Thread(target=self._provision, daemon=True).start()
 
     def stop(self):
         self._stopping.set()
@@ -164,14 +171,18 @@ class Cluster:
         }
         self.call("POST", f"{rbac}/clusterrolebindings", binding)
 
-    def _spawn(self, name, *arguments):
+    def _spawn(self, name, *arguments, program=None, env=None):
+        """Starts a server that logs to `NAME.log`. By default, the toolbox finds its program."""
         with (self.folder / f"{name}.log").open("wb") as log:
-            command = [toolbox.program(name), *arguments]
-            self._processes[name] = subprocess.Popen(command, stdout=log, stderr=log)
+            command = [program or toolbox.program(name), *arguments]
+            self._processes[name] = subprocess.Popen(command, stdout=log, stderr=log, env=env)
 
-    def _is_ready(self):
+    def _assert_servers_run(self):
         for name, process in self._processes.items():
             assert process.poll() is None, (self.folder / f"{name}.log").read_text()[-2000:]
+
+    def _is_ready(self):
+        self._assert_servers_run()
         try:
             # The controller manager waits only 10 s for that, and then exits.
             self.open("GET", "/healthz").close()

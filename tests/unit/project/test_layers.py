@@ -22,12 +22,13 @@ MAY_IMPORT = {
     "sources": {"model"},
     "pack": _CORE | {"pulumi_policy"},
     "lock": _RULES,
-    "cli": _CORE | {"lock"},
+    "moving": {"model", "forecast.objects", "sources"},
+    "cli": _CORE | {"lock", "moving"},
     "testing": _CORE | {"pytest"},
 }
 WATCHED = {"policies", "pulumi_policy", "pulumi_kubernetes", "pytest", "tools", "tests"}
 DOES_IO = {"subprocess", "socket", "grpc", "psutil", "shutil", "tempfile", "urllib", "yaml"}
-MAY_DO_IO = {"sources", "pack", "cli", "testing"}
+MAY_DO_IO = {"sources", "pack", "moving", "cli", "testing"}
 
 
 def layer_of(parts):

@@ -1,0 +1,52 @@
+"""New claims that start empty beside a Released volume that has had a claim of their name."""
+
+from dataclasses import dataclass, field
+
+from ...model.causes import VolumeLeftBehind
+from ...model.changes import KubeObject
+from ...model.effects import ClusterId, Effect, Fate, Stake
+from ...model.kinds import CLAIM, STATEFUL_SET, VOLUME, ObjectRef, manifest_ref
+from ...model.values import get
+from ...model.volumes import claim_of, is_released
+from ...model.world import Risk, World
+from . import statefulsets
+
+
+@dataclass
+class ReleasedVolumes:
+    """Lists the volumes of each cluster once in a run, when the first claim is created there."""
+
+    world: World
+    # For each cluster, the name of the Released volume that each claim has had.
+    _by_cluster: dict[ClusterId, dict[ObjectRef, str]] = field(default_factory=dict)
+
+    def effects_of_create(self, item: KubeObject) -> list[Effect]:
+        """Returns an effect for each claim that a new object brings, and that has such a volume."""
+        config = item.provider_config
+        claims = _empty_claims_of(item)
+        if config is None or not claims:
+            return []
+        cluster = self.world.cluster_id(config)
+        if cluster not in self._by_cluster:
+            volumes = self.world.list_objects(item, "v1", VOLUME.name, "", Risk.NONE) or ()
+            released = [volume for volume in volumes if is_released(volume)]
+            self._by_cluster[cluster] = {claim_of(v): manifest_ref(v).name for v in released}
+
+        effects = []
+        for claim in claims:
+            volume = self._by_cluster[cluster].get(claim)
+            # A claim that is already there is only adopted.
+            if volume and self.world.peek(config, "v1", claim) is None:
+                stake = Stake(item.urn, claim, token=volume, cluster=cluster)
+                effects.append(Effect(Fate.STARTS_EMPTY, VolumeLeftBehind(volume), (stake,)))
+        return effects
+
+
+def _empty_claims_of(item: KubeObject) -> list[ObjectRef]:
+    """Returns a StatefulSet's claims, or the object itself if it is a claim for a new volume."""
+    manifest = item.last_known
+    if item.ref.kind == STATEFUL_SET:
+        names = [name for name, _ in statefulsets.claims_of(manifest)]
+        return [ObjectRef(CLAIM, item.ref.namespace, name) for name in names]
+    sources = [get(manifest, "spec", key) for key in ("volumeName", "dataSource", "dataSourceRef")]
+    return [item.ref] if item.ref.kind == CLAIM and not any(sources) else []

@@ -1,0 +1,16 @@
+"""What a PersistentVolume says about its claim."""
+
+from .kinds import CLAIM, ObjectRef
+from .values import Props, get, text_at
+
+
+def claim_of(volume: Props) -> ObjectRef:
+    """Returns the claim that a volume is bound to, or was last bound to."""
+    namespace = text_at(volume, "spec", "claimRef", "namespace")
+    return ObjectRef(CLAIM, namespace, text_at(volume, "spec", "claimRef", "name"))
+
+
+def is_released(volume: Props) -> bool:
+    """True if the volume's claim is gone, and the volume is not. `Failed` is a failed deletion."""
+    is_going = get(volume, "metadata", "deletionTimestamp")
+    return get(volume, "status", "phase") in ("Released", "Failed") and not is_going

@@ -1,0 +1,58 @@
+# Copies the volume at /from to the volume at /to, and checks the copy. The Job runs this in bash.
+# $1 is the size of the new claim, in bytes. `copying.py` shows the last line of the output.
+set -euo pipefail
+export LC_ALL=C
+FROM=${FROM:-/from}
+TO=${TO:-/to}
+
+fail() {
+    echo "$1"
+    exit 1
+}
+
+kibibytes_in() {
+    du -sk "$1" 2>/dev/null | cut -f1
+}
+
+# Prints one checksum over every name, type, mode, owner, link and byte in a folder.
+fingerprint() {
+    cd "$1"
+    {
+        find . -type d -printf '%p %m %U %G\0' -o -printf '%p %y %m %U %G %n %s %l\0' | sort -z
+        find . -type f -print0 | sort -z | xargs -0 -r sha256sum
+    } | sha256sum
+}
+
+# An earlier try may have left a part of the data.
+find "$TO" -mindepth 1 -delete
+
+needed=$(kibibytes_in "$FROM")
+room=$(df -k --output=avail "$TO" | tail -n 1)
+# Some storage drivers give a volume more room than its claim has asked for, and promise none of it.
+if (( room > $1 / 1024 )); then
+    room=$(( $1 / 1024 ))
+fi
+if (( needed > room )); then
+    fail "the data takes $(( (needed + 1023) / 1024 )) MiB, and the new volume has room for $(( room / 1024 )) MiB"
+fi
+
+while true; do
+    echo "copied $(( $(kibibytes_in "$TO") / 1024 )) of $(( needed / 1024 )) MiB"
+    sleep 5 >/dev/null 2>&1
+done &
+progress=$!
+status=0
+errors=$(cp --archive --sparse=auto "$FROM/." "$TO/" 2>&1) || status=$?
+kill "$progress"
+if (( status != 0 )); then
+    fail "${errors%%$'\n'*}"
+fi
+
+echo "checking the copy"
+sync --file-system "$TO"
+original=$(fingerprint "$FROM")
+copy=$(fingerprint "$TO")
+if [ "$original" != "$copy" ]; then
+    fail "the copy differs from the original"
+fi
+echo "copied and checked $(( needed / 1024 )) MiB"

@@ -1,0 +1,87 @@
+"""The morning after a wrong approval: the volume is still there, and its claim gets it back."""
+
+import pytest
+
+from .support.programs import User, app, database
+
+
+def approve_the_loss(user):
+    """Follows a refusal to its end: keeps the disk, approves the loss, and deploys."""
+    stack = user.stack
+    refused = stack.run(1, "preview")
+    (command,) = (line for line in stack.messages.splitlines() if '"Retain"' in line)
+    assert stack.workspace.shell(command).returncode == 0
+    stack.approve(refused)
+    stack.deploy(1)
+    for key in stack.workspace.must("config").output.split():
+        if key.startswith("k8s-guard:approve-"):
+            stack.workspace.must("config", "rm", key)
+
+
+def removed_and_put_back(s):
+    s.ns = s.namespace()
+    if s.stage != 1:
+        s.claim()
+        app(s)
+
+
+@pytest.mark.ci
+def test_a_reverted_edit_has_made_an_empty_claim(begin):
+    user = User(begin(removed_and_put_back))
+    stack = user.stack
+    before = user.checksums()
+    old_volume = stack.claim()["spec"]["volumeName"]
+    approve_the_loss(user)
+    listed = stack.guard(1, "restore").stdout
+    assert f"{stack.name}/data" in listed
+    assert old_volume in listed
+
+    (command,) = user.printed_commands("restore", stage=2)
+    assert stack.deploy(2).advised_by == ["abandoned-data"]
+    assert user.checksums() != before
+    empty_volume = stack.claim()["spec"]["volumeName"]
+    assert empty_volume in user.run(command).splitlines()[-1]
+    assert user.checksums() == before
+    assert "replace" not in user.deploy_quietly(2).output
+
+
+def test_the_claim_is_restored_before_the_edit_is_reverted(begin):
+    user = User(begin(removed_and_put_back))
+    before = user.checksums()
+    approve_the_loss(user)
+    user.run(f"restore {user.stack.name}/data")
+    user.deploy_quietly(2)
+    assert user.checksums() == before
+
+
+def namespace_removed_and_put_back(s):
+    if s.stage != 1:
+        database(s, s.claim_spec())
+
+
+def test_a_stateful_set_gets_its_claim_back_after_its_namespace_was_deleted(begin):
+    user = User(begin(namespace_removed_and_put_back))
+    before = user.checksums()
+    approve_the_loss(user)
+    (command,) = user.printed_commands("restore", stage=2)
+    user.stack.deploy(2)
+    assert user.checksums() != before
+    user.run(command)
+    assert user.checksums() == before
+    user.deploy_quietly(2)
+
+
+def class_changed_and_changed_back(s):
+    s.claim(storage_class=s.edit("fast", "slow", "fast"))
+    app(s)
+
+
+def test_a_move_is_undone(begin):
+    user = User(begin(class_changed_and_changed_back))
+    before = user.checksums()
+    old_volume = user.stack.claim()["spec"]["volumeName"]
+    user.follow_the_route()
+    assert "with the class fast" in user.run(f"restore {user.stack.name}/data")
+    user.deploy_quietly(2)
+    assert user.checksums() == before
+    assert user.stack.claim()["spec"]["volumeName"] == old_volume
