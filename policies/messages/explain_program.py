@@ -76,8 +76,10 @@ def removed_from_program(
         )
     elif cause.component:
         hints.append(_alias_the_component(cause.component, language))
-    if effect.stakes[0].ref.kind == CLAIM and not procedures.generating_component(cause.urn):
-        hints += _to_another_stack(effect.stakes[0])
+    first = effect.stakes[0]
+    is_own_claim = first.ref.kind == CLAIM and not first.is_taken_along
+    if is_own_claim and not procedures.generating_component(cause.urn):
+        hints += _to_another_stack(first)
     hints.append(_DEPLOY_THE_VALUE_FIRST)
     return Explanation(sentence, Route(procedure=procedure, hints=hints))
 

@@ -13,7 +13,8 @@ from ..model.kinds import CLAIM, VOLUME, Kind, ObjectRef, is_custom
 from ..model.values import Props, Value
 from .text import quote_for_shell
 
-_NAMES_PER_COMMAND = 30
+# This many names of provisioned volumes still fit into the longest line of a message.
+_NAMES_PER_COMMAND = 200
 
 
 def keep(stakes: Sequence[Stake]) -> list[str]:

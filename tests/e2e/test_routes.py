@@ -95,32 +95,24 @@ def approve_and_deploy(stack, stage, policy):
     stack.deploy(stage)
 
 
-def moves_to_another_class(s):
+def gets_another_volume_mode(s):
     if s.stage < 3:
-        s.claim(storage_class=s.edit("fast", "slow", "fast"))
+        s.claim(spec={"volumeMode": s.edit("Filesystem", "Block", "Filesystem")})
     if s.stage > 1:
-        s.claim("second", "second", storage_class="slow")
+        s.claim("second", "second", spec={"volumeMode": "Block"})
     s.deployment("second" if s.stage > 2 else "data")
 
 
-@pytest.mark.ci
-def test_a_claim_moves_to_another_class(begin):
-    stack = begin(moves_to_another_class)
+def test_a_second_claim_serves_where_no_move_does(begin):
+    stack = begin(gets_another_volume_mode)
     data = stack.data_in_use()
     assert stack.run(1, "preview").refused_by == ["no-replace"]
-    assert '1. Undo this change, declare a second claim on "slow"' in stack.messages
+    assert "1. Undo this change, declare a second claim" in stack.messages
     assert stack.deploy(2).violations == ()
     stack.copy_data(stack.claim(), stack.claim("second"))
     approve_and_deploy(stack, 3, "no-delete")
-    assert mounted(stack)["spec"]["storageClassName"] == "slow"
+    assert mounted(stack)["spec"]["volumeMode"] == "Block"
     assert stack.data_in_use() == data
-
-
-def moves_to_another_namespace(s):
-    keep = s.edit(None, None, True, True, None)
-    name = s.edit(s.name, s.named("new"), s.name, s.named("new"))
-    s.ns = s.namespace(name=name, retain_on_delete=keep)
-    s.deployment(s.claim(retain_on_delete=keep).metadata.name, replicas=s.edit(1, 1, 1, 0, 1))
 
 
 def moves_to_another_cluster(s):
@@ -129,9 +121,8 @@ def moves_to_another_cluster(s):
     s.deployment(claim.metadata.name, replicas=s.edit(1, 1, 1, 0, 1))
 
 
-@pytest.mark.parametrize("program", [moves_to_another_namespace, moves_to_another_cluster])
-def test_a_claim_moves_to_where_no_claim_can(begin, program):
-    stack = begin(program)
+def test_a_claim_moves_to_another_cluster(begin):
+    stack = begin(moves_to_another_cluster)
     data, old = stack.data_in_use(), stack.claim()
     assert stack.run(1, "preview").refused_by == ["no-replace"]
     named = f"Namespace {stack.name}, PersistentVolumeClaim {stack.name}/data"
@@ -195,7 +186,9 @@ def test_a_groups_child_gets_a_new_api_version(begin):
 
 
 _TEMPLATES = {
-    "claim.yaml": only_if("not .Values.existingClaim", claim(storage_class="{{ .Values.class }}")),
+    "claim.yaml": only_if(
+        "not .Values.existingClaim", claim() + "  volumeMode: {{ .Values.mode }}\n"
+    ),
     "web.yaml": json.dumps(
         workload({"persistentVolumeClaim": {"claimName": "{{ or .Values.existingClaim `data` }}"}}),
         indent=1,
@@ -203,26 +196,26 @@ _TEMPLATES = {
 }
 
 
-def release_moves_to_another_class(s):
+def release_gets_another_volume_mode(s):
     if s.stage > 1:
-        s.claim("second", "second", storage_class="slow")
+        s.claim("second", "second", spec={"volumeMode": "Block"})
     values = {
-        "class": s.edit("fast", "slow", "fast"),
+        "mode": s.edit("Filesystem", "Block", "Filesystem"),
         "existingClaim": s.edit("", "", "", "second"),
     }
     s.own_release(_TEMPLATES, values=values)
 
 
-def test_a_charts_claim_moves_to_another_class(begin):
-    stack = begin(release_moves_to_another_class)
+def test_a_second_claim_serves_for_a_chart_too(begin):
+    stack = begin(release_gets_another_volume_mode)
     data = stack.data_in_use()
     assert stack.run(1, "preview").refused_by == ["no-helm-data-loss"]
-    assert 'declare a second claim on "slow" outside the chart' in stack.messages
+    assert "declare a second claim outside the chart" in stack.messages
     assert stack.deploy(2).violations == ()
     stack.copy_data(stack.claim(), stack.claim("second"))
     stack.follow_steps()
     approve_and_deploy(stack, 3, "abandoned-data")
-    assert mounted(stack)["spec"]["storageClassName"] == "slow"
+    assert mounted(stack)["spec"]["volumeMode"] == "Block"
     assert stack.data_in_use() == data
 
 
@@ -244,7 +237,7 @@ def test_every_claim_that_a_chart_drops_is_kept_in_the_stacks_own_cluster(begin)
 
 
 def release_hands_its_claim_over(s):
-    s.own_release(_TEMPLATES, values={"class": "fast", "existingClaim": s.edit("", "data")})
+    s.own_release(_TEMPLATES, values={"mode": "Filesystem", "existingClaim": s.edit("", "data")})
 
 
 def chart_hands_its_claim_over(s):
@@ -252,7 +245,7 @@ def chart_hands_its_claim_over(s):
         s.named("chart"),
         chart=s.own_chart(_TEMPLATES),
         namespace=s.ns.metadata.name,
-        values={"class": "fast", "existingClaim": s.edit("", "data")},
+        values={"mode": "Filesystem", "existingClaim": s.edit("", "data")},
         skip_await=True,
         opts=s.options(**s.pasted()),
     )

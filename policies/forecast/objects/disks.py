@@ -7,7 +7,7 @@ from ...model.changes import KubeObject
 from ...model.effects import DiskFate, Effect, Fate
 from ...model.inventory import Inventory
 from ...model.kinds import MOVED_FROM, VOLUME, ObjectRef, manifest_ref
-from ...model.values import Props, get, text_at
+from ...model.values import Props, copy_secret_marks, get, text_at
 from ...model.volumes import claim_of
 from ...model.world import Risk, World
 from .cluster import Cluster
@@ -55,10 +55,10 @@ def _disks_of(cluster: Cluster, claims: Sequence[ObjectRef]) -> list[DiskFate]:
     for claim in claims:
         if claim in volumes:
             ref = manifest_ref(volumes[claim])
-            # The state knows whether the name is a secret.
+            # The state knows whether the name is a secret. A volume may be named after its claim.
             entry = cluster.entry_of(ref)
             policy = get(volumes[claim], "spec", "persistentVolumeReclaimPolicy")
-            name = entry.ref.name if entry else ref.name
+            name = entry.ref.name if entry else copy_secret_marks(ref.name, claim.name)
             disks.append(DiskFate(claim, cluster_id, name, stays=policy == "Retain"))
         elif live is None:
             disks.append(DiskFate(claim, cluster_id))

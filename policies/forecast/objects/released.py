@@ -6,7 +6,7 @@ from ...model.causes import VolumeLeftBehind
 from ...model.changes import KubeObject
 from ...model.effects import ClusterId, Effect, Fate, Stake
 from ...model.kinds import CLAIM, STATEFUL_SET, VOLUME, ObjectRef, manifest_ref
-from ...model.values import get
+from ...model.values import copy_secret_marks, get
 from ...model.volumes import claim_of, is_released
 from ...model.world import Risk, World
 from . import statefulsets
@@ -38,7 +38,8 @@ class ReleasedVolumes:
             # A claim that is already there is only adopted.
             if volume and self.world.peek(config, "v1", claim) is None:
                 stake = Stake(item.urn, claim, token=volume, cluster=cluster)
-                effects.append(Effect(Fate.STARTS_EMPTY, VolumeLeftBehind(volume), (stake,)))
+                cause = VolumeLeftBehind(copy_secret_marks(volume, claim.name))
+                effects.append(Effect(Fate.STARTS_EMPTY, cause, (stake,)))
         return effects
 
 

@@ -3,6 +3,7 @@
 import pulumi_kubernetes as k8s
 
 from tests.e2e.support.case import RELEASES, allow, case, refuse, stages
+from tests.e2e.support.chart_templates import claim as claim_template
 from tests.e2e.support.cluster import wait_for
 from tests.e2e.support.program import NO_WAIT
 
@@ -93,3 +94,34 @@ def claim_on_a_retained_volume_is_replaced(s):
 @case(refuse("no-replace", "The disk goes too."), prepare=reclaims("Delete"))
 def claim_on_a_volume_that_is_reclaimed_is_replaced(s):
     s.claim(storage_class=s.edit("fast", "slow"))
+
+
+def leave_a_released_volume(stack):
+    stack.add_claim("data")
+    volume = stack.claim()["spec"]["volumeName"]
+    stack.kubectl("delete", "pvc", "data")
+    wait_for(lambda: stack.get("pv", volume)["status"]["phase"] == "Released", "its release")
+
+
+STARTS_BESIDE_ITS_DATA = allow("abandoned-data", "/data would start empty", "k8s-guard restore ")
+
+
+@case(STARTS_BESIDE_ITS_DATA, prepare=leave_a_released_volume)
+def new_claim_has_the_name_of_a_released_one(s):
+    s.ns = s.namespace()
+    if s.stage:
+        s.claim()
+
+
+@case(STARTS_BESIDE_ITS_DATA, prepare=leave_a_released_volume)
+def new_release_has_a_claim_with_the_name_of_a_released_one(s):
+    s.ns = s.namespace()
+    if s.stage:
+        s.own_release({"a.yaml": claim_template()})
+
+
+@case(allow(), prepare=leave_a_released_volume)
+def new_claim_has_another_name_than_a_released_one(s):
+    s.ns = s.namespace()
+    if s.stage:
+        s.claim(name="other")

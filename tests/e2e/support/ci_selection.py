@@ -42,6 +42,7 @@ CAUSES = {
     c.Superseded: ("retained_database_renamed", "a new one takes its place"),
     c.ReadFailed: ("owner_removed_by_one_who_may_not_list_claims", "it could not list"),
     c.ClaimsNotListed: ("unlisted_resource_removed_with_the_cluster_off_limits", "were not listed"),
+    c.VolumeLeftBehind: ("new_claim_has_the_name_of_a_released_one", "on the Released volume"),
     c.LockLifted: ("namespace_loses_the_locks_label", "k8s-guard/lock=true goes"),
     c.PatchRemoved: ("patch_with_the_replicas_removed", "is deleted and its fields go"),
     c.DroppedByChart: ("release_version_renames_the_claim-old-cli", "no longer renders it"),
@@ -71,6 +72,7 @@ _OTHERS = (
     "setting_misspelled",
     "protect_is_required_and_missing",
     "program_fails_in_a_preview",
+    "approval_matches_nothing",
 )
 NAMED = {*_OTHERS, *(name for name, _ in CAUSES.values())}
 

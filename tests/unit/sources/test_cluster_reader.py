@@ -60,4 +60,4 @@ def test_a_preview_of_many_new_claims_lists_their_namespace(tmp_path):
     run.declare(CLAIMS)
     assert run.finish().findings == []
     assert len(run.plugin.single_reads) == READS_BEFORE_A_LIST
-    assert run.plugin.lists == [LIST_OF_CLAIMS]
+    assert run.plugin.lists == [("PersistentVolume", ""), LIST_OF_CLAIMS]
