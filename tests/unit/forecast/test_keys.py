@@ -6,6 +6,7 @@ import pytest
 
 from policies.forecast.engine.diff import needs_secrets
 from policies.model.key_names import Worth, is_certificate_or_hash, worth_of
+from policies.model.kinds import CLAIM, MOVED_FROM, ObjectRef
 from policies.model.plan import EnginePlan
 from policies.model.values import ENCRYPTED, UNKNOWN, mark_secret, merge
 from tests.e2e.cases.keys import app_spec
@@ -15,6 +16,7 @@ from tests.support.builders import (
     config_map,
     judge,
     judge_of,
+    provisioned_volume,
     register,
     release,
     resource,
@@ -277,3 +279,10 @@ def test_a_charts_key_may_move_into_a_secret_of_the_stack(value, policies):
     own = secret({"password": value}, name="own")
     edit = ([claim(), release("1", holds=())], [claim(), own, release("2", holds=())])
     assert judge(*edit, cluster=cluster).policies == policies
+
+
+def test_a_key_is_still_needed_for_data_that_has_moved():
+    volume = provisioned_volume(ObjectRef(CLAIM, "store", "orders"))
+    volume["metadata"]["annotations"] = {MOVED_FROM: "shop/orders"}
+    cluster = FakeCluster(live={"pvc-orders": volume})
+    assert judge([app(), secret()], [], cluster=cluster).policies == REFUSED

@@ -1,0 +1,162 @@
+"""What `move` and `restore` plan or refuse, and how they rewrite the state. Nothing is written."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from policies.cli.main import main
+from policies.model.errors import GuardError
+from policies.model.kinds import CLAIM, ObjectRef, manifest_ref
+from policies.model.values import merge
+from policies.moving import state_edits
+from policies.moving.plan_move import MoveRequest, plan_move
+from policies.moving.plan_restore import plan_restore
+from policies.moving.stack import StackOnCluster
+from policies.sources import state, wire
+from tests.support.builders import (
+    claim,
+    deployment,
+    export,
+    live_claim,
+    provisioned_volume,
+    resource,
+    stateful_set,
+)
+
+ORDERS = claim(spec={"volumeName": "pv", "accessModes": ["ReadWriteOnce"]})
+CLASS = resource("storage.k8s.io/v1", "StorageClass", "gp3", "", {})["outputs"]
+
+
+def stack_with(*objects, entries=(), backend=None):
+    """Returns a stack whose cluster has these objects, and can only be read."""
+    by_ref = {manifest_ref(each): each for each in (*objects, CLASS)}
+
+    def items(kinds, _namespace=""):
+        names = [kind.partition(".")[0].removesuffix("s") for kind in kinds.split(",")]
+        return [each for each in by_ref.values() if each["kind"].lower() in names]
+
+    parsed = state.from_document(
+        json.loads(json.dumps(export([*entries])), object_hook=state.unwrap)
+    )
+    kubectl = SimpleNamespace(get=by_ref.get, items=items)
+    return StackOnCluster(backend, parsed.resources, kubectl, ())
+
+
+def request(*claims, namespace="", name="", **shape):
+    shape = shape or ({} if namespace else {"class": "gp3"})
+    return MoveRequest("shop", claims or ("orders",), namespace, name, shape)
+
+
+def pod(phase="Running", **metadata):
+    volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": "orders"}}]
+    body = {"metadata": metadata, "spec": {"volumes": volumes}, "status": {"phase": phase}}
+    return resource("v1", "Pod", "debug", "shop", body)["outputs"]
+
+
+def having(manifest, **metadata):
+    return merge(manifest, {"metadata": metadata})
+
+
+LIVE = ORDERS["outputs"]
+WEB = deployment("orders")["outputs"]
+OWNED = {"ownerReferences": [{"apiVersion": "example.com/v1", "kind": "Redis", "name": "a"}]}
+
+
+@pytest.mark.parametrize(
+    ("objects", "words"),
+    [
+        ([merge(LIVE, {"spec": {"volumeMode": "Block"}})], "is a block volume"),
+        ([merge(LIVE, {"status": {"phase": "Pending"}})], "has no volume"),
+        ([having(LIVE, **OWNED)], "belongs to a Redis"),
+        ([having(LIVE, labels={"cluster-name": "a", "application": "spilo"})], "a postgresql"),
+        ([LIVE, having(WEB, **OWNED)], "belongs to Redis a"),
+        ([LIVE, having(WEB, labels={"helm.toolkit.fluxcd.io/name": "a"})], "Flux or Argo CD"),
+        ([LIVE, pod()], "Pod shop/debug mounts the claim"),
+    ],
+)
+def test_what_cannot_be_copied_safely(objects, words):
+    with pytest.raises(GuardError, match=words):
+        plan_move(stack_with(*objects), request())
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        [having(LIVE, labels={"app.kubernetes.io/name": "a", "app.kubernetes.io/instance": "a"})],
+        [LIVE, pod("Succeeded")],
+    ],
+)
+def test_their_harmless_neighbours(objects):
+    assert plan_move(stack_with(*objects), request()).claims[0].needs_copy
+
+
+def test_a_block_volume_may_get_another_name_that_is_free():
+    block = merge(LIVE, {"spec": {"volumeMode": "Block"}})
+    renaming = request(namespace="shop", name="sales")
+    assert not plan_move(stack_with(block), renaming).claims[0].needs_copy
+    with pytest.raises(GuardError, match="shop/sales already exists"):
+        plan_move(stack_with(block, live_claim("sales")), renaming)
+
+
+SET = [stateful_set()["outputs"], live_claim("data-db-0"), live_claim("data-db-1")]
+
+
+def test_a_template_changes_only_with_all_its_claims():
+    def templates(*claims):
+        return plan_move(stack_with(*SET), request(*claims)).workloads[0].templates
+
+    assert templates("data-db-0") == {}
+    assert templates("data-db-0", "data-db-1") == {"data": {"class": "gp3"}}
+
+
+def test_a_stateful_set_of_another_stack_is_not_deleted_for_good():
+    with pytest.raises(GuardError, match="this stack does not declare it"):
+        plan_move(stack_with(*SET), request("data-db-0", namespace="store"))
+
+
+@pytest.mark.parametrize(("name", "release"), [("store-data", "store"), ("db-storage", "db")])
+def test_a_claim_of_helm_follows_a_renamed_release(name, release):
+    old = having(live_claim("db-data"), annotations={"meta.helm.sh/release-name": "db"})
+    plan = plan_move(stack_with(old), request("db-data", namespace="shop", name=name))
+    assert plan.claims[0].new["metadata"]["annotations"]["meta.helm.sh/release-name"] == release
+
+
+def test_restore_does_not_choose_among_several_volumes():
+    ref = ObjectRef(CLAIM, "shop", "orders")
+    spec = {"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "10Gi"}}
+    released = merge(provisioned_volume(ref), {"spec": spec, "status": {"phase": "Released"}})
+    stack = stack_with(released, having(released, name="other"))
+    with pytest.raises(GuardError, match="Choose one with --volume"):
+        plan_restore(stack, ref, "")
+    assert plan_restore(stack, ref, "other").claims[0].final_volume == "other"
+
+
+def test_a_secret_in_the_state_stays_one():
+    sealed = {wire.SIGNATURE: wire.SECRET, "plaintext": json.dumps(ORDERS["inputs"]["spec"])}
+    entry = ORDERS | {"inputs": ORDERS["inputs"] | {"spec": sealed}}
+    imported = []
+    backend = SimpleNamespace(export=lambda: json.dumps(export([entry])), import_=imported.append)
+    stack = stack_with(LIVE, entries=[entry], backend=backend)
+    state_edits.record_move(stack, plan_move(stack, request()))
+    spec = imported[0]["deployment"]["resources"][-1]["inputs"]["spec"]
+    assert json.loads(spec["plaintext"])["storageClassName"] == "gp3"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("move orders --class a", "Write NAMESPACE/NAME"),
+        ("move shop/orders", "say what is to change"),
+        ("move shop/a store/b --class a", "in one namespace"),
+        ("move shop/a shop/b --to shop/c", "only one claim"),
+        ("move shop/a --to Shop", "is neither"),
+        ("move shop/a --size 5GB", "is not a size"),
+        ("move shop/a --class=--all", "not the name of a storage class"),
+        ("restore shop/--all", "is not a claim"),
+    ],
+)
+def test_bad_arguments_are_refused_before_anything_runs(arguments, words, capsys, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert main(arguments.split()) == 2
+    assert words in capsys.readouterr().err
