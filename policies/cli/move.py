@@ -2,7 +2,6 @@
 
 import argparse
 import re
-from collections.abc import Callable
 
 from ..messages.formats import format_table
 from ..messages.text import printable
@@ -10,6 +9,7 @@ from ..model import quantity
 from ..model.errors import GuardError
 from ..model.kinds import CLAIM, ObjectRef
 from ..moving import copying, state_edits, wording
+from ..moving.admission import require_admission
 from ..moving.mover import Mover, UndoneError
 from ..moving.plan import MovePlan, Shape, load_record
 from ..moving.plan_move import MoveRequest, plan_move
@@ -55,15 +55,13 @@ def move(arguments: argparse.Namespace) -> int:
     request = _parse_request(arguments)
     stack = open_stack(arguments.stack, arguments.provider, request.namespace)
 
-    def make_plan() -> MovePlan:
-        plan = plan_move(stack, request)
-        for claim in plan.claims:
-            if claim.needs_copy:
-                copying.check_that_it_may_run(stack.kubectl, claim, arguments.image)
-        return plan
-
     unfinished = _unfinished(stack, request.namespace, request.command)
-    return _carry_out(stack, unfinished, make_plan, arguments.image, ask=not arguments.yes)
+    plan = unfinished or plan_move(stack, request)
+    if not plan.claims and not plan.workloads:
+        _say("There is nothing to move: the claims already have these settings.")
+        return _DONE
+    mover = Mover(stack, plan, arguments.image, _say)
+    return _carry_out(mover, is_resumed=unfinished is not None, ask=not arguments.yes)
 
 
 def restore(arguments: argparse.Namespace) -> int:
@@ -78,11 +76,9 @@ def restore(arguments: argparse.Namespace) -> int:
     ref = _parse_claim(arguments.claim)
     stack = open_stack(arguments.stack, arguments.provider, ref.namespace)
     unfinished = _unfinished(stack, ref.namespace, restore_command(ref))
-
-    def make_plan() -> MovePlan:
-        return plan_restore(stack, ref, arguments.volume)
-
-    return _carry_out(stack, unfinished, make_plan, image="", ask=not arguments.yes)
+    plan = unfinished or plan_restore(stack, ref, arguments.volume)
+    mover = Mover(stack, plan, image="", say=_say)
+    return _carry_out(mover, is_resumed=unfinished is not None, ask=not arguments.yes)
 
 
 def _unfinished(stack: StackOnCluster, namespace: str, command: str) -> MovePlan | None:
@@ -90,29 +86,27 @@ def _unfinished(stack: StackOnCluster, namespace: str, command: str) -> MovePlan
     plan = load_record(stack.kubectl, namespace)
     if plan and plan.command != command:
         raise GuardError(f"another command is unfinished in {namespace}. First run: {plan.command}")
+    if plan and plan.stack != stack.name:
+        raise GuardError(f"this command was begun in the stack {plan.stack}. Finish it there.")
     return plan
 
 
-def _carry_out(
-    stack: StackOnCluster,
-    unfinished: MovePlan | None,
-    make_plan: Callable[[], MovePlan],
-    image: str,
-    *,
-    ask: bool,
-) -> int:
-    plan = unfinished or make_plan()
-    _say("This goes on with these steps:" if unfinished else "These are the steps:")
-    _say(*wording.step_lines(plan, image))
+def _carry_out(mover: Mover, *, is_resumed: bool, ask: bool) -> int:
+    stack = mover.stack
+    plan = mover.plan
+    if not is_resumed:
+        require_admission(stack.kubectl, plan, mover.image)
+    _say(f"Stack: {stack.name or '(empty)'}. Cluster: {stack.server or 'the current context'}.")
+    _say("Resuming. Finished steps are skipped:" if is_resumed else "These are the steps:")
+    _say(*wording.step_lines(plan, mover.image))
     if ask and not _confirm():
         _say("Nothing was changed.")
         return _DECLINED
 
-    mover = Mover(stack, plan, image, _say)
     try:
-        if not unfinished:
+        if not is_resumed:
             mover.begin()
-        mover.finish()
+        mover.run_remaining_steps()
     except UndoneError as error:
         freeing = wording.freeing_lines(plan, stack.kubectl_flags)
         undone = "Nothing was moved, and the workloads are started on their old claims again."
@@ -123,6 +117,7 @@ def _carry_out(
         raise GuardError(f"interrupted. {_GO_ON}") from None
     _say(*wording.closing_lines(plan, state_edits.emptied_namespace(stack, plan) is not None))
     _say(*wording.freeing_lines(plan, stack.kubectl_flags))
+    mover.forget()
     return _DONE
 
 
@@ -135,9 +130,7 @@ def _confirm() -> bool:
     try:
         return input("Go ahead? [y/N] ").strip().lower() in ("y", "yes")
     except EOFError:
-        raise GuardError(
-            "nobody has answered. To go ahead without a question, add --yes."
-        ) from None
+        raise GuardError("there is no input to confirm with. To go ahead, add --yes.") from None
     except KeyboardInterrupt:
         return False
 

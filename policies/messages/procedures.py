@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..model.causes import FieldChanged
 from ..model.effects import Effect, Stake
-from ..model.kinds import CLAIM
+from ..model.kinds import CLAIM, is_generated
 from ..model.urn import parent_type_of
 from ..model.values import format_value
 from . import kubectl, move_commands
@@ -179,10 +179,7 @@ def generating_component(urn: str) -> str:
     A Chart, a YAML group or a kustomize Directory creates its children itself, so a program cannot
     set an option on one child.
     """
-    parent_type = parent_type_of(urn)
-    if not parent_type.startswith("kubernetes:"):
-        return ""
-    return parent_type.rpartition(":")[2]
+    return parent_type_of(urn).rpartition(":")[2] if is_generated(urn) else ""
 
 
 def numbered(heading: str, steps: Sequence[Instruction]) -> list[str]:

@@ -154,6 +154,10 @@ class WantedMove:
     size: Value = None
     access_modes: tuple[str, ...] = ()
 
+    @property
+    def changes_something(self) -> bool:
+        return bool(self.namespace or self.storage_class or self.size or self.access_modes)
+
 
 @dataclass(frozen=True)
 class Locked:

@@ -115,6 +115,12 @@ def is_kubernetes(type_token: str) -> bool:
     return type_token == PROVIDER_TYPE or type_token.startswith("kubernetes:")
 
 
+def is_generated(urn: str) -> bool:
+    """True for a resource that a Chart, a YAML group or a kustomize Directory has made."""
+    parent_type = parent_type_of(urn)
+    return parent_type.startswith("kubernetes:") and kind_of(parent_type) is None
+
+
 def is_chart_child(urn: str) -> bool:
     """True for a resource that a Helm Chart component has rendered."""
     return parent_type_of(urn).startswith("kubernetes:helm.sh/")

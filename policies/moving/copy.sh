@@ -1,5 +1,6 @@
 # Copies the volume at /from to the volume at /to, and checks the copy. The Job runs this in bash.
-# $1 is the size of the new claim, in bytes. `copying.py` shows the last line of the output.
+# $1 is the size of the new claim, in bytes. $2 is "again" if an earlier Job has written to /to.
+# `copying.py` shows the last line of the output.
 set -euo pipefail
 export LC_ALL=C
 FROM=${FROM:-/from}
@@ -23,12 +24,21 @@ fingerprint() {
     } | sha256sum
 }
 
-# An earlier try may have left a part of the data.
+needed=$(kibibytes_in "$FROM")
+if [ "${2:-}" = again ]; then
+    echo "checking the earlier copy"
+    if [ "$(fingerprint "$FROM")" = "$(fingerprint "$TO")" ]; then
+        echo "copied and checked $(( needed / 1024 )) MiB"
+        exit 0
+    fi
+elif [ -n "$(find "$TO" -mindepth 1 -maxdepth 1 ! -name lost+found -print -quit)" ]; then
+    # A class without a provisioner hands out volumes that someone has used before.
+    fail "the new volume is not empty"
+fi
 find "$TO" -mindepth 1 -delete
 
-needed=$(kibibytes_in "$FROM")
 room=$(df -k --output=avail "$TO" | tail -n 1)
-# Some storage drivers give a volume more room than its claim has asked for, and promise none of it.
+# `df` may show the node's whole disk, so the claim's size is the limit.
 if (( room > $1 / 1024 )); then
     room=$(( $1 / 1024 ))
 fi

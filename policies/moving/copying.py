@@ -9,9 +9,9 @@ from ..model.errors import GuardError
 from ..model.kinds import CLAIM_SIZE, POD, Kind, ObjectRef, manifest_ref
 from ..model.mounts import pod_spec
 from ..model.values import Props, get, list_at, map_at, text_at
-from . import workloads
-from .kubectl import Kubectl, wait_until
+from .kubectl import Kubectl, KubectlError, wait_until
 from .plan import ClaimPlan, WorkloadPlan
+from .workloads import mounts
 
 DEFAULT_IMAGE = "debian:12-slim"
 _JOB = Kind("batch", "Job")
@@ -31,33 +31,37 @@ def job_ref(claim: ClaimPlan) -> ObjectRef:
     return ObjectRef(_JOB, claim.scratch_ref.namespace, claim.scratch_ref.name)
 
 
-def check_that_it_may_run(kubectl: Kubectl, claim: ClaimPlan, image: str) -> None:
-    """Raises if a quota or an admission policy would turn the new claim or the Job's pod away."""
-    kubectl.create(_scratch_claim(claim), dry_run=True)
-    metadata = {"name": claim.scratch_ref.name, "namespace": claim.scratch_ref.namespace}
-    pod = {"apiVersion": "v1", "kind": POD.name, "metadata": metadata}
-    kubectl.create({**pod, "spec": _pod_spec(claim, [], image)}, dry_run=True)
-
-
-def start(kubectl: Kubectl, claim: ClaimPlan, users: Sequence[WorkloadPlan], image: str) -> None:
-    """Creates the claim for the copy, and the Job, unless they are there."""
-    if kubectl.get(claim.scratch_ref) is None:
-        kubectl.create(_scratch_claim(claim))
+def manifests_of(claim: ClaimPlan, workloads: Sequence[WorkloadPlan], image: str) -> list[Props]:
+    """Returns what a copy creates: the claim, the Job, and the pod that the Job makes."""
     ref = job_ref(claim)
-    if kubectl.get(ref) is not None:
-        return
+    metadata = {"name": ref.name, "namespace": ref.namespace}
     template = {
         "metadata": {"labels": _NO_SIDECARS, "annotations": _NO_SIDECARS},
-        "spec": _pod_spec(claim, users, image),
+        "spec": _pod_spec(claim, workloads, image),
     }
-    kubectl.create(
-        {
-            "apiVersion": "batch/v1",
-            "kind": _JOB.name,
-            "metadata": {"name": ref.name, "namespace": ref.namespace},
-            "spec": {"backoffLimit": 0, "template": template},
-        }
-    )
+    job_spec = {"backoffLimit": 0, "template": template}
+    job = {"apiVersion": "batch/v1", "kind": _JOB.name, "metadata": metadata, "spec": job_spec}
+    pod = {"apiVersion": "v1", "kind": POD.name, "metadata": metadata, "spec": template["spec"]}
+    return [_scratch_claim(claim), job, pod]
+
+
+def start(
+    kubectl: Kubectl, claim: ClaimPlan, workloads: Sequence[WorkloadPlan], image: str
+) -> None:
+    """Creates the claim for the copy, and the Job, unless they are there."""
+    scratch_claim, job, _ = manifests_of(claim, workloads, image)
+    for manifest in (scratch_claim, job):
+        if kubectl.get(manifest_ref(manifest)) is not None:
+            continue
+        try:
+            kubectl.create(manifest)
+        except KubectlError as error:
+            raise CopyError(f"the copy of {claim.old_ref} cannot start: {error}") from None
+
+
+def phase_of_job(kubectl: Kubectl, claim: ClaimPlan) -> str:
+    """Returns the phase of the Job's pod, such as `Running`. It is empty if there is none."""
+    return text_at(_pod_of(kubectl, job_ref(claim)), "status", "phase")
 
 
 def wait_for(kubectl: Kubectl, claim: ClaimPlan, say: Callable[[str], None]) -> str:
@@ -91,7 +95,7 @@ def delete_job(kubectl: Kubectl, claim: ClaimPlan) -> None:
 
 
 def is_copier(pod: Props, claims: Sequence[ClaimPlan]) -> bool:
-    return any(workloads.mounts(pod, claim.scratch_ref.name) for claim in claims)
+    return any(mounts(pod, claim.scratch_ref.name) for claim in claims)
 
 
 def _scratch_claim(claim: ClaimPlan) -> Props:
@@ -107,15 +111,16 @@ def _scratch_claim(claim: ClaimPlan) -> Props:
     }
 
 
-def _pod_spec(claim: ClaimPlan, users: Sequence[WorkloadPlan], image: str) -> Props:
+def _pod_spec(claim: ClaimPlan, workloads: Sequence[WorkloadPlan], image: str) -> Props:
     """Returns the pod that copies. It runs as root, since it has to keep the files' owners."""
     script = resources.files(__package__).joinpath("copy.sh").read_text("utf-8")
     size = int(quantity.parse(get(claim.new, *CLAIM_SIZE)) or 0)
+    attempt = "again" if claim.is_scratch_written else "first"
     container = {
         "name": "copy",
         "image": image,
         # Kubernetes expands `$(NAME)` in a command, and turns `$$` into `$`.
-        "command": ["bash", "-c", script.replace("$", "$$"), "copy", f"{size}"],
+        "command": ["bash", "-c", script.replace("$", "$$"), "copy", f"{size}", attempt],
         "securityContext": {"runAsUser": 0},
         "resources": {
             "requests": {"cpu": "100m", "memory": "128Mi"},
@@ -135,15 +140,15 @@ def _pod_spec(claim: ClaimPlan, users: Sequence[WorkloadPlan], image: str) -> Pr
             {"name": "from", "persistentVolumeClaim": {"claimName": claim.old_ref.name}},
             {"name": "to", "persistentVolumeClaim": {"claimName": claim.scratch_ref.name}},
         ],
-        **_placement(claim, users),
+        **_placement(claim, workloads),
     }
 
 
-def _placement(claim: ClaimPlan, users: Sequence[WorkloadPlan]) -> Props:
+def _placement(claim: ClaimPlan, workloads: Sequence[WorkloadPlan]) -> Props:
     """Returns where the claim's workload may run, so that it can reach the new volume."""
-    for user in users:
-        if workloads.mounts(user.manifest, claim.old_ref.name):
-            spec = map_at(pod_spec(user.manifest))
+    for workload in workloads:
+        if mounts(workload.manifest, claim.old_ref.name):
+            spec = map_at(pod_spec(workload.manifest))
             return {
                 "nodeSelector": spec.get("nodeSelector"),
                 "tolerations": spec.get("tolerations"),

@@ -17,7 +17,7 @@ from ..model.values import Props, Value, list_at, map_at, plain_text, text_at
 from ..sources.kubeconfig import file_named
 
 FIELD_MANAGER = "k8s-guard"
-_REQUEST_TIMEOUT = "--request-timeout=60s"
+_SECONDS_FOR_A_CALL = 120
 _POLL_SECONDS = 0.5
 _PATIENCE_SECONDS = 600
 
@@ -79,7 +79,7 @@ class Kubectl:
 
     def _run(self, arguments: Sequence[str], stdin: Value = None) -> str:
         config = self.provider_config
-        command = ["kubectl", _REQUEST_TIMEOUT]
+        command = ["kubectl"]
         for key in ("context", "cluster"):
             if text_at(config, key):
                 command.append(f"--{key}={plain_text(text_at(config, key))}")
@@ -96,9 +96,12 @@ class Kubectl:
                     capture_output=True,
                     encoding="utf-8",
                     errors="replace",
+                    timeout=_SECONDS_FOR_A_CALL,
                 )
             except FileNotFoundError:
                 raise GuardError("kubectl is not on PATH.") from None
+            except subprocess.TimeoutExpired:
+                raise KubectlError(f"kubectl {arguments[0]} has got no answer.") from None
         if finished.returncode != 0:
             error = finished.stderr.strip().rpartition("\n")[2]
             raise KubectlError(f"kubectl {arguments[0]} has failed: {error}")
@@ -142,5 +145,5 @@ def for_creation(live: Props) -> Props:
 def _selecting(ref: ObjectRef) -> list[str]:
     """Returns the arguments that name one object."""
     kind = ".".join(part for part in (ref.kind.name.lower(), ref.kind.group) if part)
-    namespace = [f"--namespace={ref.namespace}"] if ref.namespace else []
-    return [f"{kind}/{ref.name}", *namespace]
+    namespace = [f"--namespace={plain_text(ref.namespace)}"] if ref.namespace else []
+    return [f"{kind}/{plain_text(ref.name)}", *namespace]

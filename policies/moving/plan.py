@@ -4,8 +4,8 @@ The record is a Secret in the claims' namespace, since a workload's manifest may
 """
 
 import base64
-import hashlib
 import json
+import secrets
 from dataclasses import asdict, dataclass, field
 
 from ..model.kinds import CLAIM, CLAIM_SIZE, SECRET, VOLUME, ObjectRef, manifest_ref
@@ -37,6 +37,11 @@ class ClaimPlan:
     needs_copy: bool
     # The volume that the new claim gets. For a copy it is empty until the copy has been checked.
     final_volume: str = ""
+    # The name of the claim for the copy, and of the Job that writes it. It is random, since some
+    # provisioners name a volume's folder after its claim.
+    scratch_name: str = field(default_factory=lambda: f"k8s-guard-copy-{secrets.token_hex(4)}")
+    # True once a Job has written to that claim, so that the next one may overwrite what it finds.
+    is_scratch_written: bool = False
 
     @property
     def old_ref(self) -> ObjectRef:
@@ -52,9 +57,7 @@ class ClaimPlan:
 
     @property
     def scratch_ref(self) -> ObjectRef:
-        """The claim that the copy is written to. The Job that writes it has the same name."""
-        digest = hashlib.sha256(self.old_ref.name.encode()).hexdigest()[:8]
-        return ObjectRef(CLAIM, self.old_ref.namespace, f"k8s-guard-copy-{digest}")
+        return ObjectRef(CLAIM, self.old_ref.namespace, self.scratch_name)
 
 
 @dataclass(repr=False)
@@ -77,11 +80,13 @@ class WorkloadPlan:
 class MovePlan:
     # The command that has made the plan, in a standard form. Only that command may go on with it.
     command: str
+    # The stack whose state is to be rewritten, as `PROJECT/STACK`.
+    stack: str
     namespace: str
     claims: list[ClaimPlan]
     workloads: list[WorkloadPlan]
     # The volumes that the plan has taken from their claims so far, and that no claim needs.
-    spare_volumes: list[str] = field(default_factory=list)
+    leftover_volumes: list[str] = field(default_factory=list)
 
 
 def with_shape(claim: Props, shape: Shape) -> Props:

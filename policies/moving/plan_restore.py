@@ -9,7 +9,7 @@ from ..model.values import Props, get, map_at, text_at
 from ..model.volumes import claim_of, is_released
 from . import workloads
 from .kubectl import Kubectl
-from .plan import SHAPE_FIELDS, ClaimPlan, MovePlan, Shape, with_shape
+from .plan import SHAPE_FIELDS, ClaimPlan, MovePlan, Shape, volume_ref, with_shape
 from .plan_move import (
     HELM_RELEASE_NAME,
     HELM_RELEASE_NAMESPACE,
@@ -39,18 +39,20 @@ def plan_restore(stack: StackOnCluster, ref: ObjectRef, volume_name: str) -> Mov
     kubectl = stack.kubectl
     volume = _choose_volume(kubectl, ref, volume_name)
     present = kubectl.get(ref)
-    users = []
+    found = []
     if present:
         require_no_operator(present)
-        users = workloads.find(kubectl, ref.namespace, [ref.name])
+        found = workloads.find(kubectl, ref.namespace, [ref.name])
+        if not volume_name:
+            _require_older(kubectl, volume, present)
 
     old = present or _last_known_claim(stack, ref, volume)
     shape = _shape_to_fit(old, volume)
     name = manifest_ref(volume).name
     new = with_shape(new_claim_like(old), shape)
     claim = ClaimPlan(old, new, shape, source_volume=name, needs_copy=False, final_volume=name)
-    workload_plans = [plan_workload(stack, manifest, [claim]) for manifest in users]
-    return MovePlan(restore_command(ref), ref.namespace, [claim], workload_plans)
+    workload_plans = [plan_workload(stack, each, [claim], {ref.name: shape}) for each in found]
+    return MovePlan(restore_command(ref), stack.name, ref.namespace, [claim], workload_plans)
 
 
 def _choose_volume(kubectl: Kubectl, claim: ObjectRef, name: str) -> Props:
@@ -60,13 +62,24 @@ def _choose_volume(kubectl: Kubectl, claim: ObjectRef, name: str) -> Props:
     if not candidates:
         named = f" named {name}" if name else ""
         raise GuardError(
-            f"no Released volume{named} has had {claim}. `k8s-guard restore` lists those there are."
+            f"no Released volume{named} has had {claim}. `k8s-guard restore` lists the volumes."
         )
     if len(candidates) > 1:
         lines = [f"  {manifest_ref(each).name}, made {created_at(each)}" for each in candidates]
         heading = f"several volumes have had {claim}. Choose one with --volume:"
         raise GuardError("\n".join([heading, *lines]))
     return candidates[0]
+
+
+def _require_older(kubectl: Kubectl, volume: Props, present: Props) -> None:
+    """Raises if the Released volume is newer than the one in use, as it is after a restore."""
+    name_in_use = text_at(present, "spec", "volumeName")
+    in_use = kubectl.get(volume_ref(name_in_use)) if name_in_use else None
+    if in_use and created_at(in_use) < created_at(volume):
+        raise GuardError(
+            f"{manifest_ref(present)} already has an older volume than the Released one, so it "
+            f"seems to be restored. To swap them, add --volume {manifest_ref(volume).name}"
+        )
 
 
 def _last_known_claim(stack: StackOnCluster, ref: ObjectRef, volume: Props) -> Props:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from ..model.answers import Found
 from ..model.errors import GuardError
-from ..model.kinds import NAMESPACE, PROVIDER_TYPE, RELEASE, RENDER_TO, ObjectRef
+from ..model.kinds import PROVIDER_TYPE, RELEASE, RENDER_TO, ObjectRef
 from ..model.releases import objects_in_release
 from ..model.resources import Entry, State
-from ..model.urn import name_of
-from ..model.values import Value, get, text_at
+from ..model.urn import name_of, stack_of
+from ..model.values import Value, get
 from ..sources import flags, project
 from ..sources import state as state_json
 from ..sources.cli import why_failed
@@ -55,6 +55,10 @@ class StackOnCluster:
     """A stack, and one of its clusters."""
 
     backend: Backend
+    # `PROJECT/STACK`, or empty for a stack without resources.
+    name: str
+    # The address of the cluster's API server, or empty if the kubeconfig does not show it.
+    server: str
     # The entries of the Kubernetes resources in that cluster.
     entries: tuple[Entry, ...]
     kubectl: Kubectl
@@ -98,17 +102,19 @@ def open_stack(stack_name: str, provider_name: str, namespace: str) -> StackOnCl
     if len({server_of(provider) for provider in candidates}) > 1:
         names = ", ".join(name_of(provider.urn) for provider in candidates)
         raise GuardError(f"the stack has several clusters. Choose one with --provider: {names}.")
-    provider = candidates[0]
+    # After `pulumi destroy` the state has no provider, so kubectl's current context is used.
+    provider = candidates[0] if candidates else None
+    config = provider.inputs if provider else {}
+    context = kubeconfigs.context(config)
     entries = [entry for entry in state.by_urn.values() if entry.kind]
-    context = kubeconfigs.context(provider.inputs)
-    stack = StackOnCluster(
+    return StackOnCluster(
         backend=backend,
+        name=stack_of(state.resources[0].urn) if state.resources else "",
+        server=server_of(provider),
         entries=tuple(e for e in entries if server_of(state.provider_of(e)) == server_of(provider)),
-        kubectl=Kubectl(provider.inputs, folder),
+        kubectl=Kubectl(config, folder),
         kubectl_flags=context.value.kubectl_flags if isinstance(context, Found) else (),
     )
-    _require_the_same_cluster(stack, namespace)
-    return stack
 
 
 def _providers(state: State, provider_name: str, namespace: str) -> list[Entry]:
@@ -119,23 +125,8 @@ def _providers(state: State, provider_name: str, namespace: str) -> list[Entry]:
             providers.append(entry)
     if provider_name:
         providers = [entry for entry in providers if name_of(entry.urn) == provider_name]
-    if not providers:
-        named = f' named "{provider_name}"' if provider_name else ""
-        raise GuardError(f"the stack has no Kubernetes provider{named}, so its cluster is unknown.")
+        if not providers:
+            raise GuardError(f'the stack has no Kubernetes provider named "{provider_name}".')
     in_namespace = [e for e in state.resources if namespace and e.ref.namespace == namespace]
     used = {entry.provider_urn for entry in in_namespace}
     return [entry for entry in providers if entry.urn in used] or providers
-
-
-def _require_the_same_cluster(stack: StackOnCluster, namespace: str) -> None:
-    """Raises if the stack's Namespace has another UID in the cluster.
-
-    A provider without a context follows the user's current one, which may be another cluster's.
-    """
-    entry = stack.entry_of(ObjectRef(NAMESPACE, "", namespace))
-    live = stack.kubectl.get(entry.ref) if entry else None
-    if entry and live and text_at(live, "metadata", "uid") != entry.uid:
-        raise GuardError(
-            f"{entry.ref} in this cluster is not the one that the stack has deployed. Select the "
-            "stack's cluster, or run `pulumi refresh` if the Namespace was made anew."
-        )

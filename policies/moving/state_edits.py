@@ -7,9 +7,9 @@ the program had not set before, such as a claim's class.
 import json
 from collections.abc import Iterator
 
-from ..model.kinds import CLAIM, NAMESPACE, STATEFUL_SET, ObjectRef
+from ..model.kinds import CLAIM, NAMESPACE, STATEFUL_SET, ObjectRef, is_generated
 from ..model.resources import Entry
-from ..model.urn import name_of, parent_type_of
+from ..model.urn import name_of
 from ..model.values import Path, Props, Value, get, list_at, map_leaves, text_at
 from ..sources import wire
 from .plan import SHAPE_FIELDS, ClaimPlan, MovePlan, Shape, WorkloadPlan
@@ -112,7 +112,7 @@ def _urn_after(entry: Entry, claim: ClaimPlan) -> str:
     """Returns an entry's new URN. A Chart or a YAML group names each child after its object."""
     old = claim.old_ref
     new = claim.new_ref
-    if not parent_type_of(entry.urn).startswith("kubernetes:"):
+    if not is_generated(entry.urn):
         return entry.urn
     endings = ((f"{old.namespace}/{old.name}", f"{new.namespace}/{new.name}"), (old.name, new.name))
     for old_ending, new_ending in endings:

@@ -39,7 +39,7 @@ def wait_until_gone(kubectl: Kubectl, ref: ObjectRef) -> None:
     wait_until(lambda: kubectl.get(ref) is None, f"{ref} to be deleted. A pod may still mount it")
 
 
-def has_its_volume(kubectl: Kubectl, claim: ClaimPlan) -> bool:
+def is_on_final_volume(kubectl: Kubectl, claim: ClaimPlan) -> bool:
     """True once the new claim exists, on the volume with the data."""
     live = kubectl.get(claim.new_ref)
     return bool(claim.final_volume) and get(live, "spec", "volumeName") == claim.final_volume
@@ -48,7 +48,7 @@ def has_its_volume(kubectl: Kubectl, claim: ClaimPlan) -> bool:
 def bind(kubectl: Kubectl, claim: ClaimPlan) -> None:
     """Creates the new claim on its volume, which no other claim may have by now."""
     new = claim.new_ref
-    if not has_its_volume(kubectl, claim):
+    if not is_on_final_volume(kubectl, claim):
         kubectl.patch(volume_ref(claim.final_volume), _reservation(claim))
         kubectl.create(put(claim.new, ("spec", "volumeName"), claim.final_volume))
     wait_until(lambda: get(kubectl.get(new), "status", "phase") == "Bound", f"{new} to be bound")

@@ -16,7 +16,7 @@ _FREE = '{"spec": {"persistentVolumeReclaimPolicy": "Delete"}}'
 def step_lines(plan: MovePlan, image: str) -> list[str]:
     """Returns the numbered steps of a plan."""
     sources = ", ".join(claim.source_volume for claim in plan.claims)
-    steps = [f"Set the reclaim policy of {sources} to Retain."]
+    steps = [f"Set the reclaim policy of {sources} to Retain."] if sources else []
     steps += [_stop_step(workload) for workload in plan.workloads]
     for claim in plan.claims:
         if claim.needs_copy:
@@ -37,7 +37,7 @@ def closing_lines(plan: MovePlan, has_emptied_namespace: bool) -> list[str]:
         shape = f", with {_format_shape(claim.shape)}" if claim.shape else ""
         lines.append(f"{claim.new_ref} is on the volume {claim.final_volume}{shape}.")
     if any(claim.shape or claim.new_ref != claim.old_ref for claim in plan.claims):
-        lines.append("Have the program say the same, and deploy.")
+        lines.append("Give the claims these settings in your program, if you have not, and deploy.")
     for workload in plan.workloads:
         if not workload.starts_again:
             lines.append(f"{workload.ref} stays stopped. The update starts it on the moved data.")
@@ -51,9 +51,9 @@ def closing_lines(plan: MovePlan, has_emptied_namespace: bool) -> list[str]:
 
 def freeing_lines(plan: MovePlan, kubectl_flags: Sequence[str]) -> list[str]:
     """Returns the lines that end the output. The last is the command that frees the spare disks."""
-    if not plan.spare_volumes:
+    if not plan.leftover_volumes:
         return ["No volume is left over, so there is none to free."]
-    command = ["kubectl", "patch", *kubectl_flags, "pv", *plan.spare_volumes, "-p", _FREE]
+    command = ["kubectl", "patch", *kubectl_flags, "pv", *plan.leftover_volumes, "-p", _FREE]
     return [
         "No volume was deleted. Once you have checked the data, this deletes those left over:",
         f"  {shlex.join(command)}",

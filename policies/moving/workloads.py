@@ -88,12 +88,12 @@ def delete_ended_pods(kubectl: Kubectl, namespace: str, claims: Collection[str])
 def start(kubectl: Kubectl, workload: WorkloadPlan) -> None:
     """Puts a workload back as it was found, with the new shapes of its claim templates."""
     ref = workload.ref
-    exists = kubectl.get(ref) is not None
-    if ref.kind == STATEFUL_SET and not exists:
+    if ref.kind == STATEFUL_SET and kubectl.get(ref) is None:
         kubectl.create(_with_new_templates(workload))
-    elif not exists:
+    if kubectl.get(ref) is None:
+        # Someone has deleted the Deployment or the CronJob meanwhile.
         return
-    elif ref.kind != STATEFUL_SET:
+    if ref.kind != STATEFUL_SET:
         field = "suspend" if ref.kind == _CRON_JOB else "replicas"
         kubectl.patch(ref, {"spec": {field: get(workload.manifest, "spec", field)}})
     kubectl.restore_field_managers(ref, workload.manifest)
@@ -108,7 +108,9 @@ def _require_that_it_stays_stopped(workload: Props) -> None:
             f"{text_at(owner, 'name')}. Its operator would start it again, so use that operator's "
             "own way to move the data."
         )
-    if any(values_under(workload["metadata"], _GITOPS_MARKS)):
+    managers = values_under(workload["metadata"].get("managedFields"), ("manager",))
+    is_applied_by_argo = any(manager.startswith("argocd") for manager in managers)
+    if is_applied_by_argo or any(values_under(workload["metadata"], _GITOPS_MARKS)):
         raise GuardError(f"{ref} mounts the claim, and Flux or Argo CD would start it again.")
 
 

@@ -100,6 +100,8 @@ def test_what_is_written_between_a_kill_and_the_next_run_is_copied_too(begin, cl
     (cluster.claim_folder(stack.name, "data") / "late").write_text("after the first copy")
     stack.kubectl("scale", "deployment", "app", "--replicas=1")
     before = user.checksums()
+    stack.kubectl("scale", "deployment", "app", "--replicas=0")
+    user.checksums(0)
     user.run(command)
     assert user.checksums() == before
 
@@ -158,7 +160,7 @@ def test_what_it_refuses_before_the_first_step(begin, cluster):
     assert "add --yes" in refusal("data --class slow")
     assert "has no StorageClass gold" in refusal("data --class gold --yes")
     assert "can grow in place" in refusal("data --size 20Gi --yes")
-    assert "nothing to move" in refusal("data --class fast --yes")
+    assert "nothing to move" in user.run(f"move {name}/data --class fast")
     assert "see `k8s-guard restore`" in refusal("other --class slow --yes")
     declined = stack.workspace.shell(f"echo n | k8s-guard move {name}/data --class slow")
     assert (declined.returncode, declined.stdout.count("1. Set the reclaim policy")) == (1, 1)

@@ -42,6 +42,7 @@ def test_a_reverted_edit_has_made_an_empty_claim(begin):
     empty_volume = stack.claim()["spec"]["volumeName"]
     assert empty_volume in user.run(command).splitlines()[-1]
     assert user.checksums() == before
+    assert "seems to be restored" in stack.guard(2, f"{command} --yes").stderr
     assert "replace" not in user.deploy_quietly(2).output
 
 
@@ -85,3 +86,15 @@ def test_a_move_is_undone(begin):
     user.deploy_quietly(2)
     assert user.checksums() == before
     assert user.stack.claim()["spec"]["volumeName"] == old_volume
+
+
+def test_a_claim_is_restored_after_the_stack_was_destroyed(begin):
+    user = User(begin(removed_and_put_back))
+    stack = user.stack
+    before = user.checksums()
+    patch = '{"spec": {"persistentVolumeReclaimPolicy": "Retain"}}'
+    stack.kubectl("patch", "pv", stack.claim()["spec"]["volumeName"], "-p", patch)
+    stack.workspace.must("destroy", "--yes", "--skip-preview")
+    user.run(f"restore {stack.name}/data")
+    user.deploy_quietly(2)
+    assert user.checksums() == before

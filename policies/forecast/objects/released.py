@@ -1,4 +1,4 @@
-"""New claims that start empty beside a Released volume that has had a claim of their name."""
+"""Warns when a new claim starts empty, although a Released volume has its old data."""
 
 from dataclasses import dataclass, field
 

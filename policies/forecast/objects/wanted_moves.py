@@ -1,7 +1,4 @@
-"""What a refused edit wanted of its claims: another name, namespace, class, size or access mode.
-
-A route turns that into the command that moves the data.
-"""
+"""Works out which `k8s-guard move` commands would make a refused edit safe."""
 
 from dataclasses import replace
 
@@ -42,8 +39,8 @@ def with_moves(effect: Effect, item: KubeObject, declared: Props) -> Effect:
         moves = _relocated(_reshaped_by_template(item, declared), item.ref, namespace, name)
     else:
         moves = _relocated([WantedMove(_claims_of(effect))], item.ref, namespace, name)
-    moves = [_without_what_stays(move) for move in moves if move.claims]
-    return replace(effect, moves=tuple(move for move in moves if move != WantedMove(move.claims)))
+    moves = [_drop_unchanged_fields(move) for move in moves if move.claims]
+    return replace(effect, moves=tuple(move for move in moves if move.changes_something))
 
 
 def _is_movable(effect: Effect, item: KubeObject) -> bool:
@@ -65,12 +62,14 @@ def _claims_of(effect: Effect) -> tuple[ObjectRef, ...]:
 def _reshaped(refs: tuple[ObjectRef, ...], old: Props, new: Props) -> WantedMove:
     """Returns the move from one claim or claim template to another. Growth alone needs none."""
     move = WantedMove(refs)
-    if has_unknown(new.get("spec")):
+    # A block volume has no files to copy, and nothing can be copied to a read-only one.
+    is_block = get(old, "spec", "volumeMode") == "Block"
+    modes = list_at(new, "spec", "accessModes")
+    if has_unknown(new.get("spec")) or is_block or "ReadOnlyMany" in modes:
         return move
     new_class = text_at(new, "spec", "storageClassName")
     if new_class != text_at(old, "spec", "storageClassName"):
         move = replace(move, storage_class=new_class)
-    modes = list_at(new, "spec", "accessModes")
     if modes != list_at(old, "spec", "accessModes"):
         move = replace(move, access_modes=tuple(modes))
     old_size = get(old, *CLAIM_SIZE)
@@ -106,14 +105,25 @@ def _relocated(
     one_by_one = []
     for move in moves:
         for claim in move.claims:
-            before, found, after = claim.name.rpartition(owner.name)
-            new_name = "".join((before, name, after)) if found else claim.name
-            new_name = copy_secret_marks(new_name, [claim.name, name])
+            new_name = _with_new_owner_name(claim.name, owner, name)
             one_by_one.append(replace(move, claims=(claim,), namespace=namespace, name=new_name))
     return one_by_one
 
 
-def _without_what_stays(move: WantedMove) -> WantedMove:
+def _with_new_owner_name(claim_name: str, owner: ObjectRef, name: str) -> str:
+    """Returns a claim's name with `name` in place of its owner's, which must be whole words in it.
+
+    A StatefulSet's name comes last, just before the ordinal. A Release's usually comes first.
+    """
+    padded = "-".join(("", claim_name, ""))
+    split = padded.rpartition if owner.kind == STATEFUL_SET else padded.partition
+    before, found, after = split("-".join(("", owner.name, "")))
+    renamed = "-".join((before, name, after)).strip("-") if found else claim_name
+    marked: str = copy_secret_marks(renamed, [claim_name, name])
+    return marked
+
+
+def _drop_unchanged_fields(move: WantedMove) -> WantedMove:
     """Clears the name, and then the namespace, if the move leaves those as they are."""
     first = move.claims[0]
     if move.name == first.name:

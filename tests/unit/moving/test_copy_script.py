@@ -20,20 +20,22 @@ def folders(tmp_path):
     return source, target
 
 
-def copy(source, target, size=100 * MEBIBYTE, path=None):
+def copy(source, target, size=100 * MEBIBYTE, path=None, attempt="first"):
     """Returns the script's exit code and its last line."""
     env = os.environ | {"FROM": str(source), "TO": str(target)}
     if path:
         env["PATH"] = f"{path}{os.pathsep}{env['PATH']}"
-    command = ["bash", ROOT / "policies/moving/copy.sh", str(size)]
+    command = ["bash", ROOT / "policies/moving/copy.sh", str(size), attempt]
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     return done.returncode, done.stdout.splitlines()[-1]
 
 
-def test_what_an_earlier_try_has_left_is_not_in_the_copy(folders):
+def test_only_what_an_earlier_job_has_left_is_overwritten(folders):
     source, target = folders
     (target / "stale").touch()
-    assert copy(source, target) == (0, "copied and checked 2 MiB")
+    assert copy(source, target) == (1, "the new volume is not empty")
+    assert os.listdir(target) == ["stale"]
+    assert copy(source, target, attempt="again") == (0, "copied and checked 2 MiB")
     assert sorted(os.listdir(target)) == ["a folder", "link"]
 
 

@@ -15,13 +15,17 @@ from policies.moving.plan_restore import plan_restore
 from policies.moving.stack import StackOnCluster
 from policies.sources import state, wire
 from tests.support.builders import (
+    FakeCluster,
     claim,
     deployment,
     export,
+    judge,
     live_claim,
     provisioned_volume,
+    release,
     resource,
     stateful_set,
+    urn,
 )
 
 ORDERS = claim(spec={"volumeName": "pv", "accessModes": ["ReadWriteOnce"]})
@@ -40,7 +44,7 @@ def stack_with(*objects, entries=(), backend=None):
         json.loads(json.dumps(export([*entries])), object_hook=state.unwrap)
     )
     kubectl = SimpleNamespace(get=by_ref.get, items=items)
-    return StackOnCluster(backend, parsed.resources, kubectl, ())
+    return StackOnCluster(backend, "shop/prod", "", parsed.resources, kubectl, ())
 
 
 def request(*claims, namespace="", name="", **shape):
@@ -72,6 +76,7 @@ OWNED = {"ownerReferences": [{"apiVersion": "example.com/v1", "kind": "Redis", "
         ([having(LIVE, labels={"cluster-name": "a", "application": "spilo"})], "a postgresql"),
         ([LIVE, having(WEB, **OWNED)], "belongs to Redis a"),
         ([LIVE, having(WEB, labels={"helm.toolkit.fluxcd.io/name": "a"})], "Flux or Argo CD"),
+        ([having(LIVE, managedFields=[{"manager": "pulumi-kubernetes-1"}])], "another stack"),
         ([LIVE, pod()], "Pod shop/debug mounts the claim"),
     ],
 )
@@ -84,6 +89,12 @@ def test_what_cannot_be_copied_safely(objects, words):
     "objects",
     [
         [having(LIVE, labels={"app.kubernetes.io/name": "a", "app.kubernetes.io/instance": "a"})],
+        [
+            having(
+                LIVE,
+                labels={"app.kubernetes.io/name": "mariadb", "app.kubernetes.io/instance": "a"},
+            )
+        ],
         [LIVE, pod("Succeeded")],
     ],
 )
@@ -99,7 +110,11 @@ def test_a_block_volume_may_get_another_name_that_is_free():
         plan_move(stack_with(block, live_claim("sales")), renaming)
 
 
-SET = [stateful_set()["outputs"], live_claim("data-db-0"), live_claim("data-db-1")]
+def bound(name, **spec):
+    return merge(live_claim(name), {"spec": {"volumeName": f"pv-{name}", **spec}})
+
+
+SET = [stateful_set()["outputs"], bound("data-db-0"), bound("data-db-1"), bound("data-db-2")]
 
 
 def test_a_template_changes_only_with_all_its_claims():
@@ -110,16 +125,47 @@ def test_a_template_changes_only_with_all_its_claims():
     assert templates("data-db-0", "data-db-1") == {"data": {"class": "gp3"}}
 
 
+def test_claims_that_have_moved_earlier_are_left_and_their_template_follows():
+    moved = [bound(name, storageClassName="gp3") for name in ("data-db-0", "data-db-1")]
+    plan = plan_move(stack_with(SET[0], *moved), request("data-db-0", "data-db-1"))
+    assert (plan.claims, plan.workloads[0].templates) == ([], {"data": {"class": "gp3"}})
+
+
+def test_a_claim_with_another_uid_is_in_another_cluster():
+    with pytest.raises(GuardError, match="not the one that the stack has deployed"):
+        plan_move(stack_with(having(LIVE, uid="other"), entries=[ORDERS]), request())
+
+
+@pytest.mark.parametrize(
+    ("parent", "name"), [("core/v1:Namespace", "orders"), ("helm.sh/v4:Chart", "sales")]
+)
+def test_only_a_generated_resource_is_renamed_with_its_claim(parent, name):
+    entry = ORDERS | {"urn": urn(f"kubernetes:{parent}${ORDERS['type']}", "orders")}
+    imported = []
+    backend = SimpleNamespace(export=lambda: json.dumps(export([entry])), import_=imported.append)
+    stack = stack_with(LIVE, entries=[entry], backend=backend)
+    state_edits.record_move(stack, plan_move(stack, request(namespace="shop", name="sales")))
+    assert imported[0]["deployment"]["resources"][-1]["urn"].endswith(f"::{name}")
+
+
+def test_the_printed_command_renames_only_whole_words():
+    old = release(name="db", holds=("data-db-mariadb-0",))
+    cluster = FakeCluster(manifest=(live_claim("data-db-mariadb-0"),))
+    assert (
+        "--to shop/data-store-mariadb-0" in judge(old, release(name="store"), cluster=cluster).text
+    )
+
+
 def test_a_stateful_set_of_another_stack_is_not_deleted_for_good():
     with pytest.raises(GuardError, match="this stack does not declare it"):
         plan_move(stack_with(*SET), request("data-db-0", namespace="store"))
 
 
-@pytest.mark.parametrize(("name", "release"), [("store-data", "store"), ("db-storage", "db")])
-def test_a_claim_of_helm_follows_a_renamed_release(name, release):
+@pytest.mark.parametrize(("name", "expected"), [("store-data", "store"), ("db-storage", "db")])
+def test_a_claim_of_helm_follows_a_renamed_release(name, expected):
     old = having(live_claim("db-data"), annotations={"meta.helm.sh/release-name": "db"})
     plan = plan_move(stack_with(old), request("db-data", namespace="shop", name=name))
-    assert plan.claims[0].new["metadata"]["annotations"]["meta.helm.sh/release-name"] == release
+    assert plan.claims[0].new["metadata"]["annotations"]["meta.helm.sh/release-name"] == expected
 
 
 def test_restore_does_not_choose_among_several_volumes():
