@@ -42,6 +42,8 @@ class ClaimPlan:
     scratch_name: str = field(default_factory=lambda: f"k8s-guard-copy-{secrets.token_hex(4)}")
     # True once a Job has written to that claim, so that the next one may overwrite what it finds.
     is_scratch_written: bool = False
+    # True if a resource that adopts the new claim would wait for it in vain. See `plan_restore.py`.
+    needs_skip_await: bool = False
 
     @property
     def old_ref(self) -> ObjectRef:

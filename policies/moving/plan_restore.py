@@ -4,7 +4,7 @@ import shlex
 
 from ..model import quantity
 from ..model.errors import GuardError
-from ..model.kinds import CLAIM, CLAIM_SIZE, VOLUME, ObjectRef, manifest_ref
+from ..model.kinds import CLAIM, CLAIM_SIZE, STORAGE_CLASS, VOLUME, ObjectRef, manifest_ref
 from ..model.values import Props, get, map_at, text_at
 from ..model.volumes import claim_of, is_released
 from . import workloads
@@ -51,6 +51,7 @@ def plan_restore(stack: StackOnCluster, ref: ObjectRef, volume_name: str) -> Mov
     name = manifest_ref(volume).name
     new = with_shape(new_claim_like(old), shape)
     claim = ClaimPlan(old, new, shape, source_volume=name, needs_copy=False, final_volume=name)
+    claim.needs_skip_await = not claim.old_uid and _binds_on_first_use(kubectl, volume)
     workload_plans = [plan_workload(stack, each, [claim], {ref.name: shape}) for each in found]
     return MovePlan(restore_command(ref), stack.name, ref.namespace, [claim], workload_plans)
 
@@ -80,6 +81,17 @@ def _require_older(kubectl: Kubectl, volume: Props, present: Props) -> None:
             f"{manifest_ref(present)} already has an older volume than the Released one, so it "
             f"seems to be restored. To swap them, add --volume {manifest_ref(volume).name}"
         )
+
+
+def _binds_on_first_use(kubectl: Kubectl, volume: Props) -> bool:
+    """True if the volume's class says `WaitForFirstConsumer`.
+
+    The provider's create then waits for the claim to be Pending, which a bound one never is again.
+    Provider: `untilCoreV1PersistentVolumeClaimReady` in await/awaiters.go.
+    """
+    name = text_at(volume, "spec", "storageClassName")
+    storage_class = kubectl.get(ObjectRef(STORAGE_CLASS, "", name)) if name else None
+    return bool(get(storage_class, "volumeBindingMode") == "WaitForFirstConsumer")
 
 
 def _last_known_claim(stack: StackOnCluster, ref: ObjectRef, volume: Props) -> Props:

@@ -36,6 +36,11 @@ def closing_lines(plan: MovePlan, has_emptied_namespace: bool) -> list[str]:
     for claim in plan.claims:
         shape = f", with {_format_shape(claim.shape)}" if claim.shape else ""
         lines.append(f"{claim.new_ref} is on the volume {claim.final_volume}{shape}.")
+        if claim.needs_skip_await:
+            lines.append(
+                "When your program declares it again, give it the annotation pulumi.com/skipAwait: "
+                '"true". With this class, Pulumi would wait in vain for it to be Pending.'
+            )
     if any(claim.shape or claim.new_ref != claim.old_ref for claim in plan.claims):
         lines.append("Give the claims these settings in your program, if you have not, and deploy.")
     for workload in plan.workloads:

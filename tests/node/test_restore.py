@@ -1,5 +1,7 @@
 """The morning after a wrong approval: the volume is still there, and its claim gets it back."""
 
+import json
+
 import pytest
 
 from .support.programs import User, app, database
@@ -21,8 +23,15 @@ def approve_the_loss(user):
 def removed_and_put_back(s):
     s.ns = s.namespace()
     if s.stage != 1:
-        s.claim()
+        s.claim(meta={"annotations": json.loads(s.env("ANNOTATIONS") or "{}")})
         app(s)
+
+
+def restore_a_claim_that_the_stack_lacks(user):
+    """Restores the claim, and gives the program the annotation that the command asks for."""
+    output = user.run(f"restore {user.stack.name}/data")
+    assert 'pulumi.com/skipAwait: "true"' in output
+    user.stack.workspace.env["ANNOTATIONS"] = json.dumps({"pulumi.com/skipAwait": "true"})
 
 
 @pytest.mark.ci
@@ -50,7 +59,7 @@ def test_the_claim_is_restored_before_the_edit_is_reverted(begin):
     user = User(begin(removed_and_put_back))
     before = user.checksums()
     approve_the_loss(user)
-    user.run(f"restore {user.stack.name}/data")
+    restore_a_claim_that_the_stack_lacks(user)
     user.deploy_quietly(2)
     assert user.checksums() == before
 
@@ -95,6 +104,6 @@ def test_a_claim_is_restored_after_the_stack_was_destroyed(begin):
     patch = '{"spec": {"persistentVolumeReclaimPolicy": "Retain"}}'
     stack.kubectl("patch", "pv", stack.claim()["spec"]["volumeName"], "-p", patch)
     stack.workspace.must("destroy", "--yes", "--skip-preview")
-    user.run(f"restore {stack.name}/data")
+    restore_a_claim_that_the_stack_lacks(user)
     user.deploy_quietly(2)
     assert user.checksums() == before
