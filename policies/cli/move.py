@@ -92,6 +92,7 @@ def _unfinished(stack: StackOnCluster, namespace: str, command: str) -> MovePlan
 
 
 def _carry_out(mover: Mover, *, is_resumed: bool, ask: bool) -> int:
+    """Shows the steps, asks, takes them, and says what is left to do. Returns the exit code."""
     stack = mover.stack
     plan = mover.plan
     if not is_resumed:

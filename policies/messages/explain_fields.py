@@ -19,7 +19,8 @@ _TEMPLATES = ("spec", "volumeClaimTemplates")
 
 def field_changed(cause: causes.FieldChanged, effect: Effect, language: Language) -> Explanation:
     change = f"{format_path(cause.path)} {_format_change(cause.old, cause.new)}"
-    if cause.old is None and effect.fate is not Fate.REJECTED and cause.path[-1] != "volumeName":
+    may_be_live_value = cause.old is None and not effect.moves and cause.path[-1] != "volumeName"
+    if may_be_live_value and effect.fate is not Fate.REJECTED:
         sentence = f"{change}, and the provider replaces on that even if it is the live value"
     else:
         sentence = f"{change}, which Kubernetes cannot do in place"
@@ -35,9 +36,7 @@ def _procedure_for_field(
 ) -> list[str]:
     """Returns the steps that make the change and keep the data. Most fields have none."""
     kind = effect.stakes[0].ref.kind
-    # A field that was not set may only be spelling out what the claim already has.
-    is_spelled_out = cause.old is None and kind == CLAIM and effect.fate is Fate.REPLACED
-    if effect.moves and not is_spelled_out:
+    if effect.moves:
         return procedures.move_then_deploy(KEEP_THE_DATA, effect)
     if kind == STATEFUL_SET and effect.fate in (Fate.REATTACHED, Fate.REJECTED):
         # A path that ends at the list itself means that the templates' names change.

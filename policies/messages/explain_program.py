@@ -89,7 +89,8 @@ def _to_another_stack(claim: Stake) -> list[str]:
     urn = quote_for_shell(claim.urn)
     move = move_commands.move(WantedMove((claim.ref,)))
     return [
-        f"To hand it to another stack: pulumi state move --dest <stack> {urn}",
+        "To hand it to another stack, add the URN of each resource that goes with it, such as its "
+        f"workload: pulumi state move --dest <stack> {urn}",
         f"If it gets another namespace there, first run: {move} --to <namespace>",
     ]
 

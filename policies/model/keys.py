@@ -42,7 +42,7 @@ _SHORTEST_DISTINCT_VALUE = 8
 
 @dataclass(frozen=True)
 class KeyPlace:
-    """Where a holder has a key. This has no value in it, so a message may print it."""
+    """The name and path of a key. This has no value in it, so a message may print it."""
 
     name: str
     path: Path

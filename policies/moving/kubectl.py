@@ -78,6 +78,7 @@ class Kubectl:
         self.patch(ref, {"metadata": {"managedFields": managers}})
 
     def _run(self, arguments: Sequence[str], stdin: Value = None) -> str:
+        """Runs kubectl with `stdin` as JSON, and returns its output. Raises if it fails."""
         config = self.provider_config
         command = ["kubectl"]
         for key in ("context", "cluster"):

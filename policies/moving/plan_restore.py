@@ -37,8 +37,10 @@ def restore_command(claim: ObjectRef) -> str:
 def plan_restore(stack: StackOnCluster, ref: ObjectRef, volume_name: str) -> MovePlan:
     """Returns the plan that puts a claim on its old volume. This only reads the cluster."""
     kubectl = stack.kubectl
-    volume = _choose_volume(kubectl, ref, volume_name)
     present = kubectl.get(ref)
+    if present and get(present, "metadata", "deletionTimestamp"):
+        raise GuardError(_how_to_save_a_terminating_claim(stack, present))
+    volume = _choose_volume(kubectl, ref, volume_name)
     found = []
     if present:
         require_no_operator(present)
@@ -54,6 +56,24 @@ def plan_restore(stack: StackOnCluster, ref: ObjectRef, volume_name: str) -> Mov
     claim.needs_skip_await = not claim.old_uid and _binds_on_first_use(kubectl, volume)
     workload_plans = [plan_workload(stack, each, [claim], {ref.name: shape}) for each in found]
     return MovePlan(restore_command(ref), stack.name, ref.namespace, [claim], workload_plans)
+
+
+def _how_to_save_a_terminating_claim(stack: StackOnCluster, claim: Props) -> str:
+    """Returns the steps for a claim that is deleted, and that only its pods still hold on to."""
+    ref = manifest_ref(claim)
+    volume = text_at(claim, "spec", "volumeName")
+    pods = workloads.running_pods(stack.kubectl, ref.namespace, [ref.name])
+    kubectl = ["kubectl", *stack.kubectl_flags]
+    retain = '{"spec": {"persistentVolumeReclaimPolicy": "Retain"}}'
+    commands = [[*kubectl, "patch", "pv", volume, "-p", retain]]
+    if pods:
+        names = [manifest_ref(pod).name for pod in pods]
+        commands.append([*kubectl, "delete", "pod", "-n", ref.namespace, *names])
+    heading = (
+        f"{ref} is being deleted, and its data is still there. Keep its disk first, then stop its "
+        "pods, and then run this command again:"
+    )
+    return "\n".join([heading, *(f"  {shlex.join(command)}" for command in commands)])
 
 
 def _choose_volume(kubectl: Kubectl, claim: ObjectRef, name: str) -> Props:

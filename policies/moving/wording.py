@@ -9,6 +9,7 @@ from ..model.volumes import claim_of
 from .plan import ClaimPlan, MovePlan, Shape, WorkloadPlan
 from .plan_move import HELM_RELEASE_NAME
 from .plan_restore import created_at
+from .workloads import mounts
 
 _FREE = '{"spec": {"persistentVolumeReclaimPolicy": "Delete"}}'
 
@@ -43,9 +44,10 @@ def closing_lines(plan: MovePlan, has_emptied_namespace: bool) -> list[str]:
             )
     if any(claim.shape or claim.new_ref != claim.old_ref for claim in plan.claims):
         lines.append("Give the claims these settings in your program, if you have not, and deploy.")
+    renamed = [claim.old_ref.name for claim in plan.claims if claim.new_ref != claim.old_ref]
     for workload in plan.workloads:
-        if not workload.starts_again:
-            lines.append(f"{workload.ref} stays stopped. The update starts it on the moved data.")
+        if not workload.starts_again or any(mounts(workload.manifest, name) for name in renamed):
+            lines.append(f"{workload.ref} stays down. The update starts it on the moved data.")
     if has_emptied_namespace:
         lines.append(
             f"If that update renames Namespace {plan.namespace}, it leaves the old one in the "

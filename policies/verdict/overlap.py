@@ -32,7 +32,8 @@ class Overlap:
         for effect in effects:
             if is_about_data_that_stays(effect):
                 continue
-            if effect.fate in (Fate.DELETED, Fate.REPLACED):
+            # If the route moves the data, the user needs to hear about its keys beforehand.
+            if effect.fate in (Fate.DELETED, Fate.REPLACED) and not effect.moves:
                 self.reported.update(each for stake in effect.stakes for each in _destroyed(stake))
             digests = {each for stake in effect.stakes for each in _with_its_claims(stake)}
             if effect.fate in _LOSSES:

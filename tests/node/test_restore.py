@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.e2e.support.cluster import wait_for
+
 from .support.programs import User, app, database
 
 
@@ -107,3 +109,16 @@ def test_a_claim_is_restored_after_the_stack_was_destroyed(begin):
     restore_a_claim_that_the_stack_lacks(user)
     user.deploy_quietly(2)
     assert user.checksums() == before
+
+
+def test_a_claim_that_is_waiting_for_its_pod_is_saved(begin):
+    user = User(begin(removed_and_put_back))
+    stack = user.stack
+    before = user.checksums()
+    stack.kubectl("delete", "pvc", "data", "--wait=false")
+    steps = stack.guard(0, f"restore {stack.name}/data --yes").stderr.splitlines()[1:]
+    assert stack.workspace.shell("\n".join(steps)).returncode == 0
+    wait_for(lambda: stack.name in stack.guard(0, "restore").stdout, "the volume's release")
+    user.run(f"restore {stack.name}/data")
+    assert user.checksums() == before
+    user.deploy_quietly(0)

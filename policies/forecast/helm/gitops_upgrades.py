@@ -147,7 +147,8 @@ def _pruning_by_argo(world: World, edit: Edit, dropped: tuple[KubeObject, ...]) 
     Only `Prune=false` spares one. Helm's `keep` counts only when the Application itself is deleted.
     """
     pruned = []
-    for item in dropped if _prunes(edit) else ():
-        if "Prune=false" not in gitops.sync_options(world.current(item, Risk.NONE) or {}):
+    for item in dropped:
+        options = gitops.sync_options(world.current(item, Risk.NONE) or {})
+        if _prunes(edit) and "Prune=false" not in options:
             pruned.append(item)
     return Removal(Fate.DELETED, DroppedByChart(by_argo=True), tuple(pruned))

@@ -286,3 +286,10 @@ def test_a_key_is_still_needed_for_data_that_has_moved():
     volume["metadata"]["annotations"] = {MOVED_FROM: "shop/orders"}
     cluster = FakeCluster(live={"pvc-orders": volume})
     assert judge([app(), secret()], [], cluster=cluster).policies == REFUSED
+
+
+def test_a_key_is_reported_together_with_the_move_that_would_keep_its_data():
+    cluster = FakeCluster(manifest=(claim()["outputs"], app()["outputs"], secret()["outputs"]))
+    old = release(holds=("orders",))
+    report = judge(old, release(name="news"), cluster=cluster)
+    assert report.policies == ["no-replace", "no-lost-keys"]

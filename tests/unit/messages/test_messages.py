@@ -88,7 +88,9 @@ SCENES = {
     ),
     "namespace-renamed": lambda: judge(SHOP, [namespace("store"), *SHOP[1:]]),
     "claim-changes-class": lambda: judge(claim(), claim(storage_class="gp3")),
-    "claim-spells-out-its-class": lambda: judge(claim(storage_class=None), claim()),
+    "claim-spells-out-its-class": lambda: judge(
+        claim(storage_class=None) | {"outputs": claim()["outputs"]}, claim()
+    ),
     "claim-changes-mode": lambda: judge(claim(), claim(spec={"volumeMode": "Block"})),
     "claim-shrinks": lambda: judge(claim(), claim("10G")),
     "claim-shrinks-in-secret": lambda: judge(claim(mark_secret("10Gi")), claim(mark_secret("5Gi"))),

@@ -206,3 +206,10 @@ def test_bad_arguments_are_refused_before_anything_runs(arguments, words, capsys
     monkeypatch.setenv("PATH", "")
     assert main(arguments.split()) == 2
     assert words in capsys.readouterr().err
+
+
+def test_a_claim_of_the_default_class_is_moved_only_to_another_class():
+    old = claim(storage_class=None)
+    old["outputs"]["spec"] = claim()["outputs"]["spec"]
+    assert "k8s-guard move shop/orders --class gp3" in judge(old, claim(storage_class="gp3")).text
+    assert "k8s-guard move" not in judge(old, claim(storage_class="gp2")).text
