@@ -34,6 +34,9 @@ def with_moves(effect: Effect, item: KubeObject, declared: Props) -> Effect:
         moves = [WantedMove(_claims_of(effect), namespace=name)]
     elif kind == CLAIM:
         move = _reshaped((item.ref,), item.last_known, declared)
+        # Without the class that the cluster has filled in, the edit may only be spelling that out.
+        if get(item.last_known, "spec", "storageClassName") is None:
+            move = replace(move, storage_class="")
         moves = [replace(move, namespace=namespace, name=name)]
     elif kind == STATEFUL_SET:
         moves = _relocated(_reshaped_by_template(item, declared), item.ref, namespace, name)

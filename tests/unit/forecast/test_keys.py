@@ -290,6 +290,6 @@ def test_a_key_is_still_needed_for_data_that_has_moved():
 
 def test_a_key_is_reported_together_with_the_move_that_would_keep_its_data():
     cluster = FakeCluster(manifest=(claim()["outputs"], app()["outputs"], secret()["outputs"]))
-    old = release(holds=("orders",))
+    old = release(name="orders", holds=("orders",))
     report = judge(old, release(name="news"), cluster=cluster)
     assert report.policies == ["no-replace", "no-lost-keys"]
