@@ -45,7 +45,7 @@ def items_of_kinds(
     """Does as `items` does, for several pairs of an API version and a kind in one render."""
     wanted = [{"api": api_version, "kind": kind} for api_version, kind in kinds]
     inputs = {
-        "chart": str(_write_chart(plugin.scratch / "list")),
+        "chart": str(_write_chart(plugin)),
         "name": "list",
         "namespace": "default",
         "values": {"kinds": wanted, "namespace": plain_text(namespace)},
@@ -86,8 +86,14 @@ def _is_list_of(answer: Props, api_version: str, kind: str) -> bool:
     return "/" in api_version and text_at(answer, "apiVersion") == api_version
 
 
-def _write_chart(folder: Path) -> Path:
-    (folder / "templates").mkdir(parents=True, exist_ok=True)
-    for name, text in _FILES.items():
-        (folder / name).write_text(text)
+def _write_chart(plugin: Plugin) -> Path:
+    """Writes the chart into the plugin's folder. That goes with the plugin, and must stay gone."""
+    folder = plugin.scratch / "list"
+    try:
+        folder.mkdir(exist_ok=True)
+        (folder / "templates").mkdir(exist_ok=True)
+        for name, text in _FILES.items():
+            (folder / name).write_text(text)
+    except FileNotFoundError:
+        raise UnavailableError("the Kubernetes provider plugin has ended") from None
     return folder

@@ -31,7 +31,8 @@ def everything(s):
     values = pulumi.FileAsset(s.file("values.yaml", {"persistence": {"size": "2Gi"}}))
     s.release({"greeting": secret("hi"), "list": [1, {}], "none": None}, value_yaml_files=[values])
     s.release(name="bare", resource="bare")
-    s.config_map(s.edit("a", "b"))
+    # A ConfigMap with a fixed name would be read, for what others may have written into it.
+    s.config_map(s.edit("a", "b"), name=None)
 
 
 @pytest.mark.ci

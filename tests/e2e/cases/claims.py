@@ -194,7 +194,7 @@ def claim_that_is_already_gone_is_removed(s):
         s.claim()
 
 
-@case(allow(), prepare=delete_with_kubectl)
+@case(allow("abandoned-data", "would start empty"), prepare=delete_with_kubectl)
 def claim_that_is_already_gone_changes_class(s):
     s.claim(storage_class=s.edit("fast", "slow"))
 

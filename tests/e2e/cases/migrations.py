@@ -4,7 +4,8 @@ import pulumi
 
 from tests.e2e.support.case import allow, case, refuse
 
-MIGRATION = {"real_only": "a state migration"}
+# The engine panics if the run that migrates also replaces a provider, as another case may.
+MIGRATION = {"alone": True, "real_only": "a state migration"}
 
 
 def group(s, word, migrates=True):

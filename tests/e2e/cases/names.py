@@ -109,7 +109,8 @@ def aliased_claim_changes_class(s):
 @case(refuse("no-delete", "aliases=["), old=True, route=stages(1))
 def auto_named_namespace_resource_renamed(s):
     aliases = s.edit(None, None, [pulumi.Alias(name=s.named("ns"))])
-    s.namespace(s.edit("ns", "renamed"), name=None, aliases=aliases)
+    s.ns = s.namespace(s.edit("ns", "renamed"), name=None, aliases=aliases)
+    s.config_map("a", retain_on_delete=True)
 
 
 @case(wait(), old=True)

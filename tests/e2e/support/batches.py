@@ -187,11 +187,24 @@ def _own_errors(outcome, stack):
     ]
 
 
+def _is_mixed_up(outcome, member, members):
+    """True if a finding names this case and another, as a pair of like workloads can."""
+    for violation in outcome.violations:
+        named = [name for name in _names(members) if name in violation.urn + violation.message]
+        if len(named) > 1 and member.stack.name in named:
+            return True
+    return False
+
+
 def _preview(original, workspace, members):
-    """Previews the edits together. A case whose dry run fails is left to be previewed alone."""
+    """Previews the edits together.
+
+    A case whose dry run fails, or that is mixed up with another, is left to be previewed alone.
+    """
     while members:
         outcome = _run_edits(original, workspace, members, "preview")
         rest = [member for member in members if not _own_errors(outcome, member.stack)]
+        rest = [member for member in rest if not _is_mixed_up(outcome, member, members)]
         if rest == members:
             assert bool(outcome.code) == bool(outcome.refused_by), outcome.output
             for member in members:
