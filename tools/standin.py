@@ -137,19 +137,21 @@ class StandIn(provider_pb2_grpc.ResourceProviderServicer):
         return response
 
     def Construct(self, request: Any, context: Any) -> Any:
-        """Renders the one chart that it knows: the pack's own, which lists a kind of object."""
-        wanted = MessageToDict(request.inputs)["values"]
+        """Renders the one chart that it knows: the pack's own, which lists objects by kind."""
+        values = MessageToDict(request.inputs)["values"]
         stored = [json.loads(file.read_text()) for file in self._folder.iterdir()]
-        items = [
+        in_namespace = [
             manifest
             for manifest in stored
-            if manifest["kind"] == wanted["kind"]
-            and wanted["namespace"] in ("", manifest["metadata"].get("namespace"))
+            if values["namespace"] in ("", manifest["metadata"].get("namespace"))
         ]
-        listed = {"kind": f"{wanted['kind']}List", "items": items}
-        found = base64.b64encode(json.dumps(listed).encode())
+        lists = {}
+        for index, wanted in enumerate(values["kinds"]):
+            items = [manifest for manifest in in_namespace if manifest["kind"] == wanted["kind"]]
+            listed = {"kind": f"{wanted['kind']}List", "items": items}
+            lists[f"{index}"] = base64.b64encode(json.dumps(listed).encode()).decode()
         child = resource_pb2.RegisterResourceRequest(custom=True)
-        child.object.update({"data": {"found": found.decode()}})
+        child.object.update({"data": lists})
         options = [("grpc.enable_http_proxy", 0)]
         with grpc.insecure_channel(request.monitorEndpoint, options) as channel:
             resource_pb2_grpc.ResourceMonitorStub(channel).RegisterResource(child)

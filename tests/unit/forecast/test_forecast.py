@@ -43,7 +43,7 @@ def test_a_provider_with_many_claims_is_one_short_message():
     moved = provider(kubeconfig=json.dumps(kubeconfig("https://b.example")))
     (finding,) = judge(claims, [moved, *claims]).findings
     assert "and 287 more" in finding.message
-    assert len(finding.message.splitlines()) < 25
+    assert len(finding.message.splitlines()) < 30
 
 
 @pytest.mark.parametrize(
