@@ -1,6 +1,7 @@
 """What a case cannot show of Helm: losses that are meant, and what a render leaves behind."""
 
 import hashlib
+import re
 import shutil
 from pathlib import Path
 
@@ -98,4 +99,6 @@ def test_the_example_on_the_policys_page(environment, tmp_path, request):
     )
     stack.begin().workspace.install_command()
     said = stack.workspace.shell("k8s-guard preview", stack.at(1)).stdout.rpartition("\n\n")[0]
+    # A volume's name is new in each run.
+    said = re.sub(r"provisioned-[-0-9a-f]+", "pvc-0f3a", said)
     Example("no-helm-data-loss").check(said, update=request.config.getoption("--update-snapshots"))
