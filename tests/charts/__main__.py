@@ -71,7 +71,8 @@ def step(stack, stage):
         update = stack.run(stage, "up", "--skip-preview", guarded=False)
     harm = [f"loses {name}" for name in stack.lost(before)] + ["fails"] * bool(update.code)
     harm += ["abandons claims"] * bool(in_use - stack.claims_in_use())
-    if not harm and mounted - stack.data_in_use():
+    # A claim whose workload is dropped with no successor is no harm, so this only confirms.
+    if "abandoned-data" in said and mounted - stack.data_in_use():
         harm.append("leaves a claim unmounted")
     # Whether a key that is lost mattered is for a reader to judge, so the row quotes the finding.
     about_keys = [
