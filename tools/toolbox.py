@@ -123,12 +123,12 @@ def _from_debian(name: str, packages: Sequence[str]) -> Path:
     if not shutil.which("apt-get"):
         raise MissingToolError(f"Fetching {name} needs Debian's apt-get.")
     with tempfile.TemporaryDirectory(dir=_cache_folder()) as scratch:
-        try:
-            _run(
-                f"Fetching {name} into {folder}", ["apt-get", "download", *packages], Path(scratch)
-            )
-        except MissingToolError as error:
-            raise MissingToolError(f"{error}Try `apt-get update` first.") from None
+        # The machine's own lists of packages may be missing or out of date, and stay as they are.
+        lists = Path(scratch, "lists")
+        (lists / "partial").mkdir(parents=True)
+        apt = ["apt-get", "-o", f"Dir::State::Lists={lists}", "-o", f"Dir::Cache={scratch}"]
+        _run("Fetching Debian's lists of packages", [*apt, "update"], Path(scratch))
+        _run(f"Fetching {name} into {folder}", [*apt, "download", *packages], Path(scratch))
         unpacked = Path(scratch, "unpacked")
         for archive in sorted(Path(scratch).glob("*.deb")):
             subprocess.run(["dpkg-deb", "--extract", archive, unpacked], check=True)
