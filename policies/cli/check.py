@@ -174,6 +174,7 @@ def _unchecked_releases(inventory: Inventory, plan: Plan) -> Iterator[str]:
 def _may_hide_a_loss(failure: FailedRead) -> bool:
     """True if the state cannot stand in for the failed read.
 
-    The state has neither the objects of a Release nor those that an operator has made.
+    The state lacks the objects of a Release, those that an operator has made, and the workloads
+    outside the stack that read a Secret.
     """
     return failure.ref.kind == RELEASE or failure.is_of_what_no_state_has

@@ -5,13 +5,12 @@ manifest sets. The object that has it is its *holder*.
 """
 
 import base64
-import binascii
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .key_names import is_certificate_or_hash
 from .kinds import CONFIG_MAP, SECRET, Kind, ObjectRef, manifest_kind
-from .mounts import CONTAINER_KEYS, WORKLOADS, pod_spec
+from .mounts import CONTAINER_KEYS, WORKLOADS, containers_of, pod_spec
 from .values import (
     Path,
     Placeholder,
@@ -118,7 +117,7 @@ def _references_to(workload: Props, holder: ObjectRef) -> Iterator[Reference]:
         return
     for_one, for_all, in_volume = _REFERENCES[holder.kind]
     pod = pod_spec(workload)
-    for container in (each for key in CONTAINER_KEYS for each in list_at(pod, key)):
+    for container in containers_of(pod):
         for variable in list_at(container, "env"):
             if get(variable, "valueFrom", for_one, "name") == holder.name:
                 key = text_at(variable, "valueFrom", for_one, "key")
@@ -164,5 +163,5 @@ def _decoded(text: str) -> str:
     """Returns the text in a base64 value. The API server rejects a malformed one by itself."""
     try:
         return base64.b64decode(plain_text(text)).decode(errors="backslashreplace")
-    except (binascii.Error, ValueError):
+    except ValueError:
         return text

@@ -111,7 +111,8 @@ def pod_spec(manifest: Props) -> Value:
     return get(manifest, *WORKLOADS[kind], "spec")
 
 
-def _containers(pod: Value) -> list[Value]:
+def containers_of(pod: Value) -> list[Value]:
+    """Returns the containers of a pod's spec, with its init containers."""
     return [container for key in CONTAINER_KEYS for container in list_at(pod, key)]
 
 
@@ -127,7 +128,7 @@ def _has_placeholder_in_mounts(manifest: Props) -> bool:
     deciding += _template_names(manifest)
     for volume in list_at(pod, "volumes"):
         deciding += [get(volume, "name"), get(volume, "persistentVolumeClaim", "claimName")]
-    for container in _containers(pod):
+    for container in containers_of(pod):
         for key in _MOUNT_KEYS:
             deciding += leaves(get(container, key))
     return any(isinstance(value, Placeholder) for value in deciding)
@@ -146,7 +147,7 @@ def _first_claim(stateful_set: Props, template: str) -> str:
 def _uses_of(pod: Value, volume: str) -> list[tuple[str, Props]]:
     """Returns each container's name with its mount of a volume. With none, one empty pair."""
     uses: list[tuple[str, Props]] = []
-    for container in _containers(pod):
+    for container in containers_of(pod):
         for key in _MOUNT_KEYS:
             for volume_mount in list_at(container, key):
                 if get(volume_mount, "name") == volume:
